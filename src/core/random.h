@@ -2,8 +2,6 @@
 // thread or device asks, or when.
 #pragma once
 
-#include <Random123/philox.h>
-
 #include <utility>
 
 #include "core/view.h"
@@ -24,13 +22,35 @@ enum class Purpose : std::uint32_t {
   weights,
   shuffle,
   dropout,
-  augmentation
+  augmentation,
+  hop_weights,
+  warm_start,
+  sample,
+  tuning
 };
 
 struct RandomBlock {
   static constexpr int size = 4;
   std::uint32_t bits[size];
 };
+
+/// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC 2011). It is spelt out here because conda-forge
+/// has no package of their Random123.
+EDGESTEP_PORTABLE RandomBlock philox(RandomBlock counter, std::uint64_t seed) {
+  using Word = std::uint32_t;
+  auto low_key = static_cast<Word>(seed);
+  auto high_key = static_cast<Word>(seed >> 32);
+  for (int round = 0; round < 10; ++round) {
+    const std::uint64_t first = std::uint64_t{0xD2511F53} * counter.bits[0];
+    const std::uint64_t second = std::uint64_t{0xCD9E8D57} * counter.bits[2];
+    counter = {
+        {static_cast<Word>(second >> 32) ^ counter.bits[1] ^ low_key, static_cast<Word>(second),
+         static_cast<Word>(first >> 32) ^ counter.bits[3] ^ high_key, static_cast<Word>(first)}};
+    low_key += 0x9E3779B9;
+    high_key += 0xBB67AE85;
+  }
+  return counter;
+}
 
 struct RandomStream {
   std::uint64_t seed = 0;
@@ -40,12 +60,9 @@ struct RandomStream {
   /// Block `index` (below 2^24) of the numbers that belong to `item`.
   EDGESTEP_PORTABLE RandomBlock block(Index item, Index index) const {
     using Word = std::uint32_t;
-    const philox4x32_key_t key = {{static_cast<Word>(seed), static_cast<Word>(seed >> 32)}};
-    const philox4x32_ctr_t counter = {{static_cast<Word>(item), static_cast<Word>(item >> 32),
-                                       static_cast<Word>(purpose) << 24 | static_cast<Word>(index),
-                                       step}};
-    const philox4x32_ctr_t out = philox4x32_R(10, counter, key);
-    return {{out.v[0], out.v[1], out.v[2], out.v[3]}};
+    return philox({{static_cast<Word>(item), static_cast<Word>(item >> 32),
+                    static_cast<Word>(purpose) << 24 | static_cast<Word>(index), step}},
+                  seed);
   }
 };
 

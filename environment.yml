@@ -1,0 +1,33 @@
+# All that building edgestep needs, without root and without a GPU. tools/quickstart uses it where
+# it cannot use apt. CUDA 12 also serves the P100 and the V100, which CUDA 13 dropped.
+name: edgestep
+channels: [conda-forge, nodefaults]
+dependencies:
+  - cmake >=3.22
+  - gcc 13.*
+  - gxx 13.*
+  - ninja
+  - pkg-config
+  - cli11
+  - expat
+  - fmt
+  - hdf5 1.14.* nompi*
+  - libboost-devel
+  - libhwy
+  - liblbfgs
+  - libzip
+  - nlohmann_json
+  - openblas * *pthreads*
+  - tbb-devel
+  - yaml-cpp
+  - zlib
+  - cuda-version 12.*
+  - cuda-nvcc
+  - cuda-cudart-dev
+  - cuda-nvtx-dev
+  - libcublas-dev
+  - libcusparse-dev
+  - nccl
+  - openmpi
+  - python
+  - pip

@@ -4,6 +4,7 @@ project(edgestep VERSION 0.1.0 LANGUAGES C CXX)  # FindHDF5 needs C.
 option(EDGESTEP_CUDA "Build the CUDA module if there is a CUDA toolkit" ON)
 option(EDGESTEP_MPI "Build the MPI module if there is MPI" ON)
 option(EDGESTEP_TESTS "Build the tests" OFF)
+option(EDGESTEP_FUZZ "Build the fuzzer of the parsers, with Clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -31,7 +32,6 @@ endif()
 # What both the library and the CUDA module compile against.
 add_library(edgestep_headers INTERFACE)
 target_include_directories(edgestep_headers INTERFACE include src)
-target_include_directories(edgestep_headers SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
 target_compile_definitions(edgestep_headers INTERFACE EDGESTEP_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(src)
@@ -44,4 +44,7 @@ endif()
 if(EDGESTEP_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(EDGESTEP_TESTS OR EDGESTEP_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

@@ -1,22 +1,22 @@
 # tools/install-packages names the Debian and Ubuntu package of each of these.
 find_package(PkgConfig REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(EXPAT REQUIRED)
 find_package(fmt REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy>=1.0)
+pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy>=1.0 libhwy-contrib)
 pkg_check_modules(LibZip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(YamlCpp REQUIRED IMPORTED_TARGET yaml-cpp)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_library(LBFGS_LIBRARY lbfgs REQUIRED)
 
 add_library(edgestep_dependencies INTERFACE)
 target_link_libraries(edgestep_dependencies INTERFACE
-  Boost::headers fmt::fmt HDF5::HDF5 nlohmann_json::nlohmann_json TBB::tbb ZLIB::ZLIB
+  Boost::headers EXPAT::EXPAT fmt::fmt HDF5::HDF5 nlohmann_json::nlohmann_json TBB::tbb ZLIB::ZLIB
   PkgConfig::Highway PkgConfig::LibZip PkgConfig::OpenBLAS PkgConfig::YamlCpp
   ${LBFGS_LIBRARY} ${CMAKE_DL_LIBS})
 # Any x86 machine that lacks SSE4 takes the portable code, which saves compiling everything again.

@@ -53,6 +53,10 @@ Result classify(const std::filesystem::path& model,
 Result knn(const std::filesystem::path& config, const std::filesystem::path& output,
            const Options& options = {});
 
+/// A configuration for an edge list, a file of arrays or a TU folder. Its comments say what the
+/// file holds, and mark the guesses.
+std::string inspect(const std::filesystem::path& file);
+
 struct WalkShape {
   std::int64_t walks = 10;   ///< from each node
   std::int64_t length = 80;  ///< in nodes, the start included

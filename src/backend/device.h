@@ -2,24 +2,11 @@
 
 #include <cmath>
 #include <functional>
-#include <optional>
-#include <string_view>
 
 #include "backend/backend.h"
+#include "backend/device_request.h"
 
 namespace edgestep {
-
-/// The value of `run.device`.
-struct DeviceRequest {
-  enum class Kind { automatic, cpu, cuda };
-
-  Kind kind = Kind::automatic;
-  std::optional<int> index;                ///< without one, the GPU with most free memory
-  std::vector<std::string> by_local_rank;  ///< if it was a list
-
-  static std::optional<DeviceRequest> parse(std::string_view text);
-  std::string text() const;
-};
 
 /// What `auto` goes by.
 struct Work {

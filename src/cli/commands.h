@@ -14,6 +14,7 @@ void add_embed(CLI::App& program);
 void add_classify(CLI::App& program);
 void add_knn(CLI::App& program);
 void add_walk(CLI::App& program);
+void add_inspect(CLI::App& program);
 void add_generate(CLI::App& program);
 void add_doctor(CLI::App& program);
 

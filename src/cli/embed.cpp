@@ -12,7 +12,8 @@ void add_embed(CLI::App& program) {
   };
   const auto given = std::make_shared<Arguments>();
   CLI::App& app = *program.add_subcommand("embed", "Embed a graph, with no configuration file");
-  app.add_option("EDGES", given->edges, "An edge list: text, gzipped text or HDF5")->required();
+  app.add_option("EDGES", given->edges, "An edge list or a sparse matrix; - is standard input")
+      ->required();
   app.add_option("-o,--output", given->output, "The HDF5 file to write")->required();
   add_options(app, Command::embed, given->options);
   app.callback(

@@ -1,5 +1,7 @@
+#include <unistd.h>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+
 #include <csignal>
 #include <iostream>
 #include <thread>
@@ -7,6 +9,7 @@
 #include "backend/world.h"
 #include "cli/commands.h"
 #include "cli/launcher.h"
+#include "io/arrays/hdf5_reading.h"
 
 namespace {
 
@@ -16,6 +19,27 @@ constexpr int try_again = 75;
 
 /// Null until MPI has started.
 edgestep::Ranks* ranks = nullptr;
+
+/// The HDF5 library crashes on some damaged files. Any other crash goes on as it would have.
+void blame_damaged_file(int number) {
+  const char* file = edgestep::Hdf5Reading::current_file();
+  if (file == nullptr) return static_cast<void>(raise(number));
+  for (const std::string_view part : {"error: the HDF5 library failed on ", file,
+                                      ", which is probably damaged; copy or write it again\n"}) {
+    [[maybe_unused]] const auto written = write(STDERR_FILENO, part.data(), part.size());
+  }
+  _exit(bad_input);
+}
+
+void handle_signals() {
+  std::signal(SIGXFSZ, SIG_IGN);  // A write past the size limit then fails like any other.
+  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT}) {
+    struct sigaction action {};
+    action.sa_handler = blame_damaged_file;
+    action.sa_flags = static_cast<int>(SA_RESETHAND);
+    sigaction(number, &action, nullptr);
+  }
+}
 
 int run(int count, char** arguments) {
   ranks = &edgestep::world();
@@ -32,6 +56,7 @@ int run(int count, char** arguments) {
   edgestep::cli::add_classify(program);
   edgestep::cli::add_knn(program);
   edgestep::cli::add_walk(program);
+  edgestep::cli::add_inspect(program);
   edgestep::cli::add_generate(program);
   edgestep::cli::add_doctor(program);
   try {
@@ -46,7 +71,8 @@ int run(int count, char** arguments) {
   return bad_input;
 }
 
-int fail(const char* cause, int status) {
+int fail(const char* message, int status) {
+  const std::string cause = edgestep::printable(message);
   if (ranks == nullptr || ranks->size() == 1) {
     std::cerr << "error: " << cause << '\n';
     return status;
@@ -62,7 +88,7 @@ int fail(const char* cause, int status) {
 }  // namespace
 
 int main(int count, char** arguments) {
-  std::signal(SIGXFSZ, SIG_IGN);  // A write past the size limit then fails like any other.
+  handle_signals();
   try {
     return run(count, arguments);
   } catch (const edgestep::Stopped& stop) {

@@ -13,7 +13,8 @@ void add_walk(CLI::App& program) {
   };
   const auto given = std::make_shared<Arguments>();
   CLI::App& app = *program.add_subcommand("walk", "Write random walks on a graph");
-  app.add_option("EDGES", given->edges, "An edge list: text, gzipped text or HDF5")->required();
+  app.add_option("EDGES", given->edges, "An edge list or a sparse matrix; - is standard input")
+      ->required();
   app.add_option("-o,--output", given->output, "HDF5 if it ends in .h5; otherwise text")
       ->required();
   app.add_option("--walks", given->shape.walks, "Walks from each node")->capture_default_str();

@@ -1,21 +1,34 @@
 #include "config/codec.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <climits>
 #include <cmath>
 #include <cstdlib>
 #include <map>
 
 #include "core/text.h"
+#include "io/input_file.h"
 
 namespace edgestep::codec {
 namespace {
+
+/// Also takes 1_000 and, for a whole number, 1e3.
+template <class T>
+std::optional<T> parse_as_typed(std::string text) {
+  if (!text.starts_with('_')) std::erase(text, '_');
+  if (const auto exact = parse_number<T>(text)) return exact;
+  const double value = parse_number<double>(text).value_or(-1);
+  return value >= 0 && value < 0x1p53 && value == std::floor(value)
+             ? std::optional(static_cast<T>(value))
+             : std::nullopt;
+}
 
 template <class T>
 Codec<T> number(std::string expected, std::function<bool(T)> allowed) {
   return {std::move(expected),
           [allowed = std::move(allowed)](const Value& value) {
-            const std::optional<T> parsed = parse_number<T>(value.text);
+            const std::optional<T> parsed = parse_as_typed<T>(value.text);
             return parsed && allowed(*parsed) ? parsed : std::nullopt;
           },
           [](const T& value) { return scalar(fmt::format("{}", value)); }};
@@ -28,6 +41,10 @@ const std::map<std::string, Index>& byte_units() {
                                                   {"mb", 1'000'000},
                                                   {"gb", 1'000'000'000},
                                                   {"tb", 1'000'000'000'000},
+                                                  {"k", 1L << 10},
+                                                  {"m", 1L << 20},
+                                                  {"g", 1L << 30},
+                                                  {"t", 1L << 40},
                                                   {"kib", 1L << 10},
                                                   {"mib", 1L << 20},
                                                   {"gib", 1L << 30},
@@ -100,7 +117,8 @@ Codec<std::string> text(std::string expected) {
 Codec<std::filesystem::path> path() {
   return {"a path",
           [](const Value& value) -> std::optional<std::filesystem::path> {
-            if (value.text.empty()) return std::nullopt;
+            if (value.text.empty() || value.text.size() > PATH_MAX) return std::nullopt;
+            if (value.text == "-") return standard_input;
             const char* home = std::getenv("HOME");
             if (value.text.starts_with("~/") && home != nullptr) return home + value.text.substr(1);
             // The folder's links are resolved, since ".." after a link is not a matter of spelling.
@@ -160,7 +178,7 @@ Codec<double> duration() {
 Codec<char> delimiter() {
   return {"one character, tab or space",
           [](const Value& value) -> std::optional<char> {
-            if (value.text == "tab" || value.text == "\\t") return '\t';
+            if (lower_case(value.text) == "tab" || value.text == "\\t") return '\t';
             if (value.text == "space") return ' ';
             if (value.text.size() == 1 && value.text != "\"") return value.text[0];
             return std::nullopt;

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "config/value.h"
-#include "core/types.h"
+#include "core/text.h"
 
 namespace edgestep {
 
@@ -50,7 +50,7 @@ Codec<T> choice(const std::vector<std::pair<std::string, T>>& choices) {
   return {list_choices(names),
           [=](const Value& value) -> std::optional<T> {
             for (const auto& entry : choices) {
-              if (entry.first == value.text) return entry.second;
+              if (entry.first == lower_case(value.text)) return entry.second;
             }
             return std::nullopt;
           },

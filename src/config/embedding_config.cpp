@@ -13,6 +13,11 @@ void add_table(Schema& schema, const std::string& key, TableSource& table) {
   schema.add(key + ".header", table.header, or_auto(flag()), "Whether the first row is a header.");
   schema.add(key + ".delimiter", table.delimiter, or_auto(delimiter()),
              "What separates fields; space means any run of spaces and tabs.");
+  schema.add(key + ".skip", table.skip, or_auto(integer(0)), "The lines above the table.");
+  schema.add(key + ".comments", table.comments, or_auto(flag()),
+             "Whether lines that start with # or % are comments.");
+  schema.add(key + ".encoding", table.encoding, text("a name"),
+             "Such as windows-1252; UTF-8, or what a byte-order mark says, if left out.");
 }
 
 void add_pairs(Schema& schema, const std::string& key, EdgeSource& pairs, std::string help) {
@@ -21,13 +26,17 @@ void add_pairs(Schema& schema, const std::string& key, EdgeSource& pairs, std::s
   schema.add(key + ".target", pairs.target, column(), "The column of targets.");
   add_table(schema, key, pairs.table);
   schema.add(key + ".dataset", pairs.dataset, text("a name"),
-             "The HDF5 dataset, [2, E] or [E, 2]; edge_index if left out.");
+             "In HDF5 or npz: the pairs, a group or compound of their ends, or a sparse matrix.");
+  schema.add(key + ".ids", pairs.ids, text("a name"), "The names of a sparse matrix's rows.");
 }
 
 void add_data(Schema& schema, GraphSource& data) {
-  add_pairs(schema, "data.edges", data.edges, "The edge list: text, gzipped text or HDF5.");
-  schema.add("data.edges.weight", data.edges.weight, text("a column, or an HDF5 dataset"),
+  add_pairs(schema, "data.edges", data.edges, "The edge list; - is standard input.");
+  schema.add("data.edges.weight", data.edges.weight, text("a column, array or attribute"),
              "Where the weights are. Implies data.weighted.");
+  schema.add("data.edges.decimal", data.edges.table.decimal,
+             or_auto(choice<char>({{"point", '.'}, {"comma", ','}})),
+             "The decimal mark of the weights.");
   schema.add("data.directed", data.directed, flag(), "Whether an edge leads one way only.");
   schema.add("data.weighted", data.weighted, flag(), "Reads weights from the third column.");
   schema.add("data.duplicates", data.duplicates,

@@ -1,4 +1,5 @@
 #include "config/run_config.h"
+#include <algorithm>
 
 namespace edgestep {
 namespace {
@@ -14,8 +15,9 @@ Codec<DeviceRequest> device() {
   const auto listed = list_of(text(""), "");
   return {"auto, cpu, cuda or cuda:N, or a list with one for each rank of a machine",
           [=](const Value& value) -> std::optional<DeviceRequest> {
-            const std::vector<std::string> names =
+            std::vector<std::string> names =
                 listed.parse(value).value_or(std::vector<std::string>(1));
+            std::transform(names.begin(), names.end(), names.begin(), lower_case);
             if (!std::all_of(names.begin(), names.end(), DeviceRequest::parse)) return std::nullopt;
             return names.size() == 1 ? DeviceRequest::parse(names[0])
                                      : DeviceRequest{.by_local_rank = names};

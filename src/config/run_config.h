@@ -1,7 +1,7 @@
 // The keys that both models share.
 #pragma once
 
-#include "backend/device.h"
+#include "backend/device_request.h"
 #include "config/schema.h"
 
 namespace edgestep {

@@ -55,7 +55,7 @@ const Schema::Key* Schema::first_in(const std::string& section) const {
 
 /// Finds misspelt keys, keys cut short, and right keys in the wrong section.
 std::string Schema::nearest(const std::string& name) const {
-  const std::string wanted = lower_case(name);
+  const std::string wanted = lower_case(name.substr(0, 100));
   std::string best;
   std::pair<std::size_t, std::size_t> least{SIZE_MAX, 0};
   for (const Key& key : keys_) {

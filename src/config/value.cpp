@@ -1,31 +1,35 @@
 #include "config/value.h"
 
 #include <fmt/format.h>
+#include <yaml-cpp/emitfromevents.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <fstream>
+#include <set>
+#include <sstream>
 
 #include "core/text.h"
 #include "edgestep/error.h"
-#include "io/line_reader.h"
+#include "io/input_file.h"
+#include "io/text/line_reader.h"
 
 namespace edgestep {
 namespace {
 
+constexpr std::size_t longest_file = std::size_t{4} << 20;
 /// Aliases can make a small file endless, or endlessly deep.
 constexpr int deepest = 32;
-constexpr Index most_values = 100000;
+constexpr Index most_values = 250'000;
 
 class Converter {
  public:
   Converter(std::string source, bool with_lines, std::filesystem::path base)
       : source_(std::move(source)), with_lines_(with_lines), base_(std::move(base)) {}
 
-  template <class Input>
-  Value parse(Input&& input) {
+  Value parse(const std::string& text) {
     try {
-      const std::vector<YAML::Node> documents = YAML::LoadAll(std::forward<Input>(input));
+      check_lines(text);
+      const std::vector<YAML::Node> documents = load_first_documents(text);
       if (documents.size() > 1 && !documents[1].IsNull()) {
         throw YAML::Exception(documents[1].Mark(), "a second document starts here; keep one");
       }
@@ -37,14 +41,47 @@ class Converter {
   }
 
  private:
+  /// yaml-cpp takes some tabs for part of a key, and holds a token for every open bracket.
+  static void check_lines(std::string_view text) {
+    YAML::Mark mark;
+    Index open = 0;
+    for (std::size_t at = 0, end = 0; at < text.size(); at = end + 1, ++mark.line) {
+      const std::string_view line =
+          text.substr(at, (end = std::min(text.size(), text.find('\n', at))) - at);
+      const std::size_t start = line.find_first_not_of(" \t\r");
+      if (start == std::string_view::npos || line[start] == '#') continue;
+      if (line.find('\t') < start)
+        throw YAML::Exception(mark, "this line is indented with a tab; use spaces");
+      for (const char c : line) {
+        open += c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0;
+        if (open > 1000) throw YAML::Exception(mark, fmt::format("it has over {} levels", deepest));
+      }
+    }
+  }
+
+  /// yaml-cpp finds empty documents without end in some texts, so the documents are counted first.
+  static std::vector<YAML::Node> load_first_documents(const std::string& text) {
+    std::istringstream input(text);
+    YAML::Parser parser(input);
+    YAML::Emitter discarded;
+    YAML::EmitFromEvents events(discarded);
+    for (int documents = 0; parser.HandleNextDocument(events);) {
+      if (++documents > 3)
+        throw YAML::Exception(YAML::Mark::null_mark(),
+                              "it has a stray comma, or several documents; keep one");
+    }
+    return YAML::LoadAll(text);
+  }
+
   std::string origin(const YAML::Mark& mark) const {
     return with_lines_ && !mark.is_null() ? fmt::format("{}:{}", source_, mark.line + 1) : source_;
   }
 
   Value convert(const YAML::Node& node, int depth) {
-    if (depth > deepest || ++values_ > most_values) {
-      throw YAML::Exception(
-          node.Mark(), fmt::format("it has over {} levels or {} values", deepest, most_values));
+    if (node.IsScalar()) bytes_ += node.Scalar().size();
+    if (depth > deepest || ++values_ > most_values || bytes_ > longest_file) {
+      throw YAML::Exception(node.Mark(), fmt::format("it has over {} levels, {} values or 4 MiB",
+                                                     deepest, most_values));
     }
     Value value{.origin = origin(node.Mark()), .base = base_};
     if (node.IsScalar()) {
@@ -55,7 +92,13 @@ class Converter {
       for (const auto& item : node) value.items.push_back(convert(item, depth + 1));
     } else if (node.IsMap()) {
       value.kind = Value::Kind::map;
+      std::set<std::string> keys;
       for (const auto& entry : node) {
+        bytes_ += entry.first.Scalar().size();
+        if (!keys.insert(entry.first.Scalar()).second) {
+          throw YAML::Exception(entry.first.Mark(), fmt::format("the key {} comes twice; keep one",
+                                                                quote(entry.first.Scalar())));
+        }
         Value& item = value.items.emplace_back(convert(entry.second, depth + 1));
         item.key = entry.first.Scalar();
         item.origin = origin(entry.first.Mark());
@@ -68,6 +111,7 @@ class Converter {
   bool with_lines_;
   std::filesystem::path base_;
   Index values_ = 0;
+  std::size_t bytes_ = 0;
 };
 
 void emit(YAML::Emitter& out, const Value& value) {
@@ -114,9 +158,15 @@ std::string Value::describe() const {
 Value scalar(std::string text) { return {Value::Kind::scalar, std::move(text)}; }
 
 Value load_yaml(const std::filesystem::path& file) {
-  require_readable(file);
-  std::ifstream input(file);
-  return Converter(file.string(), true, absolute(file).parent_path()).parse(input);
+  LineReader lines{TextStream(file)};
+  std::string text;
+  while (const auto line = lines.next()) {
+    (text += *line) += '\n';
+    if (text.size() > longest_file) lines.fail("a configuration may have up to 4 MiB");
+  }
+  const auto folder =
+      file == standard_input ? std::filesystem::current_path() : absolute(file).parent_path();
+  return Converter(file.string(), true, folder).parse(text);
 }
 
 Value parse_yaml(const std::string& text, const std::string& source) {

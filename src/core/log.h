@@ -6,11 +6,13 @@
 #include <iostream>
 #include <utility>
 
+#include "core/text.h"
+
 namespace edgestep {
 
 template <class... Arguments>
 void note(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-  std::cerr << fmt::format(format, std::forward<Arguments>(arguments)...) + '\n';
+  std::cerr << printable(fmt::format(format, std::forward<Arguments>(arguments)...)) + '\n';
 }
 
 template <class... Arguments>

@@ -6,6 +6,53 @@
 
 namespace edgestep {
 
+namespace {
+
+/// The bytes of the first character, or 0 if it is not well-formed UTF-8.
+std::size_t character_length(std::string_view text) {
+  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
+  const unsigned lead = byte(0);
+  if (lead < 0x80) return 1;
+  const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+  if (lead < 0xC2 || lead > 0xF4 || length > text.size()) return 0;
+  for (std::size_t i = 1; i < length; ++i) {
+    if ((byte(i) & 0xC0) != 0x80) return 0;
+  }
+  // The second byte's range rules out overlong forms, surrogates, and what lies beyond U+10FFFF.
+  const unsigned least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+  const unsigned most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+  return byte(1) >= least && byte(1) <= most ? length : 0;
+}
+
+/// The controls of ASCII and of Latin-1, and those that reverse the direction of writing.
+bool is_control(std::string_view character) {
+  const auto within = [&](std::string_view first, std::string_view last) {
+    return character >= first && character <= last;
+  };
+  return character < " " || within("\x7F", "\xC2\x9F") || within("\xE2\x80\xAA", "\xE2\x80\xAE") ||
+         within("\xE2\x81\xA6", "\xE2\x81\xA9");
+}
+
+std::string escape(std::string_view text, std::string_view spared, std::size_t longest) {
+  std::string escaped;
+  while (!text.empty()) {
+    if (escaped.size() >= longest) return escaped + "...";
+    const std::size_t length = character_length(text);
+    const std::string_view character = text.substr(0, std::max<std::size_t>(1, length));
+    text.remove_prefix(character.size());
+    if (length > 0 &&
+        (!is_control(character) || spared.find(character) != std::string_view::npos)) {
+      escaped += character;
+      continue;
+    }
+    for (const char c : character)
+      escaped += fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+  }
+  return escaped;
+}
+
+}  // namespace
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) {
@@ -14,16 +61,26 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
-std::string quote(std::string_view text) {
-  constexpr std::size_t longest = 80;
-  std::string quoted = "'";
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool continues_character = (byte & 0xC0) == 0x80;
-    if (quoted.size() > longest && !continues_character) return quoted + "...'";
-    quoted += byte < 0x20 || byte == 0x7F ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
+bool is_utf8(std::string_view text) {
+  while (!text.empty()) {
+    const std::size_t length = character_length(text);
+    if (length == 0) return false;
+    text.remove_prefix(length);
   }
-  return quoted + "'";
+  return true;
+}
+
+std::string printable(std::string_view text) { return escape(text, "\t\n", SIZE_MAX); }
+
+std::string quote(std::string_view text) { return '\'' + escape(text, "", 80) + '\''; }
+
+std::string quote_all(const std::vector<std::string>& texts) {
+  constexpr std::size_t most = 20;
+  std::string list = texts.empty() ? "nothing" : "";
+  for (std::size_t i = 0; i < std::min(most, texts.size()); ++i) {
+    list += (i > 0 ? ", " : "") + quote(texts[i]);
+  }
+  return texts.size() > most ? list + " and more" : list;
 }
 
 std::string count_of(Index count, std::string_view noun) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/types.h"
 
@@ -13,7 +14,7 @@ namespace edgestep {
 /// The whole of `text` as a number, whatever the locale.
 template <class T>
 std::optional<T> parse_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   T value{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
@@ -22,8 +23,16 @@ std::optional<T> parse_number(std::string_view text) {
 
 std::string lower_case(std::string_view text);
 
-/// A user's text in quotes: cut short if long, and with control characters spelt out.
+bool is_utf8(std::string_view text);
+
+/// Spells out whatever a terminal would obey, or could not show, but for tabs and line breaks.
+std::string printable(std::string_view text);
+
+/// A user's text in quotes, on one line, printable, and cut short if long.
 std::string quote(std::string_view text);
+
+/// "'a', 'b'", for the first few.
+std::string quote_all(const std::vector<std::string>& texts);
 
 /// "1 edge", "1,497,134 edges".
 std::string count_of(Index count, std::string_view noun);

@@ -1,7 +1,7 @@
 #include "diagnosis/survey.h"
 
 #include <cblas.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 
@@ -9,7 +9,7 @@
 #include "backend/nvml.h"
 #include "core/limits.h"
 #include "core/shared_library.h"
-#include "io/hdf5.h"
+#include "io/arrays/hdf5.h"
 #include "report/metrics_json.h"
 
 namespace edgestep {

@@ -1,5 +1,6 @@
 #include "graph/graph.h"
 
+#include <hwy/contrib/sort/vqsort.h>
 #include <tbb/parallel_sort.h>
 
 #include <algorithm>
@@ -10,8 +11,18 @@
 namespace edgestep {
 namespace {
 
+/// With its ends exchanged, an edge in memory is a little-endian number that sorts as it should.
+void sort_edges(std::vector<Edge>& edges) {
+  const auto exchange_ends = [&] {
+    for (Edge& edge : edges) std::swap(edge.source, edge.target);
+  };
+  exchange_ends();
+  hwy::Sorter()(reinterpret_cast<std::uint64_t*>(edges.data()), edges.size(), hwy::SortAscending());
+  exchange_ends();
+}
+
 Removed merge_unweighted(std::vector<Edge>& edges) {
-  tbb::parallel_sort(edges);
+  sort_edges(edges);
   const Index listed = std::ssize(edges);
   edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
   return {.duplicates = listed - std::ssize(edges)};

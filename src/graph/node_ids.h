@@ -30,21 +30,30 @@ class NodeIds {
   /// The id's number, or no_node.
   Node find(std::string_view id, std::uint8_t side = 0) const;
   /// The id's number, which is new if the id is.
-  Node add(std::string_view id, std::uint8_t side = 0);
+  Node add(std::string_view id, std::uint8_t side = 0) { return add(id, key_of(id, side)); }
+
+  /// Adds many ids at once, so that their cache misses overlap. Every second is on `odd_side`.
+  void add(View<const std::string_view> ids, std::uint8_t odd_side, Node* nodes);
 
  private:
+  /// An id of up to 8 bytes is its own key, and is found without reading its text.
   struct Slot {
-    std::uint32_t hash = 0;
+    std::uint64_t key = 0;
+    std::uint8_t side = 0;
+    bool is_hash = false;
     Node node = no_node;
   };
 
-  std::size_t probe(std::string_view id, std::uint8_t side, std::uint32_t hash) const;
+  static Slot key_of(std::string_view id, std::uint8_t side);
+  std::size_t home_of(const Slot& wanted) const;
+  std::size_t probe(std::string_view id, const Slot& wanted) const;
+  Node add(std::string_view id, const Slot& wanted);
   void grow();
 
   std::vector<char> text_;
   std::vector<Index> offsets_{0};
   std::vector<std::uint8_t> sides_;
-  std::vector<Slot> slots_ = std::vector<Slot>(64);  ///< a power of two, at most half full
+  std::vector<Slot> slots_ = std::vector<Slot>(64);  ///< a power of two, at most 3/4 full
 };
 
 }  // namespace edgestep

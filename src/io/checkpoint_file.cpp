@@ -8,8 +8,8 @@
 #include "core/pieces.h"
 #include "core/text.h"
 #include "edgestep/error.h"
-#include "io/hdf5_reader.h"
-#include "io/hdf5_writer.h"
+#include "io/arrays/hdf5_writer.h"
+#include "io/own_file.h"
 
 namespace edgestep {
 namespace {
@@ -118,20 +118,16 @@ void write_checkpoint(Ranks& ranks, const fs::path& file, const RunIdentity& ide
   hdf5.close();
 }
 
-RunIdentity read_identity(const fs::path& file) {
-  const Index version = read_integer_attribute(file, "format_version").value_or(0);
-  if (version != checkpoint_version) {
-    throw InputError(fmt::format(
-        "{} has format version {}, but this edgestep reads version {}; upgrade edgestep",
-        file.string(), version, checkpoint_version));
-  }
+RunIdentity read_identity(const fs::path& path) {
+  const Hdf5File file =
+      open_own_file(path, "checkpoint", checkpoint_version, "start again with --overwrite");
   const auto only_entry = [&](const std::string& name) {
     const Hdf5Dataset dataset(file, name);
     if (dataset.whole().size() != 1) dataset.fail("damaged: it must have one entry");
     return dataset.read_text(dataset.whole()).front();
   };
   RunIdentity identity{only_entry("settings")};
-  for (const std::string& name : list_group(file, "fingerprints")) {
+  for (const std::string& name : file.list("fingerprints")) {
     identity.fingerprints[name] =
         parse_number<Index>(only_entry("fingerprints/" + name)).value_or(-1);
   }

@@ -21,7 +21,7 @@ void write_checkpoint(Ranks& ranks, const std::filesystem::path& file, const Run
                       const std::function<void(Archive&)>& transfer);
 
 /// Every failure of these is an InputError.
-RunIdentity read_identity(const std::filesystem::path& file);
+RunIdentity read_identity(const std::filesystem::path& path);
 std::unique_ptr<Archive> open_checkpoint(const std::filesystem::path& file);
 
 }  // namespace edgestep

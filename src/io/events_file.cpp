@@ -2,8 +2,8 @@
 
 #include <utility>
 #include "edgestep/error.h"
-#include "io/hdf5_writer.h"
-#include "io/npz.h"
+#include "io/arrays/hdf5_writer.h"
+#include "io/arrays/npz.h"
 #include "io/output_file.h"
 
 namespace edgestep {
@@ -67,7 +67,8 @@ void write_generated_geometry(const std::filesystem::path& file) {
 
 bool holds_generated_geometry(const std::filesystem::path& file) {
   try {
-    return NpzReader(file).read("position").values == sensor_table(&Sensor::position).values;
+    return NpzReader(file).read("position")->read_all().values ==
+           sensor_table(&Sensor::position).values;
   } catch (const InputError&) {
     return false;
   }

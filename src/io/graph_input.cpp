@@ -8,20 +8,56 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "edgestep/error.h"
-#include "io/table_reader.h"
+#include "io/graph_builder.h"
 
 namespace edgestep {
 namespace {
 
-/// Two words that no other edge uses are more likely the names of the columns than of nodes.
-void warn_of_likely_header(const NamedGraph& named) {
+/// A header's words are no nodes, and those of a first edge are likely to be used again.
+void settle_header(const NamedGraph& named) {
+  const std::optional<DoubtfulRow>& doubt = named.format.doubt;
   const std::vector<Edge>& edges = named.graph.edges;
-  const auto uses_first_ids = [](Edge edge) { return edge.source < 2 || edge.target < 2; };
-  if (edges.size() < 2 || std::any_of(edges.begin() + 1, edges.end(), uses_first_ids)) return;
-  warn(
-      "the first row was read as an edge from {} to {}, which no other edge uses; set "
-      "data.edges.header to true if it is a header, or to false if it is not",
-      quote(named.ids[edges[0].source]), quote(named.ids[edges[0].target]));
+  if (!doubt) return;
+  if (doubt->taken_for_header) {
+    const bool bipartite = !named.graph.sides.empty();
+    if (named.ids.find(doubt->first) != no_node ||
+        named.ids.find(doubt->second, bipartite ? 1 : 0) != no_node) {
+      doubt->refuse();
+    }
+  } else if (edges.size() > 1) {
+    const Node last_new = std::max(edges[0].source, edges[0].target);
+    const auto uses_them = [&](Edge edge) {
+      return std::min(edge.source, edge.target) <= last_new;
+    };
+    if (std::none_of(edges.begin() + 1, edges.end(), uses_them)) doubt->refuse();
+  }
+}
+
+/// Ids are text, so one that has passed through floating point becomes another node.
+void warn_of_altered_ids(const NodeIds& ids) {
+  for (Index node = 0; node < ids.size(); ++node) {
+    const std::string_view id = ids[node];
+    if (id.ends_with(".0") && ids.find(id.substr(0, id.size() - 2), ids.sides()[node]) != no_node) {
+      return warn("{} and {} are two nodes, since ids are text; if they are one, write them alike",
+                  quote(id), quote(id.substr(0, id.size() - 2)));
+    }
+    if (id.size() > 4 && id.substr(id.size() - 4, 2) == "E+" && is_number(id)) {
+      return warn("the id {} looks rounded by a spreadsheet, which merges nodes; save ids as text",
+                  quote(id));
+    }
+  }
+}
+
+void warn_of_what_was_left(const NamedGraph& named) {
+  if (named.format.directed == true && !named.graph.directed) {
+    warn(
+        "the file's edges are directed, but they are read both ways; data.directed: true keeps "
+        "their direction");
+  }
+  if (named.removed.unequal_duplicates > 0) {
+    warn("{} differed in weight, and the largest was kept; data.duplicates: sum adds them up",
+         count_of(named.removed.unequal_duplicates, "duplicate"));
+  }
 }
 
 Node find_labelled_node(const TableReader& table, const LabelSource& source, const NodeIds& ids) {
@@ -59,39 +95,49 @@ std::string NamedGraph::summary() const {
 NamedGraph read_graph(const GraphSource& source) {
   NamedGraph named;
   Graph& graph = named.graph;
-  const EdgeListFormat format = read_edge_list(
-      source.edges, "data.edges", source.weighted,
-      [&](std::string_view from, std::string_view to, float weight) {
-        graph.edges.push_back({named.ids.add(from), named.ids.add(to, source.bipartite ? 1 : 0)});
-        if (source.weighted) graph.weights.push_back(weight);
-      });
-  const std::string file = source.edges.table.file.string();
-  note("read {}: {}", file, format.description);
-  if (format.header_in_doubt) warn_of_likely_header(named);
-
+  GraphBuilder builder(named.ids, graph.edges, source.bipartite);
+  named.format = read_edge_list(
+      source.edges, {"data.edges", source.weighted, source.directed, source.bipartite,
+                     [&](std::string_view from, std::string_view to, float weight) {
+                       builder.add_edge(from, to);
+                       if (source.weighted) graph.weights.push_back(weight);
+                     },
+                     [&](std::string_view id, std::uint8_t side) { builder.add_node(id, side); }});
+  builder.finish();
   graph.nodes = named.ids.size();
   graph.directed = source.directed;
   if (source.bipartite) graph.sides = named.ids.sides();
+
+  settle_header(named);
+  const std::string file = source.edges.table.file.string();
+  note("read {}: {}", file, named.format.description);
+  if (!is_utf8({named.ids.text().data(), named.ids.text().size()})) {
+    throw InputError(fmt::format("{} has ids that are not UTF-8 text; store them as that", file));
+  }
+  warn_of_altered_ids(named.ids);
   named.removed = simplify(graph, source.duplicates);
   if (graph.edges.empty()) {
     throw InputError(fmt::format("{} holds no edges{}", file,
                                  named.removed.zero_weights > 0 ? " of a weight above 0" : ""));
   }
-  if (named.removed.unequal_duplicates > 0) {
-    warn("{} differed in weight, and the largest was kept; data.duplicates: sum adds them up",
-         count_of(named.removed.unequal_duplicates, "duplicate"));
-  }
+  warn_of_what_was_left(named);
   return named;
 }
 
 std::vector<Edge> read_pairs(const EdgeSource& source, const std::string& key,
                              const NamedGraph& named) {
-  const std::uint8_t target_side = named.graph.sides.empty() ? 0 : 1;
+  const bool bipartite = !named.graph.sides.empty();
   std::vector<Edge> pairs;
+  const auto add = [&](std::string_view from, std::string_view to, float /*weight*/) {
+    pairs.push_back({named.ids.find(from), named.ids.find(to, bipartite ? 1 : 0)});
+  };
   const EdgeListFormat format =
-      read_edge_list(source, key, false, [&](std::string_view from, std::string_view to, float) {
-        pairs.push_back({named.ids.find(from), named.ids.find(to, target_side)});
-      });
+      read_edge_list(source, {key, false, named.graph.directed, bipartite, add});
+  if (format.doubt && pairs.size() > 1) {
+    const bool names_nodes = named.ids.find(format.doubt->first) != no_node ||
+                             named.ids.find(format.doubt->second, bipartite ? 1 : 0) != no_node;
+    if (names_nodes == format.doubt->taken_for_header) format.doubt->refuse();
+  }
   const std::string file = source.table.file.string();
   note("read {}: {}, {}", file, count_of(std::ssize(pairs), "pair"), format.description);
 
@@ -109,20 +155,31 @@ std::vector<Edge> read_pairs(const EdgeSource& source, const std::string& key,
 }
 
 NodeLabels read_labels(const LabelSource& source, const NamedGraph& named) {
-  TableReader table(source.table, "evaluate.labels",
-                    {{"node", source.node, {"node", "id", "name"}},
-                     {"label", source.label, {"label", "class", "category", "community"}}});
+  TableReader table(
+      TextStream(source.table.file, "evaluate.labels", source.table.encoding), source.table,
+      {{"node", source.node, {"node", "id", "name"}},
+       {"label", source.label, {"label", "class", "category", "community", "group"}, true}});
   std::map<Node, std::string> label_of;
   Index unknown = 0;
+  Index empty = 0;
   while (table.next()) {
     const Node node = find_labelled_node(table, source, named.ids);
     if (node == no_node) {
       ++unknown;
+    } else if (table[1].empty()) {
+      ++empty;
     } else if (const auto& label = label_of.emplace(node, table[1]).first->second;
                label != table[1]) {
       table.fail(fmt::format("node {} is labelled both {} and {}; keep one label for each node",
                              quote(table[0]), quote(label), quote(table[1])));
     }
+  }
+
+  // A header that was taken for data names no node, and is left out with the other such rows.
+  if (const auto& doubt = table.doubt();
+      doubt && doubt->taken_for_header &&
+      (named.ids.find(doubt->first, 0) != no_node || named.ids.find(doubt->first, 1) != no_node)) {
+    doubt->refuse();
   }
 
   NodeLabels labels;
@@ -139,6 +196,7 @@ NodeLabels read_labels(const LabelSource& source, const NamedGraph& named) {
     warn("{} has {} for nodes that the graph lacks; the probe leaves them out", file,
          count_of(unknown, "label"));
   }
+  if (empty > 0) warn("{} has {}; the probe leaves them out", file, count_of(empty, "empty label"));
   return labels;
 }
 

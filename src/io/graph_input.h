@@ -4,7 +4,7 @@
 #include "graph/graph.h"
 #include "graph/node_ids.h"
 #include "graph/node_labels.h"
-#include "io/edge_list.h"
+#include "io/edges/edge_list.h"
 
 namespace edgestep {
 
@@ -20,6 +20,7 @@ struct NamedGraph {
   Graph graph;
   NodeIds ids;
   Removed removed;
+  EdgeListFormat format;
 
   /// Its size and kind, and the counts of duplicates, self loops and isolated nodes.
   std::string summary() const;

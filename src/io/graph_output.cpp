@@ -2,36 +2,17 @@
 
 #include <fmt/format.h>
 
-#include "io/hdf5_writer.h"
+#include "io/arrays/hdf5_writer.h"
 #include "io/output_file.h"
+#include "io/text/csv.h"
 
 namespace edgestep {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Index embeddings_version = 1;
 constexpr Index edges_version = 1;
 constexpr Index walks_version = 1;
-
-void add_nodes(Hdf5Writer& writer, const NamedGraph& named) {
-  std::vector<const char*> ids(named.ids.size());
-  for (Index node = 0; node < named.ids.size(); ++node) ids[node] = named.ids[node].data();
-  writer.write("node_ids", ids);
-  if (!named.graph.sides.empty()) writer.write("sides", named.graph.sides);
-}
-
-void add_edges(Hdf5Writer& writer, const Graph& graph) {
-  const Index count = std::ssize(graph.edges);
-  std::vector<Node> ends(2 * count);
-  for (Index i = 0; i < count; ++i) {
-    ends[i] = graph.edges[i].source;
-    ends[count + i] = graph.edges[i].target;
-  }
-  writer.write("edge_index", ends, {2, count});
-  if (!graph.weights.empty()) writer.write("edge_weight", graph.weights);
-  writer.set_attribute("directed", graph.directed ? 1 : 0);
-}
 
 void write_hdf5_walks(const fs::path& file, const NamedGraph& named, Index walks, Index length,
                       const WalkBatches& next_batch) {
@@ -51,7 +32,7 @@ void write_text_walks(const fs::path& file, const NodeIds& ids, const WalkBatche
     for (Index walk = 0; walk < batch.rows; ++walk) {
       line.clear();
       for (Index step = 0; step < batch.columns && batch(walk, step) != no_node; ++step) {
-        line += ids[batch(walk, step)];
+        line += tsv_field(ids[batch(walk, step)]);
         line += '\t';
       }
       line.back() = '\n';
@@ -63,15 +44,23 @@ void write_text_walks(const fs::path& file, const NodeIds& ids, const WalkBatche
 
 }  // namespace
 
-void write_embeddings(const fs::path& file, const NamedGraph& named, const Embeddings& embeddings) {
-  write_output(file, [&](const fs::path& temporary) {
-    Hdf5Writer writer(temporary, "edgestep embeddings", embeddings_version);
-    add_nodes(writer, named);
-    writer.write("embeddings", embeddings.values, {named.graph.nodes, embeddings.dimension});
-    writer.write("attention", embeddings.attention);
-    add_edges(writer, named.graph);
-    writer.close();
-  });
+void add_nodes(Hdf5Writer& writer, const NamedGraph& named) {
+  std::vector<const char*> ids(named.ids.size());
+  for (Index node = 0; node < named.ids.size(); ++node) ids[node] = named.ids[node].data();
+  writer.write("node_ids", ids);
+  if (!named.graph.sides.empty()) writer.write("sides", named.graph.sides);
+}
+
+void add_edges(Hdf5Writer& writer, const Graph& graph) {
+  const Index count = std::ssize(graph.edges);
+  std::vector<Node> ends(2 * count);
+  for (Index i = 0; i < count; ++i) {
+    ends[i] = graph.edges[i].source;
+    ends[count + i] = graph.edges[i].target;
+  }
+  writer.write("edge_index", ends, {2, count});
+  if (!graph.weights.empty()) writer.write("edge_weight", graph.weights);
+  writer.set_attribute("directed", graph.directed ? 1 : 0);
 }
 
 void write_edges(const fs::path& file, const Graph& graph) {

@@ -1,13 +1,15 @@
 // The files that describe a graph's nodes. docs/files.md gives their layouts.
 #pragma once
 
-#include "graph/embeddings.h"
+#include "io/arrays/hdf5_writer.h"
 #include "io/graph_input.h"
 
 namespace edgestep {
 
-void write_embeddings(const std::filesystem::path& file, const NamedGraph& named,
-                      const Embeddings& embeddings);
+/// `node_ids`, and `sides` if there are any.
+void add_nodes(Hdf5Writer& writer, const NamedGraph& named);
+/// `edge_index`, `edge_weight` if there are weights, and the attribute `directed`.
+void add_edges(Hdf5Writer& writer, const Graph& graph);
 
 /// With the nodes' numbers as their ids: as HDF5 or as text, by the file's extension.
 void write_edges(const std::filesystem::path& file, const Graph& graph);

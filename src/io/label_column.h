@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "graph/classes.h"
-#include "io/hdf5_writer.h"
+#include "io/arrays/hdf5_writer.h"
 
 namespace edgestep {
 

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "edgestep/error.h"
-#include "io/hdf5_reader.h"
 #include "io/label_column.h"
 #include "io/output_file.h"
+#include "io/own_file.h"
 
 namespace edgestep {
 namespace {
@@ -15,20 +15,7 @@ namespace fs = std::filesystem;
 constexpr const char* model_format = "edgestep model";
 constexpr Index model_version = 1;
 
-void check_format(const fs::path& file) {
-  if (!is_hdf5(file) || read_text_attribute(file, "format") != model_format) {
-    throw InputError(fmt::format(
-        "{} is not an edgestep classifier; pass the model.h5 of a run folder", file.string()));
-  }
-  const Index version = read_integer_attribute(file, "format_version").value_or(0);
-  if (version != model_version) {
-    throw InputError(fmt::format(
-        "{} has format version {}, but this edgestep reads version {}; upgrade edgestep",
-        file.string(), version, model_version));
-  }
-}
-
-std::vector<double> read_per_feature(const fs::path& file, const std::string& name,
+std::vector<double> read_per_feature(const Hdf5File& file, const std::string& name,
                                      Index features) {
   const Hdf5Dataset dataset(file, name);
   if (dataset.whole().size() != features)
@@ -56,20 +43,21 @@ void write_model(const fs::path& file, const StoredModel& model, const LookUpTab
   });
 }
 
-StoredModel read_model(const fs::path& file) {
-  check_format(file);
+StoredModel read_model(const fs::path& path) {
+  const Hdf5File file =
+      open_own_file(path, "model", model_version, "pass the model.h5 of a run folder");
   const Hdf5Dataset settings(file, "settings");
   if (settings.whole().size() != 1) settings.fail("damaged: it must be one text");
   const Hdf5Dataset classes(file, "classes");
   StoredModel model{settings.read_text(settings.whole()).front(),
                     read_integer_attribute(file, "features").value_or(0),
                     {classes.read_text(classes.whole()), !classes.holds_text()}};
-  for (const std::string& name : list_group(file, "weights")) {
+  for (const std::string& name : file.list("weights")) {
     const Hdf5Dataset tensor(file, "weights/" + name);
     model.weights[name] = {{tensor.shape().begin(), tensor.shape().end()},
                            tensor.read<float>(tensor.whole())};
   }
-  if (!list_group(file, "standardisation").empty()) {
+  if (!file.list("standardisation").empty()) {
     model.standardisation = {read_per_feature(file, "standardisation/mean", model.features),
                              read_per_feature(file, "standardisation/deviation", model.features)};
   }

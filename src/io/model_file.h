@@ -5,7 +5,7 @@
 
 #include "graph/classes.h"
 #include "graph/standardisation.h"
-#include "io/array.h"
+#include "io/arrays/array.h"
 #include "models/parameters.h"
 
 namespace edgestep {
@@ -25,6 +25,6 @@ using LookUpTables = std::map<std::string, const NumberTable*>;
 void write_model(const std::filesystem::path& file, const StoredModel& model,
                  const LookUpTables& tables);
 /// Throws InputError unless the file is a model of a version that this release knows.
-StoredModel read_model(const std::filesystem::path& file);
+StoredModel read_model(const std::filesystem::path& path);
 
 }  // namespace edgestep

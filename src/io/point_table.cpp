@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "core/text.h"
-#include "io/array_file.h"
+#include "io/arrays/array_file.h"
 #include "io/graph_sets/columns.h"
 
 namespace edgestep {
@@ -43,6 +43,7 @@ Points read_points(const PointSource& source) {
                     "shape is {}",
                     table.shape_text()));
   }
+  table.require_stored();
   const std::vector<Index> columns = choose_columns(table, source.coordinates);
   Points points{
       {.coordinate_count = std::ssize(columns), .graphs = {0}, .graph_offsets = {0, rows}}};

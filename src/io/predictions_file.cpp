@@ -1,11 +1,12 @@
 #include "io/predictions_file.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/text.h"
 #include "eval/classification.h"
 #include "io/label_column.h"
 #include "io/output_file.h"
+#include "io/text/csv.h"
 
 namespace edgestep {
 namespace {
@@ -20,15 +21,6 @@ const std::string& prediction_of(const PredictionTable& table, Index row) {
   return table.classes.names[likeliest(row_of(table, row))];
 }
 
-/// Text that a spreadsheet would run as a formula gets an apostrophe before it.
-std::string csv_field(std::string text) {
-  if (text.find_first_of("=+-@\t\r") == 0 && !parse_number<double>(text)) text.insert(0, 1, '\'');
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
-
 void write_csv(const std::filesystem::path& file, const PredictionTable& table) {
   TextWriter writer(file);
   writer.write(table.with_labels ? "file,index,prediction,label" : "file,index,prediction");
@@ -39,7 +31,7 @@ void write_csv(const std::filesystem::path& file, const PredictionTable& table) 
     const StoredGraphs::Origin origin = table.set.origin(table.graphs[row]);
     const std::string label =
         table.with_labels ? csv_field((*table.set.labels())[table.graphs[row]]) + ',' : "";
-    writer.write(fmt::format("{},{},{},{}{}\n", csv_field(origin.file), origin.index,
+    writer.write(fmt::format("{},{},{},{}{}\n", csv_field(origin.file.native()), origin.index,
                              csv_field(prediction_of(table, row)), label,
                              fmt::join(row_of(table, row), ",")));
   }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "edgestep/train.h"
+#include "io/arrays/hdf5_writer.h"
 #include "io/graph_sets/stored_graphs.h"
-#include "io/hdf5_writer.h"
 
 namespace edgestep {
 

@@ -7,9 +7,9 @@
 #include <fstream>
 
 #include "edgestep/error.h"
-#include "io/array_file.h"
-#include "io/hdf5_reader.h"
+#include "io/arrays/array_file.h"
 #include "io/output_file.h"
+#include "io/own_file.h"
 
 namespace edgestep {
 namespace {
@@ -71,7 +71,7 @@ bool RunFolder::is_own(RunFile file) const {
     return start_of(path).find("\"edgestep_version\"") != std::string::npos;
   try {
     if (file == RunFile::split) return ArrayFile(path).has("format_version");
-    return read_text_attribute(path, "format") == "edgestep " + path.stem().string();
+    return own_format(path) == path.stem();
   } catch (const InputError&) {
     return false;
   }

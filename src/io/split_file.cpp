@@ -7,8 +7,8 @@
 
 #include "core/text.h"
 #include "edgestep/error.h"
-#include "io/array_file.h"
-#include "io/npz.h"
+#include "io/arrays/array_file.h"
+#include "io/arrays/npz.h"
 
 namespace edgestep {
 namespace {

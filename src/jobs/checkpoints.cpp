@@ -1,15 +1,13 @@
 #include "jobs/checkpoints.h"
 
-#include <fmt/format.h>
-
-#include <fstream>
-#include <sstream>
+#include <fmt/ranges.h>
 
 #include "backend/world.h"
 #include "config/differences.h"
 #include "core/fingerprint.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "io/input_file.h"
 #include "io/output_file.h"
 #include "jobs/job.h"
 #include "report/metrics_json.h"
@@ -19,15 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string contents_of(const fs::path& file) {
-  std::ostringstream text;
-  text << std::ifstream(file).rdbuf();
-  return text.str();
-}
-
 /// Null unless the run has finished.
 Json finished_record(const fs::path& metrics) {
-  Json record = Json::parse(contents_of(metrics), nullptr, false);
+  Json record = exists(metrics) ? Json::parse(read_bytes(metrics), nullptr, false) : Json();
   return record.is_object() && record.value("status", Json()) == "finished" ? record : Json();
 }
 
@@ -100,7 +92,7 @@ std::optional<Result> Checkpoints::find_start() {
   const Json finished = finished_record(folder_[RunFile::metrics]);
   if (!exists(file)) {
     if (!finished.is_null()) {
-      const RunIdentity earlier{contents_of(folder_[RunFile::config]),
+      const RunIdentity earlier{read_bytes(folder_[RunFile::config]),
                                 finished.value("fingerprints", RunIdentity().fingerprints)};
       if (!check_against(earlier, INT64_MAX)) return result_of(finished, run_.output);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/backend.h"
 #include "config/run_config.h"
 #include "core/stopwatch.h"
 #include "edgestep/train.h"

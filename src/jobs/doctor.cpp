@@ -1,6 +1,7 @@
 #include "edgestep/doctor.h"
+#include <algorithm>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <hwy/targets.h>
 #include <unistd.h>
 

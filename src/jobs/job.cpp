@@ -1,6 +1,6 @@
 #include "jobs/job.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <iostream>
@@ -38,6 +38,11 @@ std::vector<Value> parse_settings(const Options& options) {
   std::transform(options.settings.begin(), options.settings.end(), assignments.begin(),
                  parse_assignment);
   return assignments;
+}
+
+std::filesystem::path resolve_path(const std::filesystem::path& argument) {
+  if (auto path = codec::path().parse(path_argument("", argument))) return *path;
+  throw InputError(fmt::format("expected a path, but found {}", quote(argument.native())));
 }
 
 Machine::Machine(RunConfig& run)

@@ -1,6 +1,7 @@
 // What the jobs share: settings, threads, the device and its memory.
 #pragma once
 
+#include "backend/device.h"
 #include "backend/nvml.h"
 #include "backend/world.h"
 #include "config/run_config.h"
@@ -12,6 +13,9 @@
 namespace edgestep {
 
 std::vector<Value> parse_settings(const Options& options);
+
+/// As a configuration would have an argument: absolute, and with "-" for standard input.
+std::filesystem::path resolve_path(const std::filesystem::path& argument);
 
 /// A job's device, and the clock of its stages. A device that was asked for opens at once, so that
 /// a missing GPU is told before any data is read; `auto` waits to see the work.

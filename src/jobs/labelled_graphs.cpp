@@ -1,4 +1,5 @@
 #include "jobs/labelled_graphs.h"
+#include <fmt/format.h>
 
 #include <algorithm>
 #include "core/log.h"
@@ -132,8 +133,7 @@ Standardisation LabelledGraphs::check_contents(View<const Index> fitted) {
     if (std::binary_search(fitted.begin(), fitted.end(), graph.graphs.front())) moments.add(graph);
   });
   const GraphSetSource& data = config_.data;
-  if (zero_ended > 0 && data.tu.empty() && data.is_padded() && data.counts.empty() &&
-      !data.mask.given()) {
+  if (zero_ended > 0 && set_.is_padded() && data.counts.empty() && !data.mask.given()) {
     warn(
         "rows of zeros end {}, and count as nodes; if they are padding, set data.counts or "
         "data.mask",

@@ -1,9 +1,10 @@
+#include <fmt/format.h>
 #include <iostream>
 #include <utility>
 
 #include "core/fingerprint.h"
 #include "core/log.h"
-#include "io/graph_output.h"
+#include "io/embeddings_file.h"
 #include "jobs/checkpoints.h"
 #include "jobs/embedding_job.h"
 #include "jobs/embedding_plan.h"

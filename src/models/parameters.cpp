@@ -1,6 +1,6 @@
 #include "models/parameters.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <utility>
 
 #include <algorithm>

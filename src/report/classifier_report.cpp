@@ -1,6 +1,6 @@
 #include "report/classifier_report.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "report/embedding_report.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "report/metrics_json.h"
 

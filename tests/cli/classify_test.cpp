@@ -1,10 +1,11 @@
 #include <fmt/format.h>
+#include <algorithm>
 
 #include <cmath>
 #include <numeric>
 
 #include "cli/program_test.h"
-#include "io/npz.h"
+#include "io/arrays/npz.h"
 #include "support/arrays.h"
 #include "support/device.h"
 
@@ -50,7 +51,7 @@ run: {output: run, device: cpu}
   }
 
   std::vector<double> split(const std::string& name) const {
-    return NpzReader(path("run/split.npz")).read(name).values;
+    return NpzReader(path("run/split.npz")).read(name)->read_all().values;
   }
 };
 
@@ -114,7 +115,7 @@ TEST_F(ClassifyTest, OddGraphsWithoutLabelsGetFinitePredictionsAndEmbeddings) {
   const std::vector<float> probabilities = dataset("p.h5", "probabilities");
   EXPECT_NEAR(std::accumulate(probabilities.begin(), probabilities.end(), 0.0), 4, 1e-5);
   EXPECT_THAT(dataset<std::string>("p.h5", "classes"), ElementsAre("2", "=c", "a,b"));
-  EXPECT_FALSE(has_dataset(path("p.h5"), "labels"));
+  EXPECT_FALSE(Hdf5Dataset::exists(Hdf5File(path("p.h5")), "labels"));
   EXPECT_THAT(dataset<Index>("p.h5", "node_offsets"), ElementsAre(0, 3, 3, 4, 6));
   const std::vector<float> nodes = dataset("p.h5", "node_embeddings");
   EXPECT_NEAR(dataset("p.h5", "graph_embeddings")[5], (nodes[5] + nodes[17] + nodes[29]) / 3, 1e-6);

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "io/hdf5_reader.h"
+#include "io/arrays/hdf5_dataset.h"
 #include "support/files.h"
 
 namespace edgestep::test {

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "cli/program_test.h"
-#include "io/npz.h"
+#include "io/arrays/npz.h"
 
 namespace edgestep::test {
 namespace {

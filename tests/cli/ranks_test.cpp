@@ -42,7 +42,7 @@ run: {output: run, device: cpu}
   std::vector<std::vector<double>> state(const std::vector<std::string>& groups) const {
     std::map<std::string, std::vector<double>> by_kind;
     for (const std::string& group : groups) {
-      for (const std::string& name : list_group(path("run/checkpoint.h5"), group)) {
+      for (const std::string& name : Hdf5File(path("run/checkpoint.h5")).list(group)) {
         const auto values = dataset<double>("run/checkpoint.h5", fmt::format("{}/{}", group, name));
         std::vector<double>& kind = by_kind[groups == tables ? name : group];
         kind.insert(kind.end(), values.begin(), values.end());

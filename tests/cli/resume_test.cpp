@@ -1,12 +1,13 @@
 #include <fmt/format.h>
+#include <cmath>
 
 #include <cstdlib>
 #include <random>
 
 #include "cli/program_test.h"
 #include "core/stopwatch.h"
+#include "io/arrays/npz.h"
 #include "io/folder_lock.h"
-#include "io/npz.h"
 #include "support/device.h"
 
 namespace edgestep::test {
@@ -68,9 +69,9 @@ run: {output: run, device: cpu}
   void expect_every_file_readable() const {
     if (!exists(path("run"))) return;
     for (const fs::path& file : fs::directory_iterator(path("run"))) {
-      if (file.filename().string().starts_with('.')) continue;
+      if (file.filename().string().starts_with('.') || is_directory(file)) continue;
       if (file.extension() == ".h5") {
-        EXPECT_EQ(read_integer_attribute(file, "format_version"), 1) << file;
+        EXPECT_EQ(read_integer_attribute(Hdf5File(file), "format_version"), 1) << file;
       } else if (file.extension() == ".npz") {
         EXPECT_FALSE(NpzReader(file).names().empty());
       } else {

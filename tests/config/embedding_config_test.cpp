@@ -52,6 +52,21 @@ TEST_F(ConfigTest, ReadsValuesAsPeopleTypeThem) {
   EXPECT_EQ(config.data.edges.table.delimiter, '\t');
 }
 
+TEST_F(ConfigTest, ReadsAFileAsEditorsSaveIt) {
+  const std::string yaml =
+      "data:\r\n  edges: ~/g.txt\r\nmodel: {kind: Watch_Your_Step, hops: 1_0}\r\n"
+      "train: {epochs: 1e3}\r\nrun: {output: o, device: CPU, memory_limit: 2G}\r\n";
+  std::string utf16 = "\xFF\xFE";
+  for (const char c : yaml) utf16 += {c, '\0'};
+  for (const std::string& saved : {"\xEF\xBB\xBF" + yaml, utf16}) {
+    const EmbeddingConfig config = read(saved);
+    EXPECT_EQ(config.data.edges.table.file, fs::path(std::getenv("HOME")) / "g.txt");
+    EXPECT_EQ(config.model.hops, 10);
+    EXPECT_EQ(config.epochs, 1000);
+    EXPECT_EQ(config.run.memory_limit, Index{2} << 30);
+  }
+}
+
 TEST_F(ConfigTest, AnAssignmentReplacesItsWholeKey) {
   const std::string yaml = minimal + std::string("evaluate: {links: {edges: t}, folds: 3}");
   const EmbeddingConfig config =
@@ -79,9 +94,17 @@ TEST_F(ConfigTest, AFaultIsNamedWithItsLine) {
            {"train:\n  epohcs: 3", "c.yaml:5: unknown key 'train.epohcs'"},
            {"train:\n  epochs: 2.5", "c.yaml:5: train.epochs must be a whole number from 0"},
            {"train:\n  seed: [1]", "but it is [1]"},
-           {"model: {dimension: 7}", "c.yaml:4: model.dimension must be an even number"},
+           {"model.dimension: 7", "c.yaml:4: model.dimension must be an even number"},
            {"train: 5", "c.yaml:4: train must be a map"},
-           {"run: {output: again}", "c.yaml:4: run.output is set again"},
+           {"run.output: again", "c.yaml:4: run.output is set again"},
+           {"run: {threads: 1}", "c.yaml:4: this is not valid YAML: the key 'run' comes twice"},
+           {"train:\n\tepochs: 3",
+            "c.yaml:5: this is not valid YAML: this line is indented with a tab"},
+           {"train: " + std::string(100000, '['),
+            "c.yaml:4: this is not valid YAML: it has over 32 levels"},
+           {"a: &a [" + std::string(100000, 'x') +
+                "]\nb: &b [*a, *a, *a, *a, *a, *a, *a]\nc: [*b, *b, *b, *b, *b, *b, *b]",
+            "4 MiB"},
            {"train: {epochs: 3", "not valid YAML"},
            {"train: &a {x: *a}", "levels"},
            {"---\ntrain: {epochs: 3}", "second document"},
@@ -93,6 +116,7 @@ TEST_F(ConfigTest, AFaultIsNamedWithItsLine) {
            {"format_version: 2", "format_version must be 1"}}) {
     EXPECT_THAT([&] { read(minimal + fault.first); }, is_refused_with(fault.second));
   }
+  EXPECT_THAT([&] { read(","); }, is_refused_with("stray comma"));
   EXPECT_THAT([&] { read(""); }, is_refused_with("c.yaml: model.kind is missing"));
   EXPECT_THAT([&] { read("model: {kind: watch_your_step}\nrun: {output: r}"); },
               is_refused_with("data.edges is missing"));

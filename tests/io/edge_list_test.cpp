@@ -1,8 +1,8 @@
-#include "io/edge_list.h"
+#include "io/edges/edge_list.h"
 
 #include <fmt/format.h>
 
-#include "io/hdf5_writer.h"
+#include "io/arrays/hdf5_writer.h"
 #include "io/output_file.h"
 #include "support/files.h"
 
@@ -16,10 +16,10 @@ class EdgeListTest : public FolderTest {
   /// "source>target:weight " for each edge.
   static std::string read(const EdgeSource& source, bool weighted = false) {
     std::string edges;
-    read_edge_list(source, "data.edges", weighted,
-                   [&](std::string_view from, std::string_view to, float weight) {
-                     edges += fmt::format("{}>{}:{} ", from, to, weight);
-                   });
+    read_edge_list(source, {"data.edges", weighted, true, false,
+                            [&](std::string_view from, std::string_view to, float weight) {
+                              edges += fmt::format("{}>{}:{} ", from, to, weight);
+                            }});
     return edges;
   }
 
@@ -51,6 +51,90 @@ TEST_F(EdgeListTest, OrdinaryWaysToSaveAListGiveTheSameEdges) {
   }
 }
 
+TEST_F(EdgeListTest, WhatProgramsPutAroundATableIsPassedOver) {
+  for (const char* text :
+       {"My graph\nfrom,to,weight\n1,2,0.5\n2,3,4\n",
+        "Export,,\nMade by,Ann,2024\n,,\nSource,Target,Weight\n1,2,0.5\n2,3,4\n",
+        "The edges of run 7\n\n1 2 0.5\n2 3 4\n",
+        "Edges; all of them\nu\tv\tw\n1\t2\t0.5\n2\t3\t4\n", "sep=:\na:b:c\n1:2:0.5\n2:3:4\n",
+        "```\n| from | to | weight |\n|---|--:|---|\n| 1 | 2 | 0.5 |\n| 2 | 3 | 4 |\n```\n",
+        "# weight target source\n0.5 2 1\n4 3 2\n", ",0,1,2\n0,1,2,0.5\n1,2,3,4\n",
+        "\"u\" \"v\" \"w\"\n\"1\" 1 2 0.5\n\"2\" 2 3 4\n", "id,u,v,w\n7,1,2,0.5\n8,2,3,4\n",
+        "src,dst,weight\n1,2,0.5\n\xEF\xBB\xBFsrc,dst,weight\n2,3,4\n\x1A",
+        "src,dst,weight,note\n1,2,0.5,\"two\nlines\"\n2,3,4,\n"}) {
+    EXPECT_EQ(read_text(text, true), "1>2:0.5 2>3:4 ") << text;
+  }
+}
+
+TEST_F(EdgeListTest, AnEncodingComesFromItsMarkOrItsKey) {
+  EXPECT_EQ(read_text("\xFF\xFE\xEB\0 \0\x71\x67\r\0\n\0"s), "ë>東:1 ");
+  EXPECT_EQ(read_text("\xFE\xFF\0\xEB\0 \xD8\x3D\xDE\x00"s), "ë>😀:1 ");
+  EXPECT_EQ(read_text("Zo\xEB \x80", false, {.table = {.encoding = "windows-1252"}}), "Zoë>€:1 ");
+  EXPECT_THAT([&] { read_text("1 2", false, {.table = {.encoding = "morse"}}); },
+              is_refused_with("which is unknown"));
+}
+
+TEST_F(EdgeListTest, ANumberIsReadAsItsColumnProvesOrItsKeySays) {
+  EXPECT_EQ(read_text("1;2;1.234\n2;3;0,5\n", true), "1>2:1234 2>3:0.5 ");
+  EXPECT_EQ(read_text("1;2;1,234\n2;3;0.5\n", true), "1>2:1234 2>3:0.5 ");
+  EXPECT_EQ(read_text("1;2;1.234\n2;3;1 234 567\n", true), "1>2:1.234 2>3:1234567 ");
+  EXPECT_EQ(read_text("1;2;1.234,5\n2;3;1,5E-1\n", true), "1>2:1234.5 2>3:0.15 ");
+  EXPECT_EQ(read_text("1;2;1,234\n", true, {.table = {.decimal = ','}}), "1>2:1.234 ");
+  std::string late_proof;
+  for (int i = 0; i < 200; ++i) late_proof += "1;2;1.234\n";
+  EXPECT_THAT([&] { read_text(late_proof + "2;3;0,5\n", true); },
+              is_refused_with("e.txt:201: cannot tell"));
+}
+
+TEST_F(EdgeListTest, IdsThatStartAsCommentsDoNeedTheirKey) {
+  EXPECT_THAT([&] { read_text("a,#b\n#b,c\n"); },
+              is_refused_with("e.txt:2: this could be a comment"));
+  EXPECT_EQ(read_text("a,#b\n#b,c\n", false, {.table = {.comments = false}}), "a>#b:1 #b>c:1 ");
+}
+
+TEST_F(EdgeListTest, ARowOfUnitsNeedsItsKey) {
+  const std::string text = "from,to,weight\nid,id,km\n1,2,3\n4,5,6\n";
+  EXPECT_THAT([&] { read_text(text); }, is_refused_with("set data.edges.skip to 2"));
+  EXPECT_EQ(read_text(text, false, {.table = {.header = false, .skip = 2}}), "1>2:1 4>5:1 ");
+}
+
+TEST_F(EdgeListTest, MatrixMarketIsReadInEachForm) {
+  const std::string banner = "%%MatrixMarket matrix ";
+  EXPECT_EQ(
+      read_text(banner + "coordinate real general\n% note\n3 3 3\n1 2 0.5\n3 1 4\n2 2 0\n", true),
+      "1>2:0.5 3>1:4 ");
+  EXPECT_EQ(read_text(banner + "coordinate pattern symmetric\n3 3 2\n2 1\n3 3\n"),
+            "2>1:1 1>2:1 3>3:1 ");
+  EXPECT_EQ(read_text(banner + "array integer general\n2 2\n0\n5\n7\n0\n", true), "2>1:5 1>2:7 ");
+  for (const auto& fault : std::vector<std::pair<std::string, std::string>>{
+           {"coordinate complex general\n", "e.txt:1: expected a real"},
+           {"coordinate pattern general\n3 3 2\n1 2\n", "promises 2 entries, but there are 1"},
+           {"coordinate pattern general\n3 3 1\n0 2\n", "e.txt:3: this entry lies outside"},
+           {"coordinate pattern general\n2 3 1\n1 2\n", "set data.bipartite"},
+           {"coordinate pattern general\n2000000000 2000000000 1\n1 2\n", "but has only 1 edge"}}) {
+    EXPECT_THAT([&] { read_text(banner + fault.first); }, is_refused_with(fault.second));
+  }
+}
+
+TEST_F(EdgeListTest, GraphMlKeepsItsIdsWeightsAndDirections) {
+  const std::string start = R"(<?xml version="1.0"?><graphml>
+    <key id="w" for="edge" attr.name="Weight"><default>2</default></key><graph edgedefault="directed">)";
+  EXPECT_EQ(read_text(start + R"(<edge source="a&amp;b" target="c"><data key="w"> 0.5 </data></edge>
+    <edge source="c" target="d" directed="false"/></graph></graphml>)",
+                      true),
+            "a&b>c:0.5 c>d:2 d>c:2 ");
+  std::string deep;
+  for (int i = 0; i < 200; ++i) deep += "<a>";
+  for (const auto& fault : std::vector<std::pair<std::string, std::string>>{
+           {"\n<edge source='a'/>", "e.txt:3: this element has no target"},
+           {"<edge source='a' target='b'/>", "not valid XML"},
+           {"<hyperedge/>", "a hyperedge"},
+           {"</graph><graph/>", "a second graph"},
+           {deep, "over 100 deep"}}) {
+    EXPECT_THAT([&] { read_text(start + fault.first); }, is_refused_with(fault.second));
+  }
+}
+
 TEST_F(EdgeListTest, IdsAreOpaqueText) {
   EXPECT_EQ(read_text("007 7\n7.0 18446744073709551617\n"), "007>7:1 7.0>18446744073709551617:1 ");
   EXPECT_EQ(read_text("New York,東京\n\"a, \"\"b\"\"\",Zoë\n"), "New York>東京:1 a, \"b\">Zoë:1 ");
@@ -76,13 +160,12 @@ TEST_F(EdgeListTest, ABadLineIsNamedWithItsCause) {
            {"1 2 1\n2 3 -1\n", "e.txt:2: a weight must be"},
            {"1 2 1\n2 3 nan\n", "e.txt:2: a weight must be"},
            {"1 2 1\n2 3 1e99\n", "e.txt:2: a weight must be"},
-           {"1;2;1\n2;3;1,234\n", "e.txt:2: the comma in '1,234'"},
+           {"1;2;1\n2;3;1,234\n", "set data.edges.decimal to point or comma"},
            {"1,2,1\n\"2,3,1\n", "e.txt:2: a quotation mark"},
            {"1 2 1\nZo\xEB 3 1\n", "e.txt:2: this is not UTF-8"},
-           {"\xFF\xFE"
-            "1\0 \0"s,
-            "e.txt:1: this is UTF-16"},
-           {"%%MatrixMarket matrix\n3 3 1\n1 2 1\n", "e.txt:1: this is Matrix Market"},
+           {"1\0 \0"s, "data.edges.encoding, perhaps to UTF-16LE"},
+           {"\xFF\xFE\x31\0\x20"s, "ends within a character"},
+           {"\xFD\x37zXZ", "compressed with xz"},
            {"1 2 1\n" + std::string(3 << 20, 'x'), "e.txt:2: the line is longer"}}) {
     EXPECT_THAT([&] { read_text(fault.first, true); }, is_refused_with(fault.second));
   }

@@ -35,6 +35,24 @@ TEST_F(GraphInputTest, TheSidesOfABipartiteGraphHaveTheirOwnIds) {
   EXPECT_THAT(read_labels(labels, named).nodes, ElementsAre(1, 3));
 }
 
+TEST_F(GraphInputTest, AFirstRowThatCouldBeAHeaderOrAnEdgeNeedsItsKey) {
+  EXPECT_EQ(read("ann,bob\nbob,cy\n").graph.nodes, 3);
+  EXPECT_EQ(read("u,v\n1,2\n").graph.nodes, 2);
+  EXPECT_THAT([&] { read("person,friend\nann,bob\n"); },
+              is_refused_with("e.txt:1: cannot tell whether 'person' and 'friend'"));
+  std::string numbers;
+  for (int i = 0; i < 200; ++i) numbers += "1 2\n";
+  EXPECT_THAT([&] { read("X Y\n" + numbers + "2 X\n"); }, is_refused_with("set data.edges.header"));
+  EXPECT_THAT([&] { read_pairs({{write("p.txt", "one other\na b\n")}}, "pairs", read("a b\n")); },
+              is_refused_with("set pairs.header"));
+}
+
+TEST_F(GraphInputTest, AMatrixKeepsItsRowsOrderAndItsIsolatedNodes) {
+  const NamedGraph named = read("%%MatrixMarket matrix coordinate pattern general\n3 3 1\n3 1\n");
+  EXPECT_EQ(named.ids[1], "2");
+  EXPECT_THAT(named.graph.edges, ElementsAre(Edge{0, 2}));
+}
+
 TEST_F(GraphInputTest, ANodeHasOneLabel) {
   const NamedGraph named = read("a b\nb c\n");
   const NodeLabels labels =

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "config/classifier_config.h"
-#include "io/npz.h"
+#include "io/arrays/npz.h"
 #include "support/arrays.h"
 #include "support/files.h"
 #include "support/graph_sets.h"

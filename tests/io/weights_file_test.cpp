@@ -1,6 +1,6 @@
 #include "io/weights_file.h"
 
-#include "io/npy.h"
+#include "io/arrays/npy.h"
 #include "support/files.h"
 
 namespace edgestep::test {
@@ -22,7 +22,8 @@ TEST_F(WeightsFileTest, NpyComesInAnyByteOrderAndLayout) {
   const NumberTable table =
       parse_npy(npy("{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3), }\n",
                     "\0\1\0\4\0\2\0\5\0\3\xff\xfa"s),
-                "a");
+                "a")
+          ->read_all();
   EXPECT_THAT(table.shape, ElementsAre(2, 3));
   EXPECT_THAT(table.values, ElementsAre(1, 2, 3, 4, 5, -6));
   for (const char* rest : {"'|O', 'fortran_order': False, 'shape': (1,)",

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "edgestep/error.h"
-#include "io/hdf5.h"
+#include "io/arrays/hdf5.h"
 
 namespace edgestep::test {
 

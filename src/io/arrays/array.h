@@ -13,7 +13,8 @@ struct NumberTable {
   std::vector<double> values;
 };
 
-/// An array of at least one dimension in a user's file. Every failure is an InputError.
+/// An array in a user's file; a single value counts as a list of one. Every failure is an
+/// InputError.
 class Array {
  public:
   /// `place` starts its messages: "events.h5: dataset 'labels'".
@@ -31,9 +32,23 @@ class Array {
 
   /// Replaces `values` by the part that has `count` indices along `axis`, which is 0 or 1.
   virtual void read(Index first, Index count, std::vector<double>& values, int axis = 0) const = 0;
+  /// Likewise: text as it is, and whole numbers in decimal, with all their digits.
+  virtual std::vector<std::string> read_text(Index first, Index count, int axis = 0) const;
+
   virtual bool holds_text() const { return false; }
-  /// Of an array that holds text.
-  virtual std::vector<std::string> read_text(Index /*first*/, Index /*count*/) const { return {}; }
+  /// The bytes of each, if it holds floating-point numbers, and otherwise 0.
+  virtual Index float_bytes() const { return 0; }
+  /// Fails unless one of its values is whole, and too small to have been rounded.
+  std::string whole_text(double value) const;
+
+  /// If it joins a piece for each graph: their first rows, and a closing entry.
+  virtual const std::vector<Index>* piece_offsets() const { return nullptr; }
+
+  /// Fails if the file claims far more than it stores. Call before reading it all.
+  virtual void require_stored() const {}
+  /// Gives back what it holds of its file, until it is next read.
+  virtual void close() const {}
+
   /// How many rows must be decoded in order to read any one of them.
   virtual Index chunk_rows() const { return 1; }
 
@@ -49,18 +64,6 @@ class Array {
   std::vector<Index> shape_;
 };
 
-class MemoryArray final : public Array {
- public:
-  MemoryArray(std::string place, NumberTable table)
-      : Array(std::move(place), std::move(table.shape)), values_(std::move(table.values)) {}
-
-  void read(Index first, Index count, std::vector<double>& values, int axis) const override;
-  Index resident_bytes() const override { return std::ssize(values_) * Index{sizeof(double)}; }
-
- private:
-  std::vector<double> values_;
-};
-
 /// Whether it is whole, and too small for another integer to have been rounded to it.
 inline bool is_exact_integer(double value) {
   return value > -0x1p53 && value < 0x1p53 &&
@@ -70,6 +73,7 @@ inline bool is_exact_integer(double value) {
 /// Calls visit(row, values) for every row, reading a block at a time.
 template <class Visit>
 void for_each_row(const Array& array, const Visit& visit) {
+  array.require_stored();
   const Index width = array.width();
   const Index block = divide_up(1 << 16, width > 0 ? width : 1);
   std::vector<double> values;

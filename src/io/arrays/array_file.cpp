@@ -1,76 +1,80 @@
-#include "io/array_file.h"
+#include "io/arrays/array_file.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/text.h"
-#include "edgestep/error.h"
-#include "io/hdf5_reader.h"
-#include "io/npz.h"
+#include "io/arrays/hdf5_arrays.h"
+#include "io/arrays/npy.h"
+#include "io/arrays/npz.h"
+#include "io/input_file.h"
 
 namespace edgestep {
-namespace {
 
-class Hdf5Array final : public Array {
- public:
-  explicit Hdf5Array(Hdf5Dataset dataset)
-      : Array(dataset.place(), {dataset.shape().begin(), dataset.shape().end()}),
-        dataset_(std::move(dataset)) {}
+bool ArrayFile::recognises(const std::filesystem::path& file) {
+  return is_hdf5(file) || starts_with(file, npy_magic) ||
+         (is_zip(file) && !NpzReader(file).names().empty());
+}
 
-  void read(Index first, Index count, std::vector<double>& values, int axis) const override {
-    dataset_.read_numbers(part(first, count, axis), values);
-  }
-  bool holds_text() const override { return dataset_.holds_text(); }
-  std::vector<std::string> read_text(Index first, Index count) const override {
-    return dataset_.read_text(part(first, count, 0));
-  }
-  Index chunk_rows() const override { return dataset_.chunk_rows(); }
-  /// A chunk is decoded beside the one that it replaces.
-  Index resident_bytes() const override { return 2 * dataset_.cache_bytes(); }
-
- private:
-  Hdf5Region part(Index first, Index count, int axis) const {
-    Hdf5Region region = dataset_.whole();
-    region.start[axis] = first;
-    region.count[axis] = count;
-    return region;
-  }
-
-  Hdf5Dataset dataset_;
-};
-
-}  // namespace
-
-ArrayFile::ArrayFile(std::filesystem::path file)
-    : path_(std::move(file)), kind_(is_hdf5(path_) ? Kind::hdf5 : Kind::npz) {
-  if (kind_ == Kind::npz && !is_zip(path_)) {
+ArrayFile::ArrayFile(std::filesystem::path file) : path_(std::move(file)) {
+  if (is_hdf5(path_)) {
+    kind_ = Kind::hdf5;
+  } else if (is_zip(path_)) {
+    kind_ = Kind::npz;
+  } else if (starts_with(path_, npy_magic)) {
+    open_["array"] = parse_npy(read_bytes(path_), path_);
+  } else {
     throw InputError(fmt::format("{} is neither an HDF5 file nor an npz file", path_.string()));
   }
 }
 
+const Hdf5File& ArrayFile::hdf5() const {
+  if (!hdf5_) hdf5_.emplace(path_);
+  return *hdf5_;
+}
+
 bool ArrayFile::has(const std::string& name) const {
   if (open_.contains(name)) return true;
-  if (kind_ == Kind::memory) return false;
-  if (kind_ == Kind::hdf5) return has_dataset(path_, name);
-  const std::vector<std::string> names = NpzReader(path_).names();
+  if (kind_ == Kind::hdf5) return has_hdf5_array(hdf5(), name);
+  const std::vector<std::string> names = members("");
   return std::count(names.begin(), names.end(), name) > 0;
 }
 
-const Array& ArrayFile::operator[](const std::string& name) {
-  if (const auto found = open_.find(name); found != open_.end()) return *found->second;
-  std::unique_ptr<Array> array;
+std::vector<std::string> ArrayFile::members(const std::string& name) const {
   if (kind_ == Kind::hdf5) {
-    array = std::make_unique<Hdf5Array>(Hdf5Dataset(path_, name));
-  } else if (kind_ == Kind::npz) {
-    const NpzReader reader(path_);
-    array = std::make_unique<MemoryArray>(reader.place(name), reader.read(name));
-  } else {
-    std::vector<std::string> names;
-    for (const auto& entry : open_) names.push_back(entry.first);
-    throw InputError(fmt::format("{} has no {}; it has {}", path_.string(), quote(name),
-                                 fmt::join(names, ", ")));
+    return Hdf5Dataset::exists(hdf5(), name) ? Hdf5Dataset(hdf5(), name).element().fields()
+                                             : hdf5().list(name);
   }
+  if (!name.empty()) return {};
+  if (kind_ == Kind::npz) return NpzReader(path_).names();
+  std::vector<std::string> names;
+  for (const auto& entry : open_) names.push_back(entry.first);
+  return names;
+}
+
+const Array& ArrayFile::open(const std::string& name, bool as_pairs) {
+  if (const auto found = open_.find(name); found != open_.end()) return *found->second;
+  if (kind_ == Kind::memory) {
+    throw InputError(fmt::format("{} has no {}; it has {}", path_.string(), quote(name),
+                                 quote_all(members(""))));
+  }
+  auto array =
+      kind_ == Kind::hdf5 ? open_hdf5_array(hdf5(), name, as_pairs) : NpzReader(path_).read(name);
   return *(open_[name] = std::move(array));
+}
+
+bool ArrayFile::is_group(const std::string& name) const {
+  return kind_ == Kind::hdf5 && hdf5().kind_of(name) == Hdf5File::Kind::group;
+}
+
+std::vector<std::string> ArrayFile::attributes(const std::string& object) const {
+  return kind_ == Kind::hdf5 ? hdf5().list_attributes(object) : std::vector<std::string>();
+}
+
+std::unique_ptr<Array> ArrayFile::attribute(const std::string& object,
+                                            const std::string& name) const {
+  return load_array(Hdf5Dataset::attribute(hdf5(), object, name));
 }
 
 Index ArrayFile::resident_bytes() const {
@@ -80,7 +84,8 @@ Index ArrayFile::resident_bytes() const {
 }
 
 void ArrayFile::close() {
-  if (kind_ == Kind::hdf5) open_.clear();
+  for (const auto& entry : open_) entry.second->close();
+  hdf5_.reset();
 }
 
 }  // namespace edgestep

@@ -1,4 +1,4 @@
-#include "io/binary_numbers.h"
+#include "io/arrays/binary_numbers.h"
 
 #include <algorithm>
 #include <array>
@@ -73,12 +73,31 @@ void NumberFormat::decode(std::string_view data, std::vector<double>& values) co
   }
 }
 
+std::vector<std::string> NumberFormat::spell(std::string_view data) const {
+  std::vector<std::string> texts(data.size() / bytes);
+  for (std::string& text : texts) {
+    std::uint64_t top = 0;  // The number, in the highest bytes.
+    for (Index i = 0; i < bytes; ++i) {
+      top = top >> 8 |
+            std::uint64_t{static_cast<std::uint8_t>(data[big_endian ? bytes - 1 - i : i])} << 56;
+    }
+    const Index spare = 64 - 8 * bytes;
+    text = kind == Kind::signed_integer ? std::to_string(static_cast<Index>(top) >> spare)
+                                        : std::to_string(top >> spare);
+    data.remove_prefix(bytes);
+  }
+  return texts;
+}
+
 bool fills(const std::vector<Index>& shape, Index bytes_each, Index bytes) {
   Index total = bytes_each;
   for (const Index length : shape) {
-    if (length < 0 || __builtin_mul_overflow(total, length, &total)) return false;
+    // An empty array's other lengths must be of a sane size too.
+    if (length < 0 || __builtin_mul_overflow(total, std::max<Index>(1, length), &total))
+      return false;
   }
-  return total == bytes;
+  return std::count(shape.begin(), shape.end(), 0) == 0 ? total == bytes
+                                                        : bytes == 0 && total <= 1 << 24;
 }
 
 }  // namespace edgestep

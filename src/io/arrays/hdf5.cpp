@@ -1,4 +1,4 @@
-#include "io/hdf5.h"
+#include "io/arrays/hdf5.h"
 
 #include <numeric>
 

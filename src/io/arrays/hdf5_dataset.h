@@ -1,36 +1,43 @@
 #pragma once
 
-#include <optional>
-
-#include "io/binary_numbers.h"
-#include "io/hdf5.h"
+#include "io/arrays/hdf5_element.h"
+#include "io/arrays/hdf5_file.h"
+#include "io/arrays/hdf5_storage.h"
 
 namespace edgestep {
 
-bool is_hdf5(const std::filesystem::path& file);
-bool has_dataset(const std::filesystem::path& file, const std::string& name);
-/// The names in a group; none if there is no such group.
-std::vector<std::string> list_group(const std::filesystem::path& file, const std::string& group);
-
-// Of the root group; empty if there is none of that name and type.
-std::optional<std::string> read_text_attribute(const std::filesystem::path& file, const char* name);
-std::optional<Index> read_integer_attribute(const std::filesystem::path& file, const char* name);
-
-/// A dataset, open for reading. Every failure is an InputError.
+/// The values under one name of an HDF5 file: a dataset, a field of one ("hits/charge"), or an
+/// attribute ("event_7/label"). Every failure is an InputError.
 class Hdf5Dataset {
  public:
-  Hdf5Dataset(const std::filesystem::path& file, const std::string& name);
+  Hdf5Dataset(const Hdf5File& file, const std::string& name);
+  Hdf5Dataset(const std::filesystem::path& file, const std::string& name)
+      : Hdf5Dataset(Hdf5File(file), name) {}
+
+  /// An attribute, even where its object has a member of the same name.
+  static Hdf5Dataset attribute(const Hdf5File& file, const std::string& object,
+                               const std::string& name);
+  static bool exists(const Hdf5File& file, const std::string& name);
 
   /// For messages: "events.h5: dataset 'labels'".
   const std::string& place() const { return place_; }
+  /// With the dimensions of a field's fixed array. Of ragged rows, it is the number of rows.
   const std::vector<hsize_t>& shape() const { return shape_; }
-  Hdf5Region whole() const { return {std::vector<hsize_t>(shape_.size()), shape_}; }
   /// "[2, 5429]"
   std::string shape_text() const;
+  const Hdf5Element& element() const { return element_; }
+  const ChunkCache& cache() const { return cache_; }
+  bool is_attribute() const { return is_attribute_; }
+  bool is_ragged() const { return element_.is_ragged(); }
   bool holds_text() const;
-  /// The rows of a chunk, if chunks must be decoded whole, and otherwise 1.
-  Index chunk_rows() const { return chunk_rows_; }
-  Index cache_bytes() const { return cache_bytes_; }
+  /// As Array's.
+  Index float_bytes() const;
+
+  void require_numbers() const;
+  /// Fails if it claims far more than the file stores.
+  Hdf5Region whole() const;
+  /// `count` indices along one axis.
+  Hdf5Region part(Index first, Index count, int axis = 0) const;
 
   /// Converts from any numeric type and byte order.
   template <class T>
@@ -42,24 +49,36 @@ class Hdf5Dataset {
 
   /// Like read(), but faster on many small regions.
   void read_numbers(const Hdf5Region& region, std::vector<double>& values) const;
-
-  /// Strings as they are, and whole numbers in decimal.
+  /// Strings as they are, and integers in decimal.
   std::vector<std::string> read_text(const Hdf5Region& region) const;
+  /// Of numbers, as the file stores them.
+  std::string read_bytes(const Hdf5Region& region) const;
+  /// Gives ragged rows end to end, and returns how many numbers each has.
+  std::vector<Index> read_ragged(Index first, Index count, std::vector<double>& values) const;
 
   [[noreturn]] void fail(std::string_view cause) const;
 
  private:
-  void fit_chunk_cache(hid_t file, const std::string& name);
-  void read_into(const Hdf5Region& region, hid_t type, void* values) const;
-  std::vector<std::string> read_strings(const Hdf5Region& region, hid_t type) const;
+  Hdf5Dataset() = default;
+  void open_dataset(const Hdf5File& file, const std::string& name, std::vector<std::string> fields);
+  void open_attribute(const Hdf5File& file, const std::string& object, const std::string& name);
+  void describe(Hdf5Handle space, Hdf5Handle type, std::vector<std::string> fields);
+  void read_elements(Hdf5Region region, hid_t leaf, void* values) const;
+  void read_into(const Hdf5Region& region, hid_t leaf, void* values) const;
 
+  std::filesystem::path file_;
   std::string place_;
-  Hdf5Handle dataset_;
-  Hdf5Handle type_;
+  Hdf5Handle object_;
+  bool is_attribute_ = false;
+  std::size_t rank_ = 0;  ///< of the dataset itself
   std::vector<hsize_t> shape_;
-  Index chunk_rows_ = 1;
-  Index cache_bytes_ = 0;
-  std::optional<NumberFormat> format_;  ///< if the type is one that is decoded here
+  Hdf5Element element_;
+  std::optional<NumberFormat> format_;
+  ChunkCache cache_;
 };
+
+// Of the root group; empty if there is none of that name and type.
+std::optional<std::string> read_text_attribute(const Hdf5File& file, const char* name);
+std::optional<Index> read_integer_attribute(const Hdf5File& file, const char* name);
 
 }  // namespace edgestep

@@ -1,4 +1,8 @@
-#include "io/hdf5_writer.h"
+#include "io/arrays/hdf5_writer.h"
+
+#include <zlib.h>
+
+#include <cstring>
 
 #include "edgestep/error.h"
 
@@ -9,6 +13,13 @@ template <class Status>
 Status checked(Status status) {
   if (status < 0) throw Error(hdf5_failure());
   return status;
+}
+
+void write_attribute(hid_t object, const char* name, hid_t type, const void* value) {
+  const Hdf5Handle scalar(H5Screate(H5S_SCALAR));
+  const Hdf5Handle attribute(
+      checked(H5Acreate2(object, name, type, scalar, H5P_DEFAULT, H5P_DEFAULT)));
+  checked(H5Awrite(attribute, type, value));
 }
 
 void create_groups(hid_t file, const std::string& dataset) {
@@ -34,20 +45,18 @@ Hdf5Handle Hdf5Writer::text_type() {
 
 Hdf5Writer::Hdf5Writer(const std::filesystem::path& file, const char* format, Index version) {
   prepare_hdf5();
-  file_ = Hdf5Handle(checked(H5Fcreate(file.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)));
-  write_attribute("format", text_type(), &format);
+  const Hdf5Handle creation(H5Pcreate(H5P_FILE_CREATE));
+  H5Pset_obj_track_times(creation, false);
+  const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);  // The first with checksums.
+  H5Pset_file_locking(access, false, true);  // No other process knows of the file yet.
+  file_ = Hdf5Handle(checked(H5Fcreate(file.c_str(), H5F_ACC_TRUNC, creation, access)));
+  write_attribute(file_, "format", text_type(), &format);
   set_attribute("format_version", version);
 }
 
-void Hdf5Writer::write_attribute(const char* name, hid_t type, const void* value) {
-  const Hdf5Handle scalar(H5Screate(H5S_SCALAR));
-  const Hdf5Handle attribute(
-      checked(H5Acreate2(file_, name, type, scalar, H5P_DEFAULT, H5P_DEFAULT)));
-  checked(H5Awrite(attribute, type, value));
-}
-
 void Hdf5Writer::set_attribute(const char* name, Index value) {
-  write_attribute(name, hdf5_type<Index>(), &value);
+  write_attribute(file_, name, hdf5_type<Index>(), &value);
 }
 
 Hdf5Writer::Appender& Hdf5Writer::create(const std::string& name, Hdf5Handle type,
@@ -81,11 +90,25 @@ void Hdf5Writer::Appender::append(const void* values, Index count) {
   const auto [in_file, in_memory] = next_.spaces(dataset_);
   checked(H5Dwrite(dataset_, type_, in_memory, in_file, H5P_DEFAULT, values));
   next_.start[axis_] += count;
+
+  if (H5Tget_class(type_) != H5T_STRING) {
+    checksum_ =
+        crc32_z(checksum_, static_cast<const Bytef*>(values), next_.size() * H5Tget_size(type_));
+    return;
+  }
+  for (const char* text :
+       View<const char* const>{static_cast<const char* const*>(values), next_.size()}) {
+    checksum_ = crc32_z(checksum_, reinterpret_cast<const Bytef*>(text), std::strlen(text) + 1);
+  }
 }
 
 void Hdf5Writer::close() {
-  // Small writes are buffered, and closing a dataset would hide their failure.
-  for (const Appender& appender : datasets_) checked(H5Dflush(appender.dataset_));
+  for (const Appender& appender : datasets_) {
+    if (appender.axis_ == 0)
+      write_attribute(appender.dataset_, "crc32", H5T_NATIVE_ULONG, &appender.checksum_);
+    // Small writes are buffered, and closing a dataset would hide their failure.
+    checked(H5Dflush(appender.dataset_));
+  }
   datasets_.clear();
   checked(H5Fclose(file_.release()));
 }

@@ -2,12 +2,13 @@
 
 #include <deque>
 
-#include "io/hdf5.h"
+#include "io/arrays/hdf5.h"
 
 namespace edgestep {
 
 /// Creates an HDF5 file with the root attributes `format` and `format_version`. It records no
-/// times, so equal contents give equal files.
+/// times, so equal contents give equal files. A dataset that is filled row by row gets the
+/// attribute `crc32`, of its numbers' bytes or of its texts with their closing zeros.
 class Hdf5Writer {
  public:
   Hdf5Writer(const std::filesystem::path& file, const char* format, Index version);
@@ -34,6 +35,7 @@ class Hdf5Writer {
     Hdf5Handle type_;
     Hdf5Region next_;
     int axis_ = 0;
+    unsigned long checksum_ = 0;
   };
 
   struct Storage {
@@ -63,7 +65,6 @@ class Hdf5Writer {
 
   Appender& create(const std::string& name, Hdf5Handle type, const std::vector<Index>& shape,
                    Storage storage);
-  void write_attribute(const char* name, hid_t type, const void* value);
 
   Hdf5Handle file_;
   std::deque<Appender> datasets_;

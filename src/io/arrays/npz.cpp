@@ -1,15 +1,15 @@
-#include "io/npz.h"
+#include "io/arrays/npz.h"
 
 #include <fmt/format.h>
 #include <zip.h>
 #include <algorithm>
 
-#include <fstream>
-
+#include "core/limits.h"
 #include "core/text.h"
 #include "edgestep/error.h"
-#include "io/line_reader.h"
-#include "io/npy.h"
+#include "io/arrays/binary_numbers.h"
+#include "io/arrays/npy.h"
+#include "io/input_file.h"
 #include "io/output_file.h"
 
 namespace edgestep {
@@ -30,17 +30,10 @@ std::unique_ptr<zip, void (*)(zip*)> open_archive(const fs::path& file, int flag
   throw Failure(fmt::format("cannot open {} as npz: {}", file.string(), cause));
 }
 
-template <class T>
-std::string_view bytes_of(View<T> values) {
-  return {reinterpret_cast<const char*>(values.data), static_cast<std::size_t>(values.bytes())};
-}
-
 }  // namespace
 
 bool is_zip(const fs::path& file) {
-  require_readable(file);
-  std::ifstream input(file, std::ios::binary);
-  return input.get() == 'P' && input.get() == 'K';
+  return starts_with(file, "PK\x03\x04") || starts_with(file, "PK\x05\x06");
 }
 
 NpzReader::NpzReader(fs::path file)
@@ -61,30 +54,34 @@ std::string NpzReader::place(const std::string& name) const {
   return fmt::format("{}: array {}", file_.string(), quote(name));
 }
 
-NumberTable NpzReader::read(const std::string& name) const {
+std::unique_ptr<Array> NpzReader::read(const std::string& name) const {
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> member(
       zip_fopen(archive_.get(), (name + std::string(extension)).c_str(), 0), zip_fclose);
   if (!member) {
     const bool absent = zip_error_code_zip(zip_get_error(archive_.get())) == ZIP_ER_NOENT;
-    std::vector<std::string> held = names();
-    held.resize(std::min<std::size_t>(held.size(), 20));
-    std::transform(held.begin(), held.end(), held.begin(), quote);
     throw InputError(fmt::format(
         "{}: {}", place(name),
-        absent ? fmt::format("there is none of that name; the file holds {}", fmt::join(held, ", "))
+        absent ? fmt::format("there is none of that name; the file holds {}", quote_all(names()))
                : zip_strerror(archive_.get())));
   }
-  // The text grows with what is really there, whatever size the archive claims.
+  // Bytes are kept as they arrive, whatever size the archive claims, and never more than that.
+  zip_stat_t claim{};
+  zip_stat(archive_.get(), (name + std::string(extension)).c_str(), 0, &claim);
+  if (claim.size > static_cast<std::size_t>(usable_memory_bytes() / 2)) {
+    throw InputError(fmt::format(
+        "{}: it claims over half of the memory; store it as HDF5, which is read in pieces",
+        place(name)));
+  }
   std::string bytes;
   std::string piece(1 << 16, '\0');
   while (const zip_int64_t count = zip_fread(member.get(), piece.data(), piece.size())) {
-    if (count < 0) {
+    if (count < 0 || bytes.size() > claim.size) {
       throw InputError(
           fmt::format("{}: damaged: {}", place(name), zip_file_strerror(member.get())));
     }
     bytes.append(piece, 0, count);
   }
-  return parse_npy(bytes, place(name));
+  return parse_npy(std::move(bytes), place(name));
 }
 
 void NpzWriter::add(const std::string& name, View<const Index> values) {

@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "core/view.h"
-#include "io/array.h"
+#include "io/arrays/array.h"
 
 struct zip;
 
@@ -14,13 +14,14 @@ namespace edgestep {
 
 bool is_zip(const std::filesystem::path& file);
 
-/// Reads arrays of numbers, of any type, byte order and layout. Every failure is an InputError.
+/// Reads arrays of numbers or text, of any type, byte order and layout. Every failure is an
+/// InputError.
 class NpzReader {
  public:
   explicit NpzReader(std::filesystem::path file);
 
   std::vector<std::string> names() const;
-  NumberTable read(const std::string& name) const;
+  std::unique_ptr<Array> read(const std::string& name) const;
   /// For messages: "geometry.npz: array 'position'".
   std::string place(const std::string& name) const;
 

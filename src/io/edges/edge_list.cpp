@@ -1,112 +1,82 @@
-#include "io/edge_list.h"
+#include "io/edges/edge_list.h"
 
 #include <fmt/format.h>
 
 #include <limits>
 
-#include "core/log.h"
+#include "core/text.h"
 #include "edgestep/error.h"
-#include "io/hdf5_reader.h"
-#include "io/table_reader.h"
+#include "io/arrays/array_file.h"
+#include "io/edges/edge_arrays.h"
+#include "io/edges/graphml.h"
+#include "io/edges/matrix_market.h"
 
 namespace edgestep {
 namespace {
 
-bool is_valid_weight(double weight) {
-  using Limits = std::numeric_limits<float>;
-  return weight == 0 || (weight >= Limits::min() && weight <= Limits::max());
-}
-
-std::string invalid_weight(double weight) {
-  return fmt::format("a weight must be 0, or from 1.2e-38 to 3.4e38, but this one is {}", weight);
-}
-
-EdgeListFormat read_text(const EdgeSource& source, const std::string& key, bool weighted,
-                         const EdgeVisitor& visit) {
-  if (!source.dataset.empty()) {
-    throw InputError(fmt::format("{}.dataset is set, but {} is not an HDF5 file", key,
-                                 source.table.file.string()));
-  }
-  std::vector<Column> columns{
-      {"source", source.source, {"source", "src", "from", "head", "start", "user", "node1", "id1"}},
-      {"target",
-       source.target,
-       {"target", "dst", "dest", "destination", "to", "tail", "end", "item", "node2", "id2"}}};
-  if (weighted) columns.push_back({"weight", source.weight, {"weight"}});
-
-  TableReader table(source.table, key, std::move(columns));
+EdgeListFormat read_table(TextStream stream, const EdgeSource& source, const EdgeSink& sink) {
+  TableReader table(std::move(stream), source.table, edge_columns(source, sink.weighted));
   while (table.next()) {
-    const double weight = weighted ? table.number(2) : 1;
-    if (!is_valid_weight(weight)) table.fail(invalid_weight(weight));
-    visit(table[0], table[1], static_cast<float>(weight));
+    const double weight = sink.weighted ? table.number(2) : 1;
+    if (weight != 1 && weight_fault(weight)) table.fail(*weight_fault(weight));
+    sink.edge(table[0], table[1], static_cast<float>(weight));
   }
-  return {table.description(), table.header_in_doubt()};
+  EdgeListFormat format{table.description(), table.doubt()};
+  for (const std::string& name :
+       sink.weighted ? std::vector<std::string>() : table.ignored_columns()) {
+    if (name == "2" || is_usual_name(weight_column(), name)) format.unread_weights = name;
+  }
+  return format;
 }
 
-Hdf5Dataset open_weights(const EdgeSource& source, const std::string& key, hsize_t edges) {
-  if (source.weight.empty()) {
-    throw InputError(
-        fmt::format("{} is an HDF5 file, so {}.weight must name its dataset of weights",
-                    source.table.file.string(), key));
+void refuse_keys(const EdgeSource& source, const EdgeSink& sink, std::string_view format,
+                 std::initializer_list<std::pair<const char*, bool>> keys) {
+  for (const auto& [key, given] : keys) {
+    if (!given) continue;
+    throw InputError(fmt::format("{}.{} is set, but {} is {}; remove it", sink.key, key,
+                                 source.table.file.string(), format));
   }
-  Hdf5Dataset weights(source.table.file, source.weight);
-  if (weights.shape() != std::vector{edges} && weights.shape() != std::vector<hsize_t>{edges, 1}) {
-    weights.fail(fmt::format("expected a weight for each edge, [{}], but found {}", edges,
-                             weights.shape_text()));
-  }
-  return weights;
-}
-
-EdgeListFormat read_hdf5(const EdgeSource& source, const std::string& key, bool weighted,
-                         const EdgeVisitor& visit) {
-  if (!source.source.empty() || !source.target.empty()) {
-    throw InputError(
-        fmt::format("{0}.source and {0}.target are columns of a text table, but {1} "
-                    "is an HDF5 file; name its dataset with {0}.dataset",
-                    key, source.table.file.string()));
-  }
-  const std::string name = source.dataset.empty() ? "edge_index" : source.dataset;
-  const Hdf5Dataset ends(source.table.file, name);
-  const std::vector<hsize_t>& shape = ends.shape();
-  if (shape.size() != 2 || (shape[0] != 2 && shape[1] != 2)) {
-    ends.fail("expected the shape [2, edges] or [edges, 2], but found " + ends.shape_text());
-  }
-  const bool by_rows = shape[0] != 2;
-  if (shape[0] == shape[1]) warn("{} is [2, 2]; its first row is taken for the sources", name);
-  const hsize_t edges = shape[by_rows ? 0 : 1];
-  std::optional<Hdf5Dataset> weight_dataset;
-  if (weighted) weight_dataset = open_weights(source, key, edges);
-
-  constexpr hsize_t block = 1 << 18;
-  for (hsize_t first = 0; first < edges; first += block) {
-    const hsize_t count = std::min(block, edges - first);
-    const std::vector<std::string> ids = ends.read_text(
-        by_rows ? Hdf5Region{{first, 0}, {count, 2}} : Hdf5Region{{0, first}, {2, count}});
-    std::vector<double> weights(count, 1);
-    if (weight_dataset) {
-      Hdf5Region region = weight_dataset->whole();
-      region.start[0] = first;
-      region.count[0] = count;
-      weights = weight_dataset->read<double>(region);
-    }
-    for (hsize_t i = 0; i < count; ++i) {
-      const std::string& from = ids[by_rows ? 2 * i : i];
-      const std::string& to = ids[by_rows ? 2 * i + 1 : count + i];
-      if (from.empty() || to.empty()) ends.fail(fmt::format("edge {} has an empty id", first + i));
-      if (!is_valid_weight(weights[i])) {
-        weight_dataset->fail(fmt::format("edge {}: {}", first + i, invalid_weight(weights[i])));
-      }
-      visit(from, to, static_cast<float>(weights[i]));
-    }
-  }
-  return {fmt::format("HDF5 dataset {} {}", name, ends.shape_text())};
 }
 
 }  // namespace
 
-EdgeListFormat read_edge_list(const EdgeSource& source, const std::string& key, bool weighted,
-                              const EdgeVisitor& visit) {
-  return (is_hdf5(source.table.file) ? read_hdf5 : read_text)(source, key, weighted, visit);
+std::vector<Column> edge_columns(const EdgeSource& source, bool weighted) {
+  std::vector<Column> columns{{"source",
+                               source.source,
+                               {"source", "sources", "src", "from", "head", "start", "user",
+                                "node1", "id1", "nodea", "senders"}},
+                              {"target",
+                               source.target,
+                               {"target", "targets", "dst", "dest", "destination", "to", "tail",
+                                "end", "item", "node2", "id2", "nodeb", "receivers"}}};
+  if (weighted) columns.push_back(weight_column(source.weight));
+  return columns;
+}
+
+Column weight_column(std::string given) {
+  return {"weight", std::move(given), {"weight", "weights", "edgeweight"}};
+}
+
+std::optional<std::string> weight_fault(double weight) {
+  using Limits = std::numeric_limits<float>;
+  if (weight == 0 || (weight >= Limits::min() && weight <= Limits::max())) return std::nullopt;
+  return fmt::format("a weight must be 0, or from 1.2e-38 to 3.4e38, but this one is {}", weight);
+}
+
+EdgeListFormat read_edge_list(const EdgeSource& source, const EdgeSink& sink) {
+  if (ArrayFile::recognises(source.table.file)) return read_edge_arrays(source, sink);
+  refuse_keys(source, sink, "text",
+              {{"dataset", !source.dataset.empty()}, {"ids", !source.ids.empty()}});
+
+  TextStream stream(source.table.file, sink.key, source.table.encoding);
+  const bool matrix = is_matrix_market(stream.text());
+  if (!matrix && !is_xml(stream.text())) return read_table(std::move(stream), source, sink);
+  refuse_keys(source, sink, matrix ? "Matrix Market" : "GraphML",
+              {{"source", !source.source.empty()},
+               {"target", !source.target.empty()},
+               {"weight", matrix && !source.weight.empty()}});
+  return matrix ? read_matrix_market(std::move(stream), sink)
+                : read_graphml(std::move(stream), source.weight, sink);
 }
 
 }  // namespace edgestep

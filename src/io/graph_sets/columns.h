@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/array.h"
+#include "io/arrays/array.h"
 #include "io/graph_sets/source.h"
 
 namespace edgestep {

@@ -83,6 +83,7 @@ void GraphLabels::read(ArrayFile& file, Index graphs) {
   const Array& array = file[source_.values.dataset];
   if (!array.holds_text()) return read_numbers(array);
 
+  array.require_stored();
   constexpr Index block = Index{1} << 14;
   const Index column = choose_column(array, source_.values.columns);
   for (Index first = 0; first < graphs; first += block) {

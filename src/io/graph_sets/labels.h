@@ -4,7 +4,7 @@
 
 #include "core/view.h"
 #include "graph/classes.h"
-#include "io/array_file.h"
+#include "io/arrays/array_file.h"
 #include "io/graph_sets/source.h"
 
 namespace edgestep {

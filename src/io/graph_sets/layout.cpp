@@ -1,4 +1,6 @@
 #include "io/graph_sets/layout.h"
+#include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 #include <utility>
@@ -23,6 +25,15 @@ void add_graph(Layout& layout, const Array& origin, Index first, Index size) {
   layout.sizes.push_back(static_cast<Node>(size));
 }
 
+/// `offsets` have a closing entry.
+void add_graphs(Layout& layout, const Array& origin, const std::vector<Index>& offsets) {
+  layout.first_nodes.reserve(offsets.size());
+  layout.sizes.reserve(offsets.size());
+  for (std::size_t i = 0; i + 1 < offsets.size(); ++i) {
+    add_graph(layout, origin, offsets[i], offsets[i + 1] - offsets[i]);
+  }
+}
+
 bool has_closing_entry(const Array& array, const std::vector<Index>& offsets, Index rows,
                        const GraphSetSource& source, const LayoutHints& hints) {
   if (source.closing_offset) return *source.closing_offset;
@@ -43,11 +54,7 @@ void read_offsets(Layout& layout, ArrayFile& file, const GraphSetSource& source,
   std::vector<Index> offsets = array.read_integers();
   layout.closing_offset = has_closing_entry(array, offsets, layout.rows, source, hints);
   offsets = check_offsets(array, std::move(offsets), *layout.closing_offset, layout.rows, "row");
-  layout.first_nodes.reserve(offsets.size());
-  layout.sizes.reserve(offsets.size());
-  for (std::size_t i = 0; i + 1 < offsets.size(); ++i) {
-    add_graph(layout, array, offsets[i], offsets[i + 1] - offsets[i]);
-  }
+  add_graphs(layout, array, offsets);
 }
 
 template <class Visit>
@@ -106,9 +113,7 @@ void read_graph_ids(Layout& layout, ArrayFile& file, const GraphSetSource& sourc
     starts.push_back(row);
   });
   starts.push_back(layout.rows);
-  for (std::size_t i = 0; i < ids.size(); ++i) {
-    add_graph(layout, array, starts[i], starts[i + 1] - starts[i]);
-  }
+  add_graphs(layout, array, starts);
   if (hints.labels != nullptr && label_ids.given()) {
     join_to_labels(layout, array, ids, file[label_ids.dataset], label_ids.columns);
   }
@@ -149,6 +154,7 @@ void read_padded(Layout& layout, ArrayFile& file, const GraphSetSource& source,
       add(count);
     });
   } else {
+    nodes.require_stored();
     while (layout.graphs() < layout.rows) add(layout.padded_size);
   }
 }
@@ -156,6 +162,14 @@ void read_padded(Layout& layout, ArrayFile& file, const GraphSetSource& source,
 }  // namespace
 
 void Layout::check(const Array& array) const {
+  if (const std::vector<Index>* pieces = array.piece_offsets(); from_pieces && pieces != nullptr) {
+    const auto differs =
+        std::mismatch(first_nodes.begin(), first_nodes.end(), pieces->begin(), pieces->end()).first;
+    if (differs != first_nodes.end()) {
+      array.fail(fmt::format("graph {} has another number of rows than in the first feature",
+                             differs - first_nodes.begin() - 1));
+    }
+  }
   const std::vector<Index>& shape = array.shape();
   if (shape[0] == rows && (!padded || (shape.size() > 1 && shape[1] == padded_size))) return;
   Index graph = 0;
@@ -201,9 +215,14 @@ std::vector<Index> check_offsets(const Array& array, std::vector<Index> offsets,
 Layout read_layout(ArrayFile& file, const GraphSetSource& source, const LayoutHints& hints) {
   const FeatureSource& first = source.features.front();
   const Array& nodes = file[(first.rows.given() ? first.rows : first.values).dataset];
-  Layout layout{source.is_padded(), nodes.rows()};
+  const bool plain = source.is_padded() && source.counts.empty() && !source.mask.given();
+  const std::vector<Index>* pieces = plain ? nodes.piece_offsets() : nullptr;
+  Layout layout{source.is_padded() && pieces == nullptr, nodes.rows()};
   constexpr std::string_view if_ragged = "; for ragged rows, set data.offsets or data.graph_ids";
-  if (!source.offsets.empty()) {
+  if (pieces != nullptr) {
+    add_graphs(layout, nodes, *pieces);
+    layout.from_pieces = true;
+  } else if (!source.offsets.empty()) {
     read_offsets(layout, file, source, hints);
   } else if (source.graph_ids.given()) {
     read_graph_ids(layout, file, source, hints);

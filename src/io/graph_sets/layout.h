@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/array_file.h"
+#include "io/arrays/array_file.h"
 #include "io/graph_sets/source.h"
 
 namespace edgestep {
@@ -15,6 +15,7 @@ struct Layout {
   std::vector<Index> first_nodes;  ///< by graph, counting the file's real nodes
   std::vector<Node> sizes;
   std::optional<bool> closing_offset;  ///< whether the offsets, if there are any, had one
+  bool from_pieces = false;            ///< whether the file stores each graph apart
 
   Index graphs() const { return std::ssize(sizes); }
   Index dimensions() const { return padded ? 2 : 1; }

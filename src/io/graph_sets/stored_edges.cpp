@@ -21,10 +21,21 @@ StoredEdges::StoredEdges(ArrayFile& file, const Layout& layout, StoredEdgeSource
                     "each node to its nearest neighbours",
                     file.path().string(), quote(source_.dataset)));
   }
-  const Array& array = file[source_.dataset];
+  const Array& array = file.pairs(source_.dataset);
   const std::vector<Index>& shape = array.shape();
+  array.require_stored();
   if (shape.size() != 2 || (shape[0] != 2 && shape[1] != 2)) {
     array.fail("expected the shape [2, edges] or [edges, 2], but found " + array.shape_text());
+  }
+  if (const std::vector<Index>* pieces = array.piece_offsets();
+      pieces != nullptr && source_.offsets.empty()) {
+    if (std::ssize(*pieces) != layout.graphs() + 1 || shape[1] != 2) {
+      array.fail(fmt::format("expected pairs for each of {}, but there are {} pieces",
+                             count_of(layout.graphs(), "graph"), pieces->size() - 1));
+    }
+    source_.numbering = source_.numbering.value_or(Numbering::graph);
+    offsets_ = *pieces;
+    return;
   }
   axis_ = shape[0] == 2 ? 1 : 0;
   source_.numbering =

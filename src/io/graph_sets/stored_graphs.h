@@ -20,6 +20,7 @@ class StoredGraphs final : public GraphSet {
                std::optional<bool> closing_offset = std::nullopt);
 
   Index size() const override { return size_; }
+  bool is_padded() const { return parts_.front().layout.padded; }
   Index node_count() const { return node_count_; }
   Index feature_count() const override { return feature_count_; }
   Index coordinate_count() const override;

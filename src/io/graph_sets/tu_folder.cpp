@@ -1,6 +1,6 @@
 #include "io/graph_sets/tu_folder.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include "core/view.h"
 
 #include <algorithm>
@@ -9,8 +9,9 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "edgestep/error.h"
-#include "io/fields.h"
-#include "io/line_reader.h"
+#include "io/arrays/memory_arrays.h"
+#include "io/text/fields.h"
+#include "io/text/line_reader.h"
 
 namespace edgestep {
 namespace {
@@ -35,30 +36,31 @@ std::string find_prefix(const fs::path& folder) {
 /// A file of numbers, with a row on each line. `check(row)` gives the cause if a row is wrong.
 template <class Check>
 NumberTable read_numbers(const fs::path& file, const Check& check) {
-  LineReader lines(file);
-  const auto refuse = [&](std::string_view cause) {
-    return InputError(fmt::format("{}:{}: {}", file.string(), lines.number(), cause));
-  };
+  LineReader lines{TextStream(file)};
   NumberTable table{{0, 1}};
   Fields fields;
   while (const auto line = lines.next()) {
-    if (line->find_first_not_of(" \t") == std::string_view::npos) continue;
-    if (!fields.split(*line, line->find(',') == std::string_view::npos ? blanks : ',')) {
-      throw refuse(fmt::format("expected numbers, but found {}", quote(*line)));
+    const std::size_t start = line->find_first_not_of(" \t,;");
+    if (start == std::string_view::npos || (*line)[start] == '#') continue;
+    const char delimiter = line->find(';') < line->size()   ? ';'
+                           : line->find(',') < line->size() ? ','
+                                                            : blanks;
+    if (!fields.split(line->substr(0, line->find_last_not_of(" \t,;") + 1), delimiter)) {
+      lines.fail(fmt::format("expected numbers, but found {}", quote(*line)));
     }
     const auto width = static_cast<Index>(fields.size());
     if (table.shape[0]++ == 0) table.shape[1] = width;
     if (width != table.shape[1]) {
-      throw refuse(fmt::format("expected {}, as in the first line, but found {}",
-                               count_of(table.shape[1], "number"), quote(*line)));
+      lines.fail(fmt::format("expected {}, as in the first line, but found {}",
+                             count_of(table.shape[1], "number"), quote(*line)));
     }
     for (const std::string_view field : fields) {
       const auto number = parse_number<double>(field);
-      if (!number) throw refuse(fmt::format("expected a number, but found {}", quote(field)));
+      if (!number) lines.fail(fmt::format("expected a number, but found {}", quote(field)));
       table.values.push_back(*number);
     }
     const std::string cause = check(View<const double>{&table.values.back() + 1 - width, width});
-    if (!cause.empty()) throw refuse(cause);
+    if (!cause.empty()) lines.fail(cause);
   }
   return table;
 }
@@ -69,7 +71,7 @@ NumberTable read_numbers(const fs::path& file) {
 
 /// Each node's graph, from 1. `graphs` is their number, if that is known.
 std::vector<double> read_indicator(const fs::path& file, std::optional<Index> graphs) {
-  const auto most = static_cast<double>(graphs.value_or(Index{1} << 26));
+  const auto most = static_cast<double>(graphs.value_or(Index{1} << 24));
   double last = 1;
   return read_numbers(
              file,
@@ -118,8 +120,8 @@ ArrayFile read_tu_folder(GraphSetSource& source) {
   const std::string prefix = find_prefix(source.tu);
   const auto file_of = [&](std::string_view name) { return fmt::format("{}{}.txt", prefix, name); };
   ArrayFile::Arrays arrays;
-  const auto keep = [&](const char* name, std::string_view origin, NumberTable table) {
-    arrays[name] = std::make_unique<MemoryArray>(file_of(origin), std::move(table));
+  const auto keep = [&](const char* name, std::string_view origin, const NumberTable& table) {
+    arrays[name] = std::make_unique<BinaryArray>(file_of(origin), table);
   };
   for (const char* name : {"graph_labels", "node_labels", "node_attributes"}) {
     if (fs::exists(file_of(name))) keep(name, name, read_numbers(file_of(name)));
@@ -140,7 +142,7 @@ ArrayFile read_tu_folder(GraphSetSource& source) {
     ++degrees[static_cast<Index>(centre)];
   }
   keep("degree", "A", {{nodes}, degrees});
-  keep("edge_index", "A", std::move(edges));
+  keep("edge_index", "A", edges);
 
   source.offsets = "offsets";
   source.closing_offset = true;

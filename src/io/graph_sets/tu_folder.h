@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/array_file.h"
+#include "io/arrays/array_file.h"
 #include "io/graph_sets/source.h"
 
 namespace edgestep {

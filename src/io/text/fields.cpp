@@ -1,4 +1,4 @@
-#include "io/fields.h"
+#include "io/text/fields.h"
 
 #include <algorithm>
 #include <map>

@@ -1,65 +1,71 @@
 #pragma once
 
-#include <deque>
-
-#include "io/fields.h"
-#include "io/line_reader.h"
-#include "io/table_source.h"
+#include "io/text/fields.h"
+#include "io/text/number_reader.h"
+#include "io/text/table_lines.h"
 
 namespace edgestep {
 
-/// A column to read. Unless `given`, it is the one that the header calls by a usual name, or else
-/// the first that is left.
-struct Column {
-  std::string role;   ///< for messages: "source"
-  std::string given;  ///< a name in any letter case, or a number from 0
-  std::vector<std::string_view> usual_names;
+/// A first row that may or may not be a header. Only the rest of the data can tell.
+struct DoubtfulRow {
+  std::string place;
+  std::string key;
+  std::string first;  ///< of the columns that are read
+  std::string second;
+  bool taken_for_header = false;
+
+  /// Throws AmbiguousInput.
+  [[noreturn]] void refuse() const;
 };
 
-/// Some columns of a text table, row by row. It skips blank lines and comments, and throws
-/// InputError with the file and line for any other line that is not a full row.
+/// Some columns of a text table, row by row. It passes over titles, blank lines and comments, and
+/// throws InputError with the file and line for any other line that is not a full row.
 class TableReader {
  public:
-  /// `key` is the table's place in the configuration, so that messages can name the remedy.
-  TableReader(const TableSource& source, std::string key, std::vector<Column> columns);
+  /// The stream's key lets messages name the remedy. There are at least two columns.
+  TableReader(TextStream stream, const TableSource& source, std::vector<Column> columns);
 
   bool next();
-  std::string_view operator[](std::size_t column) const { return fields_[positions_[column]]; }
-  /// The field as a number, which may have a decimal comma unless that could mark thousands.
-  double number(std::size_t column) const;
+  std::string_view operator[](std::size_t column) const {
+    return positions_[column] < fields_.size() ? fields_[positions_[column]] : std::string_view();
+  }
+  /// For one column of a table.
+  double number(std::size_t column);
 
   [[noreturn]] void fail(std::string_view cause) const;
 
-  /// What was detected and what was passed over: for the user, after the last row.
+  // These are for after the last row.
+  /// What was detected and what was passed over.
   std::string description() const;
-  /// Whether the first row was taken for data without proof that it is no header.
-  bool header_in_doubt() const { return header_in_doubt_; }
+  const std::optional<DoubtfulRow>& doubt() const { return doubt_; }
+  /// The names, or else the numbers, of the columns that were not read.
+  std::vector<std::string> ignored_columns() const;
 
  private:
-  struct Line {
-    std::string text;
-    Index number;
-  };
+  const std::string& key() const { return lines_.reader().stream().key(); }
+  std::string place() const { return lines_.reader().place(line_number_); }
+  void check_columns() const;
+  void learn_from(const TableSample& sample);
+  bool split_next();
+  void split_over_lines(std::string_view line);
+  void check_row() const;
+  void check_comments() const;
 
-  std::optional<std::string_view> read_line();
-  bool first_row_is_header();
-  void find_columns();
-  void split(std::string_view line);
-
-  std::filesystem::path file_;
-  std::string key_;
   std::vector<Column> columns_;
-  LineReader lines_;
-  std::deque<Line> ahead_;  ///< lines read for detection, and not yet returned
-  std::string current_;
-  Fields fields_;
-  std::vector<std::string> header_;
+  bool comments_given_;
+  TableLines lines_;
+  TableHead head_;
   std::vector<std::size_t> positions_;
-  char delimiter_ = blanks;
-  std::size_t width_ = 0;
+  std::vector<NumberReader> numbers_;
+  std::string title_;
+  std::optional<DoubtfulRow> doubt_;
+
+  std::string_view line_;
+  std::string joined_;
+  Fields fields_;
   Index line_number_ = 0;
-  Index comments_ = 0;
-  bool header_in_doubt_ = false;
+  Index repeated_headers_ = 0;
+  bool has_signed_id_ = false;  ///< one that starts as a comment does
 };
 
 }  // namespace edgestep

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace edgestep {
+
+/// The value of `run.device`.
+struct DeviceRequest {
+  enum class Kind { automatic, cpu, cuda };
+
+  Kind kind = Kind::automatic;
+  std::optional<int> index;                ///< without one, the GPU with most free memory
+  std::vector<std::string> by_local_rank;  ///< if it was a list
+
+  static std::optional<DeviceRequest> parse(std::string_view text);
+  std::string text() const;
+};
+
+}  // namespace edgestep

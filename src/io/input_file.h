@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "edgestep/error.h"
+
+namespace edgestep {
+
+/// What the path "-" becomes.
+inline constexpr std::string_view standard_input = "/dev/stdin";
+
+/// Throws InputError, saying why, unless `file` can be read.
+void require_readable(const std::filesystem::path& file);
+
+std::string read_bytes(const std::filesystem::path& file);
+
+/// Never true of a pipe, since looking into one would consume it.
+bool starts_with(const std::filesystem::path& file, std::string_view bytes);
+
+/// A file that can be read in more than one way, until a key is set.
+class AmbiguousInput : public InputError {
+ public:
+  AmbiguousInput(const std::string& message, std::string settling_key, std::string likeliest)
+      : InputError(message), key(std::move(settling_key)), guess(std::move(likeliest)) {}
+
+  std::string key;
+  std::string guess;  ///< as YAML
+};
+
+}  // namespace edgestep

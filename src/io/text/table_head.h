@@ -1,0 +1,37 @@
+// What a text table's first lines say about it.
+#pragma once
+
+#include "io/text/table_source.h"
+
+namespace edgestep {
+
+struct TableHead {
+  /// What tells whether the first row is a header.
+  enum class Evidence { certain, words_above_numbers, none };
+
+  std::size_t titles = 0;  ///< the lines above the table
+  bool has_header_row = false;
+  std::vector<std::string> names;  ///< from that row, or from the comment above the table
+  Evidence evidence = Evidence::certain;
+  bool has_units_row = false;  ///< a second row of words, above numbers
+  std::size_t width = 0;
+};
+
+struct TableSample {
+  std::vector<std::string_view> lines;  ///< at least one, and no comments
+  std::string_view comment;             ///< the last before them, without its sign
+  char delimiter = 0;
+};
+
+TableHead find_head(const TableSample& sample, const TableSource& source,
+                    const std::vector<Column>& columns);
+
+/// Each column's position among `width`, which may have `names`. A position of `width` or more
+/// is that of a column that is missing.
+std::vector<std::size_t> find_columns(const std::vector<Column>& columns,
+                                      const std::vector<std::string>& names, std::size_t width);
+
+/// "From Node_ID" and "fromnodeid" are one name.
+bool is_usual_name(const Column& column, std::string_view name);
+
+}  // namespace edgestep

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <zlib.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace edgestep {
+
+/// A text file or standard input, plain or gzipped, a piece at a time and without its byte-order
+/// mark. Text in another encoding, which that mark or the caller must name, comes as UTF-8. Every
+/// failure is an InputError.
+class TextStream {
+ public:
+  /// `key` is the file's place in the configuration, if it has one.
+  explicit TextStream(std::filesystem::path file, std::string key = "", std::string encoding = "");
+
+  const std::filesystem::path& path() const { return path_; }
+  const std::string& key() const { return key_; }
+  /// Empty if the bytes come as they are.
+  const std::string& encoding() const { return encoding_; }
+
+  /// What has been read and not consumed. It lasts until read_more().
+  std::string_view text() const { return {buffer_.data() + consumed_, buffer_.size() - consumed_}; }
+  void consume(std::size_t bytes) { consumed_ += bytes; }
+
+  /// Adds to text(), or returns false at the end.
+  bool read_more();
+
+ private:
+  bool append_piece(std::string& bytes);
+  void start_converting();
+  void convert();
+
+  std::filesystem::path path_;
+  std::string key_;
+  std::string encoding_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  std::unique_ptr<void, int (*)(void*)> converter_;
+  std::string unconverted_;
+  std::string buffer_;
+  std::size_t consumed_ = 0;
+};
+
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+}  // namespace edgestep

@@ -3,6 +3,7 @@ project(edgestep VERSION 0.1.0 LANGUAGES C CXX)  # FindHDF5 needs C.
 
 option(EDGESTEP_CUDA "Build the CUDA module if there is a CUDA toolkit" ON)
 option(EDGESTEP_MPI "Build the MPI module if there is MPI" ON)
+option(EDGESTEP_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(EDGESTEP_TESTS "Build the tests" OFF)
 option(EDGESTEP_FUZZ "Build the fuzzer of the parsers, with Clang" OFF)
 
@@ -15,6 +16,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# An installed copy goes on finding libraries that lie off the system's path, as conda's do.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+include(GNUInstallDirs)
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -41,6 +45,10 @@ endif()
 if(EDGESTEP_WITH_CUDA)
   add_subdirectory(cuda)
 endif()
+if(EDGESTEP_PYTHON)
+  add_subdirectory(python)
+endif()
+include(cmake/install.cmake)
 if(EDGESTEP_TESTS)
   enable_testing()
   add_subdirectory(tests)

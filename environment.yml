@@ -15,6 +15,7 @@ dependencies:
   - libboost-devel
   - libhwy
   - liblbfgs
+  - liblzf
   - libzip
   - nlohmann_json
   - openblas * *pthreads*

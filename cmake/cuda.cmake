@@ -1,11 +1,16 @@
 # Sets EDGESTEP_WITH_CUDA, and enables the language if it is true.
 set(EDGESTEP_WITH_CUDA OFF)
 if(EDGESTEP_CUDA)
-  # Machine code for Turing, Ampere and Ada, and Hopper; newer cards compile the PTX of the last.
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPU architectures to build for")
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
+    # Machine code for Turing, Ampere and Ada, and Hopper; newer cards compile the PTX of the last.
+    # CUDA 12 adds Pascal and Volta, which CUDA 13 dropped.
+    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-arch OUTPUT_VARIABLE known)
+    if(known MATCHES compute_60)
+      set(older 60-real 70-real)
+    endif()
+    set(CMAKE_CUDA_ARCHITECTURES ${older} 75-real 80-real 90 CACHE STRING "GPU architectures to build for")
     enable_language(CUDA)
     find_package(CUDAToolkit REQUIRED)
     if(CUDAToolkit_VERSION VERSION_LESS 12)

@@ -13,11 +13,13 @@ pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(YamlCpp REQUIRED IMPORTED_TARGET yaml-cpp)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 find_library(LBFGS_LIBRARY lbfgs REQUIRED)
+find_library(LZF_LIBRARY lzf REQUIRED)
+find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf REQUIRED)
 
 add_library(edgestep_dependencies INTERFACE)
 target_link_libraries(edgestep_dependencies INTERFACE
   Boost::headers EXPAT::EXPAT fmt::fmt HDF5::HDF5 nlohmann_json::nlohmann_json TBB::tbb ZLIB::ZLIB
   PkgConfig::Highway PkgConfig::LibZip PkgConfig::OpenBLAS PkgConfig::YamlCpp
-  ${LBFGS_LIBRARY} ${CMAKE_DL_LIBS})
+  ${LBFGS_LIBRARY} ${LZF_LIBRARY} ${CMAKE_DL_LIBS})
 # Any x86 machine that lacks SSE4 takes the portable code, which saves compiling everything again.
 target_compile_definitions(edgestep_dependencies INTERFACE HWY_DISABLED_TARGETS=HWY_SSSE3)

@@ -7,7 +7,7 @@ set(EDGESTEP_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC edgestep edgestep_headers edgestep_dependencies
+target_link_libraries(test_support PUBLIC edgestep_core edgestep_headers edgestep_dependencies
                                           edgestep_warnings GTest::gmock)
 target_compile_options(test_support PUBLIC -O1)  # Tests take longer to compile than to run.
 target_compile_definitions(test_support PRIVATE
@@ -27,7 +27,25 @@ if(MPI_FOUND)
   set_property(SOURCE cli/ranks_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS EDGESTEP_WITH_MPI=1)
 endif()
 add_dependencies(host_tests edgestep_program)
-gtest_discover_tests(host_tests)
+gtest_discover_tests(host_tests TEST_FILTER -PublicData*)
+gtest_discover_tests(host_tests TEST_FILTER PublicData* PROPERTIES LABELS slow)
+
+# A test builds the example against an installation. Here the warnings and the lint see it.
+add_library(example OBJECT ${PROJECT_SOURCE_DIR}/examples/cpp/main.cpp)
+target_link_libraries(example PRIVATE edgestep::edgestep edgestep_warnings)
+
+add_library(mock_no_locks MODULE mocks/no_locks.cpp)
+target_link_libraries(mock_no_locks PRIVATE edgestep_warnings)
+if(EDGESTEP_PYTHON)
+  file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+  foreach(file ${python_tests})
+    get_filename_component(name ${file} NAME_WE)
+    add_test(NAME python.${name} COMMAND ${Python_EXECUTABLE} -B -m pytest ${file})
+    set_tests_properties(python.${name} PROPERTIES ENVIRONMENT
+      "PYTHONPATH=${PROJECT_BINARY_DIR}/python;EDGESTEP_BUILD=${PROJECT_BINARY_DIR}")
+  endforeach()
+  set_tests_properties(python.test_docs python.test_installation python.test_report PROPERTIES LABELS slow)
+endif()
 
 # One suite, run on every device. See support/device.h.
 edgestep_add_test_program(device_tests backend models train)

@@ -5,6 +5,7 @@
 
 #include "edgestep/error.h"
 
+#pragma GCC visibility push(default)
 namespace edgestep {
 
 struct Diagnosis {
@@ -18,3 +19,4 @@ struct Diagnosis {
 Diagnosis doctor(std::int64_t timed_nodes = 0);
 
 }  // namespace edgestep
+#pragma GCC visibility pop

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#pragma GCC visibility push(default)
 namespace edgestep {
 
 /// A failure of the machine or of training, such as a missing GPU. The program exits with 1.
@@ -23,3 +24,4 @@ class Stopped : public Error {
 };
 
 }  // namespace edgestep
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 
+#pragma GCC visibility push(default)
 namespace edgestep {
 
 struct CommunitiesOptions {
@@ -35,3 +36,4 @@ struct EventsOptions {
 void generate_events(const std::filesystem::path& output, const EventsOptions& options);
 
 }  // namespace edgestep
+#pragma GCC visibility pop

@@ -11,6 +11,7 @@
 
 #include "edgestep/error.h"
 
+#pragma GCC visibility push(default)
 namespace edgestep {
 
 struct Options {
@@ -18,20 +19,26 @@ struct Options {
   bool overwrite = false;
   bool dry_run = false;  ///< only describe the data and the memory needed
 
-  // For train() only.
-  bool resume = false;  ///< from the run folder's checkpoint, if there is one
-  /// Asked between steps, from any thread. Once true, train() saves a checkpoint and throws
-  /// Stopped.
+  bool resume = false;  ///< for train(): from the run folder's checkpoint, if there is one
+  /// Asked between steps, from any thread. Once true, the job throws Stopped; train() first saves
+  /// a checkpoint.
   std::function<bool()> should_stop;
 };
 
 struct Result {
   std::map<std::string, double> metrics;  ///< under their names in metrics.json
   std::string summary;                    ///< what the program prints
+  std::string device;                     ///< where the job ran: "cpu", "cuda:0"
 };
+
+// In place of a YAML file, an empty path leaves all to Options::settings.
 
 /// Trains and evaluates as the YAML file says, and writes the run folder.
 Result train(const std::filesystem::path& config, const Options& options = {});
+
+/// Chooses settings on validation data, and writes them to tuned.yaml in the run folder. For
+/// embeddings, it then trains with them.
+Result tune(const std::filesystem::path& config, const Options& options = {});
 
 /// Trains embeddings of the graph in `edges`, and writes them to the HDF5 file `output`.
 Result embed(const std::filesystem::path& edges, const std::filesystem::path& output,
@@ -67,3 +74,4 @@ Result walk(const std::filesystem::path& edges, const std::filesystem::path& out
             const WalkShape& shape = {}, const Options& options = {});
 
 }  // namespace edgestep
+#pragma GCC visibility pop

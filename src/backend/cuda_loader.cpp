@@ -7,12 +7,13 @@
 #include <filesystem>
 #include <string_view>
 
+#include "backend/modules.h"
+
 namespace edgestep {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// The module lies beside the program.
 fs::path own_module() {
   if (!EDGESTEP_WITH_CUDA) {
     throw Error(
@@ -25,8 +26,7 @@ fs::path own_module() {
         "there is no NVIDIA driver (libcuda.so.1 is missing: install the driver or, in a "
         "container, pass the GPUs in with --gpus all)");
   }
-  std::error_code ignored;
-  return fs::read_symlink("/proc/self/exe", ignored).parent_path() / "libedgestep_cuda.so";
+  return find_module("libedgestep_cuda.so");
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "backend/modules.h"
 #include "core/text.h"
 
 namespace edgestep {
@@ -24,9 +25,7 @@ Ranks& start() {
   const int launched = processes_launched();
   if (launched <= 1) return alone;
 
-  std::error_code ignored;
-  const auto module =
-      std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path() / "libedgestep_mpi.so";
+  const auto module = find_module("libedgestep_mpi.so");
   // Open MPI's own plugins look for its symbols among the global ones.
   void* library = dlopen(module.c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* entry = library != nullptr ? dlsym(library, "edgestep_start_mpi") : nullptr;

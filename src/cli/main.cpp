@@ -54,6 +54,11 @@ int run(int count, char** arguments) {
   edgestep::cli::add_train(program);
   edgestep::cli::add_embed(program);
   edgestep::cli::add_classify(program);
+  edgestep::cli::add_tune(program);
+  edgestep::cli::add_similar(program);
+  edgestep::cli::add_score(program);
+  edgestep::cli::add_recommend(program);
+  edgestep::cli::add_export(program);
   edgestep::cli::add_knn(program);
   edgestep::cli::add_walk(program);
   edgestep::cli::add_inspect(program);
@@ -66,6 +71,8 @@ int run(int count, char** arguments) {
   } catch (const edgestep::NeedsRanks& needed) {
     return edgestep::cli::launch_ranks(needed.count, {arguments + 1, count - 1});
   }
+  if (ranks->is_root() && !std::cout.flush())
+    throw edgestep::Error("cannot write to standard output");
   if (!program.get_subcommands().empty()) return 0;
   std::cerr << program.help();
   return bad_input;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
+#include "config/tuning_config.h"
 
 namespace edgestep::cli {
 namespace {
@@ -27,6 +28,7 @@ void add_options(CLI::App& app, Command command, Options& options) {
       return list_keys("Keys for embeddings:", embedding_keys(command)) + "\n\n" +
              list_keys("Keys for classifiers:", classifier_keys(command));
     }
+    if (command == Command::tune) return list_keys("Keys, beside those of train:", tuning_keys());
     const bool embeds = command == Command::embed || command == Command::walk;
     return list_keys("Keys:", embeds ? embedding_keys(command) : classifier_keys(command));
   });

@@ -7,6 +7,11 @@
 namespace edgestep::cli {
 namespace {
 
+struct Arguments {
+  std::string config;
+  Options options;
+};
+
 std::atomic<bool> signalled = false;
 
 void stop_on_signals() {
@@ -22,10 +27,6 @@ void stop_on_signals() {
 }  // namespace
 
 void add_train(CLI::App& program) {
-  struct Arguments {
-    std::string config;
-    Options options;
-  };
   const auto given = std::make_shared<Arguments>();
   CLI::App& app = *program.add_subcommand("train", "Train, evaluate and write a run folder");
   app.add_option("CONFIG", given->config, "A YAML file")->required();
@@ -36,6 +37,14 @@ void add_train(CLI::App& program) {
     given->options.should_stop = [] { return signalled.load(); };
     std::cout << train(given->config, given->options).summary;
   });
+}
+
+void add_tune(CLI::App& program) {
+  const auto given = std::make_shared<Arguments>();
+  CLI::App& app = *program.add_subcommand("tune", "Choose settings on validation data");
+  app.add_option("CONFIG", given->config, "A YAML file, as for train")->required();
+  add_options(app, Command::tune, given->options);
+  app.callback([given] { std::cout << tune(given->config, given->options).summary; });
 }
 
 }  // namespace edgestep::cli

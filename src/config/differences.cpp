@@ -10,7 +10,7 @@ using Settings = std::map<std::string, std::string>;
 
 bool is_a_place(const std::string& key) {
   return key == "run" || key == "data.files" || key == "data.tu" || key == "model.weights" ||
-         key.ends_with(".file");
+         key == "model.warm_start" || key.ends_with(".file");
 }
 
 void flatten(const std::string& key, const Value& value, Settings& settings) {

@@ -1,4 +1,5 @@
 #include "config/embedding_config.h"
+#include <fmt/format.h>
 
 #include "config/graph_set_keys.h"
 
@@ -8,6 +9,24 @@ namespace {
 using namespace codec;
 
 Codec<std::string> column() { return text("a column's name, or its number from 0"); }
+
+Codec<AttentionChoice> attention_choice() {
+  using Kind = AttentionChoice::Kind;
+  const auto named = choice<Kind>(
+      {{"held_out", Kind::held_out}, {"learned", Kind::learned}, {"flat", Kind::flat}});
+  const auto listed = list_of(positive(1e6), "");
+  return {"held_out, learned, flat, a weight above 0 for each hop",
+          [=](const Value& value) -> std::optional<AttentionChoice> {
+            if (const auto kind = named.parse(value)) return AttentionChoice{*kind};
+            if (const auto weights = listed.parse(value))
+              return AttentionChoice{Kind::given, *weights};
+            return std::nullopt;
+          },
+          [=](const AttentionChoice& chosen) {
+            return chosen.kind == Kind::given ? listed.format(chosen.weights)
+                                              : named.format(chosen.kind);
+          }};
+}
 
 void add_table(Schema& schema, const std::string& key, TableSource& table) {
   schema.add(key + ".header", table.header, or_auto(flag()), "Whether the first row is a header.");
@@ -83,7 +102,10 @@ void add_model(Schema& schema, EmbeddingConfig& config, Command command) {
   add_model_kind(schema, ModelKind::watch_your_step).required = command == Command::train;
   schema.add("model.dimension", model.dimension, even_integer(2, 1 << 20),
              "The left and right halves together.");
-  schema.add("model.hops", model.hops, integer(1, 1 << 20), "The steps of a walk.");
+  schema.add("model.hops", config.hops, or_auto(integer(1, 1 << 20)),
+             "The most steps of a walk: 10, or 5 for the reference objective.");
+  schema.add("model.attention", config.attention, or_auto(attention_choice()),
+             "How the hops are weighed: held_out for the balanced objective, otherwise learned.");
   schema.add("model.objective", model.objective.kind,
              choice<Objective>({{"balanced", Objective::balanced},
                                 {"stellargraph", Objective::stellargraph},
@@ -95,7 +117,9 @@ void add_model(Schema& schema, EmbeddingConfig& config, Command command) {
   schema.add("model.positive_weight", config.positive_weight, or_auto(positive(1e6)),
              "The constant in w(u): 0.1 for balanced, otherwise 80.");
   schema.add("model.attention_penalty", config.attention_penalty, or_auto(non_negative()),
-             "β: 2 for balanced, 0.5 for stellargraph, 0.1 for reference.");
+             "β, for learned attention: 2 for balanced, 0.5 for stellargraph, 0.1 for reference.");
+  schema.add("model.warm_start", config.warm_start, path(),
+             "Earlier embeddings to start from, matched by id.");
 }
 
 void add_training(Schema& schema, EmbeddingConfig& config) {
@@ -122,6 +146,8 @@ void add_evaluation(Schema& schema, EvaluationConfig& evaluate) {
             "Test pairs that are not; drawn at random if left out.");
   schema.add("evaluate.links.holdout", evaluate.holdout, or_unset(share()),
              "The share of the graph's edges to test on, in place of given pairs.");
+  schema.add("evaluate.recall_at", evaluate.recall_at, integer(0, 10000),
+             "The K of the links' recall at K; 0 leaves it out.");
   schema.add("evaluate.refit", evaluate.refit, flag(),
              "After measuring on a holdout, trains again on all the edges.");
   LabelSource& labels = evaluate.labels;
@@ -173,6 +199,15 @@ void check_combinations(const Schema& schema, const EmbeddingConfig& config) {
   if (config.evaluate.labels.side && !config.data.bipartite) {
     schema.reject("evaluate.labels.side", "needs data.bipartite: true");
   }
+  const AttentionChoice& attention = config.attention.value();
+  if (attention.kind == AttentionChoice::Kind::given &&
+      std::ssize(attention.weights) != config.model.hops) {
+    schema.reject(
+        "model.attention",
+        fmt::format("needs a weight for each of model.hops, which is {}", config.model.hops));
+  }
+  schema.needs("model.attention_penalty", config.attention_penalty.has_value(),
+               attention.kind == AttentionChoice::Kind::learned, "model.attention: learned");
   if (config.optimiser == OptimiserKind::percent_delta && config.weight_decay > 0) {
     schema.reject("train.weight_decay", "is for adamw, but train.optimiser is percent_delta");
   }
@@ -184,7 +219,11 @@ void fill_defaults(EmbeddingConfig& config) {
   const bool balanced = config.model.objective.kind == Objective::balanced;
   const bool reference = config.model.objective.kind == Objective::reference;
   fill(config.positive_weight, balanced ? 0.1 : 80);
-  fill(config.attention_penalty, balanced ? 2 : reference ? 0.1 : 0.5);
+  using Kind = AttentionChoice::Kind;
+  fill(config.attention,
+       AttentionChoice{balanced && !config.attention_penalty ? Kind::held_out : Kind::learned});
+  if (config.attention->kind == Kind::learned)
+    fill(config.attention_penalty, balanced ? 2 : reference ? 0.1 : 0.5);
   fill(config.optimiser, reference ? OptimiserKind::percent_delta : OptimiserKind::adamw);
   const bool adamw = config.optimiser == OptimiserKind::adamw;
   fill(config.learning_rate, adamw ? 0.05 : 0.2);
@@ -197,7 +236,11 @@ EmbeddingTraining EmbeddingConfig::training() const {
   EmbeddingTraining settings{model, optimiser.value(), epochs, learning_rate.value(),
                              weight_decay.value()};
   settings.model.objective.positive_weight = positive_weight.value();
-  settings.model.objective.attention_penalty = attention_penalty.value();
+  settings.model.objective.attention_penalty = attention_penalty.value_or(0);
+  if (attention.value().kind != AttentionChoice::Kind::learned) {
+    settings.model.attention = attention->weights;
+    settings.model.attention.resize(model.hops, 1);
+  }
   return settings;
 }
 
@@ -211,6 +254,14 @@ EmbeddingConfig read_embedding_config(Command command, const Value& document,
   check_combinations(schema, config);
   config.data.weighted |= !config.data.edges.weight.empty();
   return config;
+}
+
+EdgeSource read_pairs_config(const std::vector<Value>& assignments) {
+  EdgeSource pairs;
+  Schema schema;
+  add_pairs(schema, "pairs", pairs, "");
+  schema.read({}, assignments);
+  return pairs;
 }
 
 std::string to_yaml(EmbeddingConfig config) {

@@ -11,9 +11,17 @@ struct EvaluationConfig {
   EdgeSource edges;
   EdgeSource non_edges;
   double holdout = 0;
+  Index recall_at = 20;
   bool refit = true;
   LabelSource labels;
   Index folds = 5;
+};
+
+struct AttentionChoice {
+  enum class Kind { held_out, learned, flat, given };
+
+  Kind kind = Kind::held_out;
+  std::vector<double> weights;
 };
 
 /// An empty path is a file that was not given, and an empty optional is `auto`.
@@ -21,8 +29,11 @@ struct EmbeddingConfig {
   GraphSource data;
   PointSource points;  ///< in place of data.edges
   WatchYourStepSettings model;
+  std::filesystem::path warm_start;
   Index epochs = 100;
   // The objective decides these, unless they are given.
+  std::optional<Index> hops;
+  std::optional<AttentionChoice> attention;
   std::optional<double> positive_weight;
   std::optional<double> attention_penalty;
   std::optional<OptimiserKind> optimiser;
@@ -31,7 +42,8 @@ struct EmbeddingConfig {
   EvaluationConfig evaluate;
   RunConfig run;
 
-  /// Call on a configuration that read_embedding_config returned.
+  /// Call on a configuration that read_embedding_config returned. Attention by held-out edges
+  /// depends on the graph, and is flat here.
   EmbeddingTraining training() const;
 };
 
@@ -39,6 +51,9 @@ struct EmbeddingConfig {
 /// defaults that depend on other keys.
 EmbeddingConfig read_embedding_config(Command command, const Value& document,
                                       const std::vector<Value>& assignments);
+
+/// For `score`: the keys of an edge list, under `pairs`.
+EdgeSource read_pairs_config(const std::vector<Value>& assignments);
 
 /// Every setting, as a file for `edgestep train`.
 std::string to_yaml(EmbeddingConfig config);

@@ -6,7 +6,7 @@
 
 namespace edgestep {
 
-enum class Command { train, embed, walk, classify, knn };
+enum class Command { train, tune, embed, walk, classify, knn };
 enum class ModelKind { watch_your_step, edge_conv };
 
 struct RunConfig {

@@ -1,13 +1,12 @@
 #include "config/value.h"
 
 #include <fmt/format.h>
-#include <yaml-cpp/emitfromevents.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <set>
-#include <sstream>
 
+#include "config/yaml_screen.h"
 #include "core/text.h"
 #include "edgestep/error.h"
 #include "io/input_file.h"
@@ -28,11 +27,8 @@ class Converter {
 
   Value parse(const std::string& text) {
     try {
-      check_lines(text);
-      const std::vector<YAML::Node> documents = load_first_documents(text);
-      if (documents.size() > 1 && !documents[1].IsNull()) {
-        throw YAML::Exception(documents[1].Mark(), "a second document starts here; keep one");
-      }
+      screen_yaml(text);
+      const std::vector<YAML::Node> documents = YAML::LoadAll(text);
       return convert(documents.empty() ? YAML::Node() : documents[0], 0);
     } catch (const YAML::Exception& error) {
       throw InputError(
@@ -41,38 +37,6 @@ class Converter {
   }
 
  private:
-  /// yaml-cpp takes some tabs for part of a key, and holds a token for every open bracket.
-  static void check_lines(std::string_view text) {
-    YAML::Mark mark;
-    Index open = 0;
-    for (std::size_t at = 0, end = 0; at < text.size(); at = end + 1, ++mark.line) {
-      const std::string_view line =
-          text.substr(at, (end = std::min(text.size(), text.find('\n', at))) - at);
-      const std::size_t start = line.find_first_not_of(" \t\r");
-      if (start == std::string_view::npos || line[start] == '#') continue;
-      if (line.find('\t') < start)
-        throw YAML::Exception(mark, "this line is indented with a tab; use spaces");
-      for (const char c : line) {
-        open += c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0;
-        if (open > 1000) throw YAML::Exception(mark, fmt::format("it has over {} levels", deepest));
-      }
-    }
-  }
-
-  /// yaml-cpp finds empty documents without end in some texts, so the documents are counted first.
-  static std::vector<YAML::Node> load_first_documents(const std::string& text) {
-    std::istringstream input(text);
-    YAML::Parser parser(input);
-    YAML::Emitter discarded;
-    YAML::EmitFromEvents events(discarded);
-    for (int documents = 0; parser.HandleNextDocument(events);) {
-      if (++documents > 3)
-        throw YAML::Exception(YAML::Mark::null_mark(),
-                              "it has a stray comma, or several documents; keep one");
-    }
-    return YAML::LoadAll(text);
-  }
-
   std::string origin(const YAML::Mark& mark) const {
     return with_lines_ && !mark.is_null() ? fmt::format("{}:{}", source_, mark.line + 1) : source_;
   }
@@ -113,6 +77,19 @@ class Converter {
   Index values_ = 0;
   std::size_t bytes_ = 0;
 };
+
+/// Text that was copied from a web page has non-breaking spaces. In quotes or a path they may be
+/// meant.
+std::string without_fixed_spaces(std::string_view line) {
+  constexpr std::string_view fixed = "\u00A0";
+  std::string plain;
+  for (std::size_t end = line.find_first_of("\"'/"), at = 0; (at = line.find(fixed)) < end;
+       end -= at + fixed.size()) {
+    (plain += line.substr(0, at)) += ' ';
+    line.remove_prefix(at + fixed.size());
+  }
+  return plain += line;
+}
 
 void emit(YAML::Emitter& out, const Value& value) {
   if (value.kind == Value::Kind::null) {
@@ -161,7 +138,8 @@ Value load_yaml(const std::filesystem::path& file) {
   LineReader lines{TextStream(file)};
   std::string text;
   while (const auto line = lines.next()) {
-    (text += *line) += '\n';
+    // Markdown's fences come along with a copied example. The lines keep their numbers.
+    (text += line->starts_with("```") ? "" : without_fixed_spaces(*line)) += '\n';
     if (text.size() > longest_file) lines.fail("a configuration may have up to 4 MiB");
   }
   const auto folder =

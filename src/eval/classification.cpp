@@ -20,15 +20,15 @@ std::optional<double> ratio(Index part, Index whole) {
   return static_cast<double>(part) / static_cast<double>(whole);
 }
 
-std::optional<double> auc_of(int wanted, Matrix<const float> probabilities,
-                             View<const int> labels) {
+std::optional<Ranking> rank_class(int wanted, Matrix<const float> probabilities,
+                                  View<const int> labels) {
   std::vector<double> positives;
   std::vector<double> negatives;
   for (Index i = 0; i < labels.size; ++i) {
     (labels[i] == wanted ? positives : negatives).push_back(probabilities(i, wanted));
   }
   if (positives.empty() || negatives.empty()) return std::nullopt;
-  return rank(std::move(positives), std::move(negatives)).auc;
+  return rank(std::move(positives), std::move(negatives));
 }
 
 }  // namespace
@@ -66,8 +66,10 @@ ClassificationMetrics measure_classification(Matrix<const float> probabilities,
       predicted += metrics.confusion[other][which];
     }
     const Index hits = metrics.confusion[which][which];
-    const std::optional<double> auc = auc_of(which, probabilities, labels);
-    metrics.classes.push_back({labelled, ratio(hits, predicted), ratio(hits, labelled), auc});
+    const std::optional<Ranking> ranking = rank_class(which, probabilities, labels);
+    const auto auc = ranking ? std::optional(ranking->auc) : std::nullopt;
+    metrics.classes.push_back({labelled, ratio(hits, predicted), ratio(hits, labelled), auc,
+                               ranking.value_or(Ranking()).curve});
     right += hits;
     auc_sum += auc.value_or(0);
     auc_count += auc ? 1 : 0;

@@ -19,6 +19,7 @@ struct ClassificationMetrics {
     std::optional<double> precision;
     std::optional<double> recall;
     std::optional<double> auc;  ///< against all other classes
+    std::vector<float> curve;   ///< as Ranking's
   };
 
   Index graphs = 0;

@@ -4,7 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/counting_sort.h"
+#include "core/parallel.h"
+#include "graph/neighbours.h"
 
 namespace edgestep {
 namespace {
@@ -12,49 +13,25 @@ namespace {
 /// Σ 1 / ln(degree) over common neighbours, with no regard to direction, weights or self loops.
 class AdamicAdar {
  public:
-  explicit AdamicAdar(const Graph& graph)
-      : offsets_(graph.nodes + 1), neighbours_(2 * graph.edges.size()), degrees_(graph.nodes) {
-    counting_sort(
-        view_of(offsets_),
-        [&](const auto& emit) {
-          for (const Edge edge : graph.edges) {
-            if (edge.source == edge.target) continue;
-            emit(edge.source, edge.target);
-            emit(edge.target, edge.source);
-          }
-        },
-        [&](Index position, Node /*node*/, Node neighbour) { neighbours_[position] = neighbour; });
-    // A directed graph lists a node's neighbours in two runs, and a reciprocal one in both.
-    parallel_each(graph.nodes, 1024, [&](Index node) {
-      const auto begin = neighbours_.begin() + offsets_[node];
-      const auto end = neighbours_.begin() + offsets_[node + 1];
-      if (graph.directed) std::sort(begin, end);
-      degrees_[node] = std::unique(begin, end) - begin;
-    });
-  }
+  explicit AdamicAdar(const Graph& graph) : neighbours_(graph, Neighbours::Way::both) {}
 
   double operator()(Edge pair) const {
-    View<const Node> few = neighbours_of(pair.source);
-    View<const Node> many = neighbours_of(pair.target);
+    View<const Node> few = neighbours_[pair.source];
+    View<const Node> many = neighbours_[pair.target];
     if (few.size > many.size) std::swap(few, many);
     double score = 0;
     for (const Node neighbour : few) {
       // A leaf is a common neighbour only of a node and itself, and would divide by ln 1.
-      if (std::binary_search(many.begin(), many.end(), neighbour) && degrees_[neighbour] > 1) {
-        score += 1 / std::log(static_cast<double>(degrees_[neighbour]));
+      if (std::binary_search(many.begin(), many.end(), neighbour) &&
+          neighbours_[neighbour].size > 1) {
+        score += 1 / std::log(static_cast<double>(neighbours_[neighbour].size));
       }
     }
     return score;
   }
 
  private:
-  View<const Node> neighbours_of(Node node) const {
-    return view_of(neighbours_).part(offsets_[node], degrees_[node]);
-  }
-
-  std::vector<Index> offsets_;
-  std::vector<Node> neighbours_;
-  std::vector<Index> degrees_;
+  Neighbours neighbours_;
 };
 
 /// The source's out-degree times the target's in-degree.
@@ -99,10 +76,18 @@ double link_score(Matrix<const float> embeddings, bool directed, Edge pair) {
   return directed ? forward : (forward + product(pair.target, pair.source)) / 2;
 }
 
-LinkMetrics evaluate_links(const Graph& graph, const Embeddings& embeddings, const LinkTest& test) {
+Ranking rank_links(const Embeddings& embeddings, bool directed, const LinkTest& test) {
   const Matrix<const float> table = embeddings.matrix();
-  return {rank_by(test, [&](Edge pair) { return link_score(table, graph.directed, pair); }),
-          rank_by(test, AdamicAdar(graph)), rank_by(test, DegreeProduct(graph))};
+  return rank_by(test, [&](Edge pair) { return link_score(table, directed, pair); });
+}
+
+LinkMetrics evaluate_links(const Graph& graph, const Embeddings& embeddings, const LinkTest& test,
+                           Index recall_at) {
+  return {
+      rank_links(embeddings, graph.directed, test), rank_by(test, AdamicAdar(graph)),
+      rank_by(test, DegreeProduct(graph)),
+      recall_at > 0 ? measure_recall(graph, embeddings.matrix(), test.edges, recall_at) : Recall(),
+      recall_at};
 }
 
 }  // namespace edgestep

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "eval/ranking.h"
+#include "eval/recommendation.h"
 #include "graph/embeddings.h"
 #include "graph/graph.h"
 
@@ -16,12 +17,17 @@ struct LinkMetrics {
   Ranking model;
   Ranking adamic_adar;
   Ranking degree_product;
+  Recall recall;
+  Index recall_at = 0;  ///< 0 if recall was not measured
 };
 
 /// left[u] · right[v]; in an undirected graph, the mean of both directions.
 double link_score(Matrix<const float> embeddings, bool directed, Edge pair);
 
+Ranking rank_links(const Embeddings& embeddings, bool directed, const LinkTest& test);
+
 /// `graph` is what the embeddings were trained on; the baselines see nothing else.
-LinkMetrics evaluate_links(const Graph& graph, const Embeddings& embeddings, const LinkTest& test);
+LinkMetrics evaluate_links(const Graph& graph, const Embeddings& embeddings, const LinkTest& test,
+                           Index recall_at = 0);
 
 }  // namespace edgestep

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "core/types.h"
@@ -11,6 +12,7 @@ struct NodeLabels {
   std::vector<Node> nodes;
   std::vector<int> classes;  ///< from 0
   int class_count = 0;
+  std::vector<std::string> class_names;
 };
 
 }  // namespace edgestep

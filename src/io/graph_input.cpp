@@ -1,4 +1,5 @@
 #include "io/graph_input.h"
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -8,6 +9,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "edgestep/error.h"
+#include "io/arrays/array.h"
 #include "io/graph_builder.h"
 
 namespace edgestep {
@@ -33,8 +35,15 @@ void settle_header(const NamedGraph& named) {
   }
 }
 
-/// Ids are text, so one that has passed through floating point becomes another node.
+/// Ids are text, so one that a program has spelt in another way becomes another node.
 void warn_of_altered_ids(const NodeIds& ids) {
+  // In UTF-8, these bytes start the combining accents, and most Latin letters that have their own.
+  const std::string_view all(ids.text().data(), ids.text().size());
+  if (all.find('\xCC') != std::string_view::npos && all.find('\xC3') != std::string_view::npos) {
+    warn(
+        "some ids have accents as characters of their own, and some do not; those that look alike "
+        "are two nodes until you normalise them (NFC)");
+  }
   for (Index node = 0; node < ids.size(); ++node) {
     const std::string_view id = ids[node];
     if (id.ends_with(".0") && ids.find(id.substr(0, id.size() - 2), ids.sides()[node]) != no_node) {
@@ -60,10 +69,38 @@ void warn_of_what_was_left(const NamedGraph& named) {
   }
 }
 
-Node find_labelled_node(const TableReader& table, const LabelSource& source, const NodeIds& ids) {
-  if (source.side) return ids.find(table[0], *source.side);
-  const Node first = ids.find(table[0], 0);
-  const Node second = ids.find(table[0], 1);
+/// Finds ids in a graph. pandas and NumPy are apt to write 7 as 7.0 or 7e+00, which stands for 7
+/// where the graph has no node of that spelling.
+class NodeFinder {
+ public:
+  explicit NodeFinder(const NodeIds& ids) : ids_(ids) {}
+
+  Node operator()(std::string_view id, std::uint8_t side) {
+    const Node node = ids_.find(id, side);
+    if (node != no_node || id.find_first_of(".eE") == std::string_view::npos) return node;
+    const double value = parse_number<double>(id).value_or(0.5);
+    const Node whole = is_exact_integer(value)
+                           ? ids_.find(std::to_string(static_cast<Index>(value)), side)
+                           : no_node;
+    if (whole != no_node && !std::exchange(has_said_so_, true))
+      note("taking the id {} for {}, and others like it", quote(id), quote(ids_[whole]));
+    return whole;
+  }
+
+ private:
+  const NodeIds& ids_;
+  bool has_said_so_ = false;
+};
+
+/// Ids that match none are most often the right ones, spelt in another way.
+std::string compare_spelling(const std::string& unknown, const NodeIds& ids) {
+  return fmt::format("such as {}, where the graph has {}", quote(unknown), quote(ids[0]));
+}
+
+Node find_labelled_node(const TableReader& table, const LabelSource& source, NodeFinder& find) {
+  if (source.side) return find(table[0], *source.side);
+  const Node first = find(table[0], 0);
+  const Node second = find(table[0], 1);
   if (first != no_node && second != no_node) {
     table.fail(
         fmt::format("both sides of the graph have a node {}; set evaluate.labels.side to "
@@ -124,12 +161,18 @@ NamedGraph read_graph(const GraphSource& source) {
   return named;
 }
 
-std::vector<Edge> read_pairs(const EdgeSource& source, const std::string& key,
-                             const NamedGraph& named) {
+std::vector<Edge> read_pairs(
+    const EdgeSource& source, const std::string& key, const NamedGraph& named,
+    const std::function<void(std::string_view, std::string_view)>& see_ids) {
   const bool bipartite = !named.graph.sides.empty();
   std::vector<Edge> pairs;
+  NodeFinder find(named.ids);
+  std::string stranger;
   const auto add = [&](std::string_view from, std::string_view to, float /*weight*/) {
-    pairs.push_back({named.ids.find(from), named.ids.find(to, bipartite ? 1 : 0)});
+    pairs.push_back({find(from, 0), find(to, bipartite ? 1 : 0)});
+    if (stranger.empty() && std::min(pairs.back().source, pairs.back().target) == no_node)
+      stranger = pairs.back().source == no_node ? from : to;
+    if (see_ids) see_ids(from, to);
   };
   const EdgeListFormat format =
       read_edge_list(source, {key, false, named.graph.directed, bipartite, add});
@@ -145,11 +188,14 @@ std::vector<Edge> read_pairs(const EdgeSource& source, const std::string& key,
     return pair.source == no_node || pair.target == no_node;
   });
   if (unknown == std::ssize(pairs)) {
-    throw InputError(fmt::format("{} holds no pair of the graph's nodes; check {}", file, key));
+    throw InputError(fmt::format(
+        "{} holds no pair of the graph's nodes{}; check {}", file,
+        pairs.empty() ? "" : ", but ids " + compare_spelling(stranger, named.ids), key));
   }
   if (unknown > 0) {
-    warn("{} has {} with a node that the graph lacks; each scores 0", file,
-         count_of(unknown, "pair"));
+    warn("{} has {} with a node that the graph lacks, {}; each scores {}", file,
+         count_of(unknown, "pair"), compare_spelling(stranger, named.ids),
+         see_ids ? "nothing" : "0");
   }
   return pairs;
 }
@@ -162,10 +208,12 @@ NodeLabels read_labels(const LabelSource& source, const NamedGraph& named) {
   std::map<Node, std::string> label_of;
   Index unknown = 0;
   Index empty = 0;
+  NodeFinder find(named.ids);
+  std::string stranger;
   while (table.next()) {
-    const Node node = find_labelled_node(table, source, named.ids);
+    const Node node = find_labelled_node(table, source, find);
     if (node == no_node) {
-      ++unknown;
+      if (++unknown <= 2) stranger = table[0];
     } else if (table[1].empty()) {
       ++empty;
     } else if (const auto& label = label_of.emplace(node, table[1]).first->second;
@@ -186,15 +234,17 @@ NodeLabels read_labels(const LabelSource& source, const NamedGraph& named) {
   std::map<std::string_view, int> classes;
   for (const auto& [node, label] : label_of) {
     labels.nodes.push_back(node);
-    labels.classes.push_back(classes.emplace(label, classes.size()).first->second);
+    const auto [entry, is_new] = classes.emplace(label, classes.size());
+    labels.classes.push_back(entry->second);
+    if (is_new) labels.class_names.push_back(label);
   }
   labels.class_count = static_cast<int>(classes.size());
   const std::string file = source.table.file.string();
   note("read {}: {} with {}, {}", file, count_of(std::ssize(labels.nodes), "node"),
        count_of(labels.class_count, "different label"), table.description());
   if (unknown > 0) {
-    warn("{} has {} for nodes that the graph lacks; the probe leaves them out", file,
-         count_of(unknown, "label"));
+    warn("{} has {} for nodes that the graph lacks, {}; the probe leaves them out", file,
+         count_of(unknown, "label"), compare_spelling(stranger, named.ids));
   }
   if (empty > 0) warn("{} has {}; the probe leaves them out", file, count_of(empty, "empty label"));
   return labels;

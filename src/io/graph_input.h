@@ -29,9 +29,11 @@ struct NamedGraph {
 /// The graph has at least one edge.
 NamedGraph read_graph(const GraphSource& source);
 
-/// At least one pair. An id that the graph lacks becomes no_node.
-std::vector<Edge> read_pairs(const EdgeSource& source, const std::string& key,
-                             const NamedGraph& named);
+/// At least one pair. An id that the graph lacks becomes no_node, and is counted in a warning.
+/// `see_ids`, if given, sees each pair as the file has it.
+std::vector<Edge> read_pairs(
+    const EdgeSource& source, const std::string& key, const NamedGraph& named,
+    const std::function<void(std::string_view, std::string_view)>& see_ids = {});
 
 struct LabelSource {
   TableSource table;

@@ -73,7 +73,9 @@ void write_output(const fs::path& file, const std::function<void(const fs::path&
   } catch (const std::exception& error) {
     std::error_code ignored;
     fs::remove(temporary, ignored);
-    if (dynamic_cast<const InputError*>(&error) != nullptr) throw;
+    if (dynamic_cast<const InputError*>(&error) != nullptr ||
+        dynamic_cast<const Stopped*>(&error) != nullptr)
+      throw;
     throw Error(fmt::format("cannot write {}: {}", file.string(), error.what()));
   }
 }

@@ -18,7 +18,7 @@ namespace {
 constexpr std::string_view config_heading = "# Written by edgestep: every setting of this run.";
 
 constexpr std::array names{"config.yaml", "metrics.json",   "embeddings.h5", "model.h5",
-                           "split.npz",   "predictions.h5", "checkpoint.h5"};
+                           "split.npz",   "predictions.h5", "checkpoint.h5", "report.html"};
 
 std::string start_of(const std::filesystem::path& file) {
   std::string text(128, '\0');
@@ -35,7 +35,8 @@ RunFolder::RunFolder(std::filesystem::path folder, std::vector<RunFile> results,
     throw InputError("--resume cannot be used with --overwrite; keep one");
   if (!is_root) return;
   if (!options.dry_run) lock_.emplace(folder_);
-  written_.insert(written_.end(), {RunFile::checkpoint, RunFile::config, RunFile::metrics});
+  written_.insert(written_.end(),
+                  {RunFile::checkpoint, RunFile::config, RunFile::metrics, RunFile::report});
   for (const RunFile file : written_) {
     std::error_code ignored;
     if (!is_regular_file((*this)[file], ignored) || is_own(file)) continue;
@@ -47,8 +48,10 @@ RunFolder::RunFolder(std::filesystem::path folder, std::vector<RunFile> results,
   // Results without a record came from elsewhere, so there is nothing to resume.
   const bool resumes = options.resume && (is_own(RunFile::metrics) || is_own(RunFile::checkpoint));
   for (const auto& file : files_at_stake()) {
+    // A run that was killed before its first checkpoint leaves only its report.
+    const bool is_view = options.resume && file == (*this)[RunFile::report];
     if (std::error_code ignored;
-        exists(file, ignored) && !options.overwrite && !resumes && !options.dry_run) {
+        exists(file, ignored) && !is_view && !options.overwrite && !resumes && !options.dry_run) {
       if (options.resume) check_output(file, false);
       throw InputError(fmt::format(
           "{} holds an earlier run; pass --resume to go on with it, or --overwrite to replace it",
@@ -67,6 +70,8 @@ bool RunFolder::is_own(RunFile file) const {
   const std::filesystem::path path = (*this)[file];
   if (std::error_code ignored; !is_regular_file(path, ignored)) return false;
   if (file == RunFile::config) return start_of(path).starts_with(config_heading);
+  if (file == RunFile::report)
+    return start_of(path).find("<!-- Written by edgestep") != std::string::npos;
   if (file == RunFile::metrics)
     return start_of(path).find("\"edgestep_version\"") != std::string::npos;
   try {

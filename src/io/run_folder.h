@@ -10,7 +10,7 @@
 
 namespace edgestep {
 
-enum class RunFile { config, metrics, embeddings, model, split, predictions, checkpoint };
+enum class RunFile { config, metrics, embeddings, model, split, predictions, checkpoint, report };
 
 /// Where `train` puts its results. An earlier run's files stay whole until the new ones replace
 /// them, and files that edgestep did not write are never touched.

@@ -67,8 +67,10 @@ bool Checkpoints::check_against(const RunIdentity& earlier, Index least_epochs) 
                   run_.output.string(), fmt::join(changes, "; ")));
 }
 
-std::optional<Result> Checkpoints::begin(RunIdentity identity, Backend& backend) {
+std::optional<Result> Checkpoints::begin(RunIdentity identity, Backend& backend,
+                                         Monitor::MemoryUse memory) {
   identity_ = std::move(identity);
+  if (world().is_root()) monitor_.emplace(folder_, identity_.settings, std::move(memory));
   backend_ = &backend;
   device_ = describe(backend);
   last_save_ = clock_.seconds();
@@ -173,8 +175,13 @@ void Checkpoints::pause(Pause pause, Index training, Index epochs_done,
   if (stopping) stop(alarms.asked_to_stop);
 }
 
-void Checkpoints::record_success(const std::string& metrics) const {
-  if (!world().is_root()) return;
+void Checkpoints::show(const std::function<std::string()>& record) {
+  if (monitor_) monitor_->update(record);
+}
+
+void Checkpoints::record_success(const std::string& metrics, const std::string& figures) {
+  if (!monitor_) return;
+  monitor_->finish(metrics, figures);
   // The checkpoint has them too, but a user may delete that.
   Json record = Json::parse(metrics);
   record["fingerprints"] = identity_.fingerprints;
@@ -183,7 +190,9 @@ void Checkpoints::record_success(const std::string& metrics) const {
 
 void Checkpoints::record_failure(bool stopped) noexcept {
   try {
-    if (has_saved_) write_status(stopped ? "stopped" : "failed");
+    const char* status = stopped ? "stopped" : "failed";
+    if (monitor_) monitor_->show_end(status);
+    if (has_saved_) write_status(status);
   } catch (const std::exception& error) {
     warn("{}", error.what());
   }

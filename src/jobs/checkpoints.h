@@ -6,6 +6,7 @@
 #include "edgestep/train.h"
 #include "io/checkpoint_file.h"
 #include "io/run_folder.h"
+#include "report/monitor.h"
 #include "train/interruptions.h"
 
 namespace edgestep {
@@ -20,7 +21,7 @@ class Checkpoints {
 
   /// Returns the result if the run has finished already. Throws InputError if it is to resume one
   /// that had other settings or data.
-  std::optional<Result> begin(RunIdentity identity, Backend& backend);
+  std::optional<Result> begin(RunIdentity identity, Backend& backend, Monitor::MemoryUse memory);
 
   /// The training to start with, and its state, which is null if it starts afresh.
   Index first_training() const { return first_training_; }
@@ -34,8 +35,11 @@ class Checkpoints {
   /// For while there is nothing new to save.
   void stop_if_asked() const;
 
-  /// Writes metrics.json, which marks the run as finished.
-  void record_success(const std::string& metrics) const;
+  /// Refreshes the report now and then. `record` gives metrics.json as it would be so far.
+  void show(const std::function<std::string()>& record);
+
+  /// Writes the report, and then metrics.json, which marks the run as finished.
+  void record_success(const std::string& metrics, const std::string& figures);
   /// Says in metrics.json how the run ended, if that file says that it is running.
   void record_failure(bool stopped) noexcept;
 
@@ -60,6 +64,7 @@ class Checkpoints {
   RunIdentity identity_;
   Backend* backend_ = nullptr;
   std::string device_;
+  std::optional<Monitor> monitor_;  ///< on the root
   std::unique_ptr<Archive> saved_;
   Index first_training_ = 0;
   double last_save_ = 0;

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <iostream>
 
 #include <algorithm>
@@ -122,6 +123,7 @@ Result classify(const fs::path& model, const std::vector<fs::path>& inputs, cons
           softmax({some.logits.row(i), rows.columns}, rows.row(some.graphs[i]));
         file.add_embeddings(some.graph_embeddings, some.node_embeddings);
         progress.add(some.graphs.size);
+        stop_if_asked(options);
       });
       file.finish({set, stored.classes, view_of(graphs), rows, !known.empty()});
     });

@@ -8,6 +8,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "core/threads.h"
+#include "io/input_file.h"
 #include "io/output_file.h"
 
 namespace edgestep {
@@ -38,6 +39,17 @@ std::vector<Value> parse_settings(const Options& options) {
   std::transform(options.settings.begin(), options.settings.end(), assignments.begin(),
                  parse_assignment);
   return assignments;
+}
+
+Settings::Settings(const std::filesystem::path& config, const Options& options)
+    : document(config.empty() ? Value{.origin = "the settings"}
+                              : load_yaml(config == "-" ? standard_input : config)),
+      assignments(parse_settings(options)),
+      kind(find_model_kind(document, assignments)),
+      tuning(take_tuning_config(kind, document, assignments)) {}
+
+void stop_if_asked(const Options& options) {
+  if (options.should_stop && options.should_stop()) throw Stopped("on request");
 }
 
 std::filesystem::path resolve_path(const std::filesystem::path& argument) {
@@ -106,6 +118,7 @@ Result with_machine(RunConfig& run, const Options& options,
     Machine machine(run);
     try {
       result = work(machine);
+      result.device = run.device.text();
     } catch (const Stopped&) {
       machine.report();
       throw;
@@ -125,14 +138,19 @@ std::string describe(const Backend& backend) {
   return backend.is_host() ? "cpu" : fmt::format("{} ({})", backend.name(), backend.description());
 }
 
-std::string describe(const MemoryPlan& plan, const Backend& backend) {
+std::vector<std::pair<std::string, Index>> memory_use(const MemoryPlan& plan,
+                                                      const Backend& backend) {
   auto purposes = plan.bytes_by_purpose();
   if (backend.is_host()) purposes.emplace_back("data", plan.host_bytes());
   purposes.emplace_back(backend.is_host() ? "program" : "uploads", backend.overhead_bytes());
+  std::erase_if(purposes, [](const auto& purpose) { return purpose.second == 0; });
+  return purposes;
+}
+
+std::string describe(const MemoryPlan& plan, const Backend& backend) {
   std::vector<std::string> parts;
-  for (const auto& [purpose, bytes] : purposes) {
-    if (bytes > 0) parts.push_back(fmt::format("{} {}", purpose, format_bytes(bytes)));
-  }
+  for (const auto& [purpose, bytes] : memory_use(plan, backend))
+    parts.push_back(fmt::format("{} {}", purpose, format_bytes(bytes)));
   return fmt::format("memory: {} ({})", format_bytes(backend.footprint(plan)),
                      fmt::join(parts, ", "));
 }

@@ -4,7 +4,7 @@
 #include "backend/device.h"
 #include "backend/nvml.h"
 #include "backend/world.h"
-#include "config/run_config.h"
+#include "config/tuning_config.h"
 #include "core/memory_plan.h"
 #include "diagnosis/self_test.h"
 #include "edgestep/train.h"
@@ -13,6 +13,19 @@
 namespace edgestep {
 
 std::vector<Value> parse_settings(const Options& options);
+
+/// A YAML file, which may be no path at all, and the settings that follow it.
+struct Settings {
+  Settings(const std::filesystem::path& config, const Options& options);
+
+  Value document;
+  std::vector<Value> assignments;
+  ModelKind kind;
+  TuningConfig tuning;
+};
+
+/// For jobs that have no checkpoints: throws Stopped if the caller asks for that.
+void stop_if_asked(const Options& options);
 
 /// As a configuration would have an argument: absolute, and with "-" for standard input.
 std::filesystem::path resolve_path(const std::filesystem::path& argument);
@@ -51,6 +64,8 @@ void require_one_process(std::string_view command);
 /// "cpu", or "cuda:0 (the card)".
 std::string describe(const Backend& backend);
 /// Its footprint, by purpose.
+std::vector<std::pair<std::string, Index>> memory_use(const MemoryPlan& plan,
+                                                      const Backend& backend);
 std::string describe(const MemoryPlan& plan, const Backend& backend);
 
 /// What both the limit and the device allow.

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <iostream>
 
 #include "core/lanes.h"
@@ -17,12 +18,13 @@ struct Lane {
 };
 
 void find_neighbours(Backend& backend, GraphSet& set, View<const Index> graphs,
-                     const MicroBatching& batching, std::vector<Lane>& lanes,
-                     NeighboursFile& file) {
+                     const MicroBatching& batching, std::vector<Lane>& lanes, NeighboursFile& file,
+                     const Options& options) {
   GraphStream stream(set, graphs, std::nullopt);
   PassProgress progress("finding neighbours", graphs.size);
   const auto load = [&](Index lane) {
     if (stream.remaining().empty()) return false;
+    stop_if_asked(options);
     const StageRange range(backend, Stage::read);
     stream.take(batching.next_size(set, stream.remaining()), lanes[lane].batch);
     return true;
@@ -46,8 +48,9 @@ void find_neighbours(Backend& backend, GraphSet& set, View<const Index> graphs,
 Result knn(const std::filesystem::path& config, const std::filesystem::path& output,
            const Options& options) {
   require_one_process("knn");
+  const Settings given(config, options);
   ClassifierConfig settings =
-      read_classifier_config(Command::knn, load_yaml(config), parse_settings(options));
+      read_classifier_config(Command::knn, given.document, given.assignments);
   check_distinct(config, output);
   check_output(output, options.overwrite || options.dry_run);
   return with_machine(settings.run, options, [&](Machine& machine) -> Result {
@@ -80,7 +83,7 @@ Result knn(const std::filesystem::path& config, const std::filesystem::path& out
     Index edges = 0;
     write_output(output, [&](const std::filesystem::path& temporary) {
       NeighboursFile file(temporary, set, [&](Index nodes) { return wiring.degree(nodes); });
-      find_neighbours(backend, set, view_of(graphs), plan.batching, lanes, file);
+      find_neighbours(backend, set, view_of(graphs), plan.batching, lanes, file, options);
       edges = file.edges();
       file.close();
     });

@@ -54,6 +54,7 @@ LabelledGraphs::LabelledGraphs(const ClassifierConfig& config, std::function<voi
   }
   std::sort(used_.begin(), used_.end());
   if (used_.empty()) throw InputError("data.split leaves no labelled graph in any set");
+  set_.will_read_only(used());
 }
 
 void LabelledGraphs::assign_folds() {

@@ -3,11 +3,14 @@
 
 #include "config/classifier_config.h"
 #include "config/embedding_config.h"
-#include "edgestep/train.h"
+#include "jobs/job.h"
 
 namespace edgestep {
 
 Result train_embeddings(EmbeddingConfig settings, const Options& options);
 Result train_classifier(ClassifierConfig settings, const Options& options);
+
+/// Trains a classifier only to judge its settings.
+double lowest_validation_loss(ClassifierConfig settings, Machine& machine, const Options& options);
 
 }  // namespace edgestep

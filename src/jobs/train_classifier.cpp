@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <iostream>
 
 #include <algorithm>
@@ -60,10 +61,10 @@ ClassifierTraining adapt_training(ClassifierTraining training, const StoredGraph
 class ClassifierJob {
  public:
   /// Opens the data and plans the memory. What the data decides is filled in in `config`.
-  ClassifierJob(ClassifierConfig& config, Machine& machine, Checkpoints& checkpoints)
+  ClassifierJob(ClassifierConfig& config, Machine& machine, std::function<void()> while_scanning)
       : config_(config),
-        checkpoints_(checkpoints),
-        data_(config, [&] { checkpoints.stop_if_asked(); }),
+        machine_(machine),
+        data_(config, std::move(while_scanning)),
         backend_(machine.device_for(
             {estimate_seconds(data_.set(), config.model,
                               2.0 * static_cast<double>(std::max<Index>(1, config.training.epochs) *
@@ -94,7 +95,8 @@ class ClassifierJob {
   }
 
   /// Reads all the data once. Returns the result if the run has finished already.
-  std::optional<Result> begin() {
+  std::optional<Result> begin(Checkpoints& checkpoints) {
+    checkpoints_ = &checkpoints;
     const StageRange range(backend_, Stage::read);
     const Split split = data_.split();
     standardisation_ =
@@ -104,7 +106,24 @@ class ClassifierJob {
     for (const auto& named : classifier().layout().unpack(first_parameters_))
       first.add(named.second.values);
     identity.fingerprints["first weights"] = first.value();
-    return checkpoints_.begin(std::move(identity), backend_);
+    return checkpoints.begin(std::move(identity), backend_, memory_use(plan_.memory, backend_));
+  }
+
+  /// In place of begin() and run(). It reads no test graph, and writes nothing.
+  double lowest_validation_loss(const Options& options) {
+    const Split split = data_.split();
+    if (split.validation.empty())
+      throw InputError("tune needs a validation set; give it a share in data.split");
+    plan_.memory.allocate(backend_);
+    double lowest = INFINITY;
+    trainer_.value().fit(
+        {split, data_.class_of(), first_parameters_,
+         config_.standardise ? data_.fit_standardisation(view_of(split.train)) : Standardisation()},
+        [&](const Epoch& epoch) {
+          lowest = epoch.validation ? std::min(lowest, epoch.validation->loss) : lowest;
+        },
+        {.pause = [&](Pause) { stop_if_asked(options); }});
+    return lowest;
   }
 
   const ClassifierReport& run(RunFolder& folder) {
@@ -114,7 +133,7 @@ class ClassifierJob {
     tested_ = config_.folds > 0 ? std::vector(used.begin(), used.end()) : split.test;
     probabilities_.resize(tested_.size() * architecture_.classes);
 
-    const Index first = checkpoints_.first_training();
+    const Index first = checkpoints_->first_training();
     for (int fold = 0; fold < std::min(first, config_.folds); ++fold) {
       report_.folds.push_back({.set_sizes = sizes_of(data_.split(fold))});
     }
@@ -163,6 +182,13 @@ class ClassifierJob {
       report_.folds[i].transfer(archive, fmt::format("folds/{}", i));
   }
 
+  std::string record_so_far(const TrainingRecord& current) const {
+    ClassifierReport so_far = report_;
+    (std::ssize(so_far.folds) < config_.folds ? so_far.folds.emplace_back() : so_far.saved) =
+        current;
+    return so_far.to_json(machine_.times());
+  }
+
   TrainingRecord fit(const Split& split, const Standardisation& standardisation) {
     TrainingRecord record{.set_sizes = sizes_of(split)};
     const Index training = std::ssize(report_.folds);
@@ -171,8 +197,8 @@ class ClassifierJob {
       trainer_.value().transfer(archive);
     };
     const Interruptions interruptions{
-        checkpoints_.saved_state(training), [&](Pause pause) {
-          checkpoints_.pause(pause, training, std::ssize(record.history), transfer_all);
+        checkpoints_->saved_state(training), [&](Pause pause) {
+          checkpoints_->pause(pause, training, std::ssize(record.history), transfer_all);
         }};
     if (interruptions.resume != nullptr) transfer_results(*interruptions.resume, record);
 
@@ -182,6 +208,7 @@ class ClassifierJob {
     const auto observe = [&](const Epoch& epoch) {
       if (epoch.share_done == 1) record.history.push_back(epoch);
       progress.update(epoch);
+      checkpoints_->show([&] { return record_so_far(record); });
     };
     record.kept_epoch = trainer_.value().fit(
         {split, data_.class_of(), first_parameters_, standardisation}, observe, interruptions);
@@ -206,7 +233,7 @@ class ClassifierJob {
         right += likeliest({row, some.logits.columns}) == data_.class_of()[some.graphs[i]] ? 1 : 0;
       }
       progress.add(some.graphs.size);
-      checkpoints_.stop_if_asked();
+      checkpoints_->stop_if_asked();
     });
     record.test_accuracy = right / static_cast<double>(split.test.size());
     return record;
@@ -235,7 +262,8 @@ class ClassifierJob {
   }
 
   const ClassifierConfig& config_;
-  Checkpoints& checkpoints_;
+  Machine& machine_;
+  Checkpoints* checkpoints_ = nullptr;
   LabelledGraphs data_;
   Backend& backend_;
   Index window_bytes_ = GraphStream::window_bytes(data_.set(), data_.used());
@@ -252,19 +280,24 @@ class ClassifierJob {
 
 }  // namespace
 
+double lowest_validation_loss(ClassifierConfig settings, Machine& machine, const Options& options) {
+  return ClassifierJob(settings, machine, [&] { stop_if_asked(options); })
+      .lowest_validation_loss(options);
+}
+
 Result train_classifier(ClassifierConfig settings, const Options& options) {
   RunFolder folder(settings.run.output, {RunFile::model, RunFile::split, RunFile::predictions},
                    options, world().is_root());
   for (const auto& file : folder.files_at_stake()) check_not_an_input(settings, file);
   Checkpoints checkpoints(folder, settings.run, options);
   return with_machine(settings.run, options, [&](Machine& machine) -> Result {
-    ClassifierJob job(settings, machine, checkpoints);
+    ClassifierJob job(settings, machine, [&] { checkpoints.stop_if_asked(); });
     if (options.dry_run) return {.summary = job.describe()};
     std::cerr << job.describe();
-    if (auto finished = job.begin()) return *finished;
+    if (auto finished = job.begin(checkpoints)) return *finished;
     return supervise(checkpoints, [&]() -> Result {
       const ClassifierReport& report = job.run(folder);
-      checkpoints.record_success(report.to_json(machine.times()));
+      checkpoints.record_success(report.to_json(machine.times()), report.figures());
       return {report.metrics(),
               fmt::format("{}model: {}\n", report.to_text(), folder[RunFile::model].string())};
     });

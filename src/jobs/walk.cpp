@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <iostream>
 
 #include "core/log.h"
@@ -92,7 +93,10 @@ Result walk(const std::filesystem::path& edges, const std::filesystem::path& out
 
     plan.allocate(backend);
     walker.start();
-    write_walks(output, named, walker.total(), shape.length, [&] { return walker.next_batch(); });
+    write_walks(output, named, walker.total(), shape.length, [&] {
+      stop_if_asked(options);
+      return walker.next_batch();
+    });
     return {.summary = fmt::format("{}: {}\n", count_of(walker.total(), "walk"), output.string())};
   });
 }

@@ -1,4 +1,6 @@
 #include "models/watch_your_step.h"
+#include <algorithm>
+#include <cmath>
 
 #include "core/pieces.h"
 
@@ -8,6 +10,7 @@ WatchYourStep::WatchYourStep(Backend& backend, MemoryPlan& plan, const Graph& gr
                              const WatchYourStepSettings& settings)
     : backend_(backend),
       seed_(settings.sampling.seed),
+      given_attention_(settings.attention),
       slicing_{graph.nodes, settings.slices},
       weights_(weigh_loss(graph, settings.objective, settings.hops)) {
   const Ranks& ranks = backend.ranks();
@@ -42,6 +45,7 @@ WatchYourStep::WatchYourStep(Backend& backend, MemoryPlan& plan, const Graph& gr
 
   // The slices of an epoch share the penalty. Its relative part already follows a slice's own loss.
   weights_.penalty.fixed /= static_cast<double>(settings.slices);
+  if (!given_attention_.empty()) weights_.penalty = {};
   const MethodSetup setup{backend, plan, graph, weights_, slicing_, width, settings.hops};
   method_ = settings.method == Method::sampled ? make_sampled_method(setup, settings.sampling)
                                                : make_exact_method(setup);
@@ -56,9 +60,23 @@ void WatchYourStep::start(float table_bound, float logit) {
   };
   draw(parameters_.left, Purpose::left_table);
   draw(parameters_.right, Purpose::right_table);
-  const std::vector<float> logits(parameters_.logits.view().size, logit);
+  std::vector<float> logits(parameters_.logits.view().size, logit);
+  std::transform(given_attention_.begin(), given_attention_.end(), logits.begin(),
+                 [](double weight) { return static_cast<float>(std::log(weight)); });
   backend_.upload(logits.data(), parameters_.logits.view());
   backend_.zero(loss_.view());
+}
+
+void WatchYourStep::load(const Embeddings& embeddings) {
+  const auto fill = [&](Matrix<float> table, Index column) {
+    for_each_piece(table.rows, table.stride, [&](RowRange rows, Matrix<float> host) {
+      for (Index i = 0; i < host.rows; ++i)
+        std::copy_n(&embeddings.matrix()(rows[i], column), parameters_.half, host.row(i));
+      backend_.upload(host.data, View<float>{table.row(rows.first), host.size()});
+    });
+  };
+  fill(parameters_.left.matrix(), parameters_.share.first);
+  fill(parameters_.right.matrix(), parameters_.share.total + parameters_.share.first);
 }
 
 WatchYourStepGradients WatchYourStep::differentiate(Index epoch, Index slice) {

@@ -16,7 +16,8 @@ struct WatchYourStepSettings {
   ObjectiveSettings objective;
   Method method = Method::sampled;
   Sampling sampling;
-  Index slices = 1;  ///< at most the number of nodes
+  Index slices = 1;               ///< at most the number of nodes
+  std::vector<double> attention;  ///< above 0 for each hop, in any unit; empty if it is learned
 };
 
 /// The trained values. They can outlive the model, and so the rest of its memory.
@@ -45,8 +46,12 @@ class WatchYourStep {
   WatchYourStep(const WatchYourStep&) = delete;
   WatchYourStep& operator=(const WatchYourStep&) = delete;
 
-  /// Uploads the graph, draws the tables from ±table_bound, and sets every logit to `logit`.
+  /// Uploads the graph, draws the tables from ±table_bound, and sets every learned logit to
+  /// `logit`.
   void start(float table_bound, float logit);
+
+  /// Replaces the tables. Call after start().
+  void load(const Embeddings& embeddings);
 
   /// Adds the slice's loss to the running total. The result lasts until the next call.
   WatchYourStepGradients differentiate(Index epoch, Index slice);
@@ -62,6 +67,7 @@ class WatchYourStep {
  private:
   Backend& backend_;
   std::uint64_t seed_;
+  std::vector<double> given_attention_;
   Slicing slicing_;
   LossWeights weights_;
   WatchYourStepParameters parameters_;

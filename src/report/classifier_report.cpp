@@ -41,7 +41,7 @@ std::map<std::string, double> ClassifierReport::metrics() const {
   std::map<std::string, double> figures;
   if (test) figures["test_accuracy"] = test->accuracy;
   if (test && test->auc) figures["test_auc"] = *test->auc;
-  if (folds.empty()) return figures;
+  if (folds.empty() || !test) return figures;
   const auto count = static_cast<double>(folds.size());
   double mean = 0;
   double variance = 0;
@@ -78,6 +78,16 @@ std::string ClassifierReport::to_text() const {
   return fmt::format("accuracy {:.4f} ± {:.4f} over {}\ntheir test sets together: {}",
                      metrics().at("fold_accuracy"), metrics().at("fold_deviation"),
                      count_of(std::ssize(folds), "fold"), describe(*test, classes));
+}
+
+std::string ClassifierReport::figures() const {
+  Json json = Json::object();
+  for (Index i = 0; test && i < classes.size(); ++i) {
+    const ClassificationMetrics::OfClass& of_class = test->classes[i];
+    if (of_class.auc)
+      json["roc"].push_back(curve_json(classes.names[i], *of_class.auc, of_class.curve));
+  }
+  return format_json(json, -1);
 }
 
 std::string describe(const ClassificationMetrics& metrics, const Classes& classes) {

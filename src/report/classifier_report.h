@@ -32,6 +32,8 @@ struct ClassifierReport {
   std::map<std::string, double> metrics() const;
   std::string to_json(const RunTimes& times) const;
   std::string to_text() const;
+  /// What only report.html shows, as JSON.
+  std::string figures() const;
 };
 
 /// The accuracy, and a table with a row for each class.

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "report/metrics_json.h"
+#include "report/map_sample.h"
 
 namespace edgestep {
 
@@ -17,6 +17,10 @@ std::map<std::string, double> EmbeddingReport::metrics() const {
     add("adamic_adar", links->adamic_adar);
     add("degree_product", links->degree_product);
   }
+  if (links && links->recall_at > 0) {
+    figures["link_recall"] = links->recall.model;
+    figures["popularity_recall"] = links->recall.popularity;
+  }
   if (probe) {
     figures["probe_accuracy"] = probe->accuracy;
     figures["probe_deviation"] = probe->deviation;
@@ -27,6 +31,7 @@ std::map<std::string, double> EmbeddingReport::metrics() const {
 
 std::string EmbeddingReport::to_json(const RunTimes& times) const {
   Json json = start_metrics_json(device, metrics());
+  if (links && links->recall_at > 0) json["recall_at"] = links->recall_at;
   json["graph"] = graph;
   json["attention"] = attention;
   json["history"] = history_json(history);
@@ -46,11 +51,44 @@ std::string EmbeddingReport::to_text() const {
     add("  by Adamic-Adar:", links->adamic_adar);
     add("  by degree product:", links->degree_product);
   }
+  if (links && links->recall_at > 0) {
+    text += fmt::format("{:<22}{:.4f}; by popularity {:.4f}\n",
+                        fmt::format("recall at {}:", links->recall_at), links->recall.model,
+                        links->recall.popularity);
+  }
   if (probe) {
     text += fmt::format("{:<22}accuracy {:.4f} ± {:.4f} over the folds; largest class {:.4f}\n",
                         "node classification:", probe->accuracy, probe->deviation, probe->majority);
   }
   return text;
+}
+
+std::string EmbeddingReport::figures(const NodeIds& ids, const Embeddings& embeddings,
+                                     const NodeLabels* labels) const {
+  Json json{{"map", sample_for_map(ids, embeddings, labels)}};
+  if (links) {
+    json["roc"] = {
+        curve_json("edgestep", links->model.auc, links->model.curve),
+        curve_json("Adamic-Adar", links->adamic_adar.auc, links->adamic_adar.curve),
+        curve_json("degree product", links->degree_product.auc, links->degree_product.curve)};
+  }
+  return format_json(json, -1);
+}
+
+void EmbeddingReport::transfer_holdout(Archive& archive) {
+  transfer(archive, "holdout/history", holdout_history);
+  LinkMetrics& measured = links ? *links : links.emplace();
+  for (const auto& [name, ranking] : {std::pair{"link", &measured.model},
+                                      {"adamic_adar", &measured.adamic_adar},
+                                      {"degree_product", &measured.degree_product}}) {
+    archive.transfer_number(fmt::format("holdout/{}_auc", name), ranking->auc);
+    archive.transfer_number(fmt::format("holdout/{}_average_precision", name),
+                            ranking->average_precision);
+    archive.transfer(fmt::format("holdout/{}_curve", name), ranking->curve);
+  }
+  archive.transfer_number("holdout/recall_at", measured.recall_at);
+  archive.transfer_number("holdout/link_recall", measured.recall.model);
+  archive.transfer_number("holdout/popularity_recall", measured.recall.popularity);
 }
 
 }  // namespace edgestep

@@ -6,6 +6,7 @@
 
 #include "eval/linear_probe.h"
 #include "eval/link_prediction.h"
+#include "graph/node_ids.h"
 #include "report/profile.h"
 #include "train/epoch.h"
 
@@ -25,6 +26,12 @@ struct EmbeddingReport {
   std::map<std::string, double> metrics() const;
   std::string to_json(const RunTimes& times) const;
   std::string to_text() const;
+  /// What only report.html shows, as JSON.
+  std::string figures(const NodeIds& ids, const Embeddings& embeddings,
+                      const NodeLabels* labels) const;
+
+  /// All that a refit takes over from the training on a holdout.
+  void transfer_holdout(Archive& archive);
 };
 
 }  // namespace edgestep

@@ -53,9 +53,14 @@ inline Json times_json(const RunTimes& times) {
   return json;
 }
 
+/// For report.html.
+inline Json curve_json(const std::string& name, double auc, const std::vector<float>& points) {
+  return {{"name", name}, {"auc", auc}, {"points", points}};
+}
+
 /// Users' labels need not be UTF-8, as JSON must.
-inline std::string format_json(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+inline std::string format_json(const Json& json, int indent = 2) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace edgestep

@@ -1,8 +1,10 @@
 #include "train/classifier_trainer.h"
+#include <cmath>
 
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "core/diverged.h"
 #include "core/stopwatch.h"
 #include "eval/classification.h"
 
@@ -14,7 +16,7 @@ constexpr Index row_length = ParameterLayout::alignment;
 constexpr double seconds_between_reports = 1;
 
 [[noreturn]] void throw_diverged(Index epoch) {
-  throw Error(
+  throw Diverged(
       fmt::format("training diverged to infinity or NaN in epoch {}; lower train.learning_rate, or "
                   "set data.standardise",
                   epoch));

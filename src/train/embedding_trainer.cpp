@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/diverged.h"
 #include "core/stopwatch.h"
 
 namespace edgestep {
@@ -16,7 +17,7 @@ constexpr float adam_epsilon = 1e-12F;
 constexpr double final_rate_share = 0.01;
 
 [[noreturn]] void throw_diverged(Index epoch) {
-  throw Error(fmt::format(
+  throw Diverged(fmt::format(
       "training diverged to infinity or NaN in epoch {}; lower train.learning_rate", epoch));
 }
 
@@ -63,7 +64,8 @@ void EmbeddingTrainer::take_step() {
   // A left row moves once an epoch, when its node is a source.
   state_->left.step(gradients.left, gradients.sources, rate, epoch);
   state_->right.step(gradients.right, {0, gradients.right.values.rows}, rate, steps_);
-  state_->logits.step(gradients.logits, {0, 1}, rate, steps_);
+  if (settings_.model.attention.empty())
+    state_->logits.step(gradients.logits, {0, 1}, rate, steps_);
   ++steps_;
 }
 
@@ -83,11 +85,13 @@ void EmbeddingTrainer::transfer(Archive& archive) {
   transfer_state("logits/", state_->logits, settings_.model.hops, {0, settings_.model.hops});
 }
 
-Embeddings EmbeddingTrainer::run(const EpochObserver& observe, const Interruptions& interruptions) {
+Embeddings EmbeddingTrainer::run(const EpochObserver& observe, const Interruptions& interruptions,
+                                 Embeddings start) {
   plan_.allocate(backend_);
   // PercentDelta moves a value in proportion to its size, so it must start well away from zero.
   const bool relative = settings_.optimiser == OptimiserKind::percent_delta;
   state_->model.start(relative ? 0.1F : 0.01F, relative ? 1 : 0);
+  if (!start.values.empty()) state_->model.load(std::exchange(start, {}));
   for (Optimiser* optimiser : {&state_->left, &state_->right, &state_->logits}) optimiser->start();
   if (interruptions.resume != nullptr) transfer(*interruptions.resume);
 

@@ -25,8 +25,10 @@ class EmbeddingTrainer {
 
   const MemoryPlan& plan() const { return plan_; }
 
-  /// Throws Error if the loss or the embeddings stop being finite.
-  Embeddings run(const EpochObserver& observe, const Interruptions& interruptions = {});
+  /// Throws Error if the loss or the embeddings stop being finite. `start`, unless it is empty,
+  /// replaces the random tables.
+  Embeddings run(const EpochObserver& observe, const Interruptions& interruptions = {},
+                 Embeddings start = {});
   /// Call from a pause.
   void transfer(Archive& archive);
 

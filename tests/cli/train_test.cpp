@@ -1,4 +1,5 @@
 #include "edgestep/train.h"
+#include <algorithm>
 
 #include <fmt/format.h>
 
@@ -26,7 +27,7 @@ TEST_F(TrainTest, LearnsCommunitiesAndWritesTheRunFolder) {
   EXPECT_GT(recorded["link_auc"], recorded["degree_product_auc"]);
   EXPECT_GT(recorded["probe_accuracy"], 0.95);
   EXPECT_THAT(Hdf5Dataset(path("run/embeddings.h5"), "embeddings").shape(), ElementsAre(240, 16));
-  EXPECT_EQ(std::distance(fs::directory_iterator(path("run")), {}), 4);
+  EXPECT_EQ(std::distance(fs::directory_iterator(path("run")), {}), 6);
 }
 
 TEST_F(TrainTest, TheResolvedConfigurationRepeatsTheRunFromAnywhere) {
@@ -89,7 +90,7 @@ TEST_F(TrainTest, NothingIsReplacedUnaskedOrByARunThatFails) {
   succeed("train run.yaml --overwrite --set train.seed=1");
   EXPECT_FALSE(read_file(path("run/embeddings.h5")) == first);
   EXPECT_EQ(read_file(path("run/notes.txt")), "mine");
-  EXPECT_EQ(std::distance(fs::directory_iterator(path("run")), {}), 5);
+  EXPECT_EQ(std::distance(fs::directory_iterator(path("run")), {}), 7);
 
   write("config.yaml", "# mine\n");
   expect_failure(2, "edgestep did not write", "train run.yaml --overwrite --set run.output=.");

@@ -1,10 +1,12 @@
 #include "config/classifier_config.h"
+#include <algorithm>
 
 #include <fmt/format.h>
 
 #include <fstream>
 
 #include "config/embedding_config.h"
+#include "config/tuning_config.h"
 #include "support/files.h"
 
 namespace edgestep::test {
@@ -77,7 +79,8 @@ TEST(ReferencePageTest, ItEndsWithTheSchemasKeys) {
   const std::string page = read_file(file);
   const std::string updated = page.substr(0, page.find(first)) +
                               table(first, embedding_keys(Command::train)) +
-                              table("\n## Keys for classifiers", classifier_keys(Command::train));
+                              table("\n## Keys for classifiers", classifier_keys(Command::train)) +
+                              table("\n## Keys for tuning", tuning_keys());
   if (std::getenv("EDGESTEP_UPDATE_DOCS") != nullptr) std::ofstream(file) << updated;
   EXPECT_EQ(page, updated) << "run the tests once with EDGESTEP_UPDATE_DOCS=1";
 }

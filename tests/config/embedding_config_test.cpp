@@ -54,11 +54,11 @@ TEST_F(ConfigTest, ReadsValuesAsPeopleTypeThem) {
 
 TEST_F(ConfigTest, ReadsAFileAsEditorsSaveIt) {
   const std::string yaml =
-      "data:\r\n  edges: ~/g.txt\r\nmodel: {kind: Watch_Your_Step, hops: 1_0}\r\n"
+      "data:\r\n\u00A0\u00A0edges:\u00A0~/g.txt\r\nmodel: {kind: Watch_Your_Step, hops: 1_0}\r\n"
       "train: {epochs: 1e3}\r\nrun: {output: o, device: CPU, memory_limit: 2G}\r\n";
   std::string utf16 = "\xFF\xFE";
-  for (const char c : yaml) utf16 += {c, '\0'};
-  for (const std::string& saved : {"\xEF\xBB\xBF" + yaml, utf16}) {
+  for (const char c : yaml) utf16 += c == '\xC2' ? "" : std::string{c, '\0'};
+  for (const std::string& saved : {"\xEF\xBB\xBF" + yaml, utf16, "```yaml\n" + yaml + "```"}) {
     const EmbeddingConfig config = read(saved);
     EXPECT_EQ(config.data.edges.table.file, fs::path(std::getenv("HOME")) / "g.txt");
     EXPECT_EQ(config.model.hops, 10);
@@ -101,7 +101,7 @@ TEST_F(ConfigTest, AFaultIsNamedWithItsLine) {
            {"train:\n\tepochs: 3",
             "c.yaml:5: this is not valid YAML: this line is indented with a tab"},
            {"train: " + std::string(100000, '['),
-            "c.yaml:4: this is not valid YAML: it has over 32 levels"},
+            "c.yaml:4: this is not valid YAML: it has too many levels"},
            {"a: &a [" + std::string(100000, 'x') +
                 "]\nb: &b [*a, *a, *a, *a, *a, *a, *a]\nc: [*b, *b, *b, *b, *b, *b, *b]",
             "4 MiB"},

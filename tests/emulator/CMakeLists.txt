@@ -60,7 +60,7 @@ target_link_options(edgestep_emulator_sanitizers INTERFACE -fsanitize=address,un
 
 # ThreadSanitizer's instrumentation without its library. The hooks must see the accesses that the
 # source makes: none hoisted out of its condition, and none hidden in an expanded memcpy.
-edgestep_add_emulator_part(edgestep_emulator_hooks checkers/hooks.cpp checkers/instrumentation.cpp)
+edgestep_add_emulator_part(edgestep_emulator_hooks checkers/hooks.cpp checkers/traffic.cpp checkers/instrumentation.cpp)
 target_compile_options(edgestep_emulator_hooks INTERFACE
   -fsanitize=thread --param=tsan-instrument-func-entry-exit=0 -U__SANITIZE_THREAD__ -Wno-tsan
   -fno-tree-loop-im -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset -U_FORTIFY_SOURCE)

@@ -15,6 +15,7 @@ foreach(name backend/device_request graph/graph graph/node_ids io/graph_builder 
 endforeach()
 add_executable(fuzz_parsers parsers.cpp ${sources})
 target_link_libraries(fuzz_parsers PRIVATE edgestep_headers edgestep_dependencies)
+target_include_directories(fuzz_parsers PRIVATE ${LZF_INCLUDE_DIR})
 set(checks -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_options(fuzz_parsers PRIVATE ${checks} -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS)
 target_link_options(fuzz_parsers PRIVATE ${checks})

@@ -53,6 +53,12 @@ TEST_F(GraphInputTest, AMatrixKeepsItsRowsOrderAndItsIsolatedNodes) {
   EXPECT_THAT(named.graph.edges, ElementsAre(Edge{0, 2}));
 }
 
+TEST_F(GraphInputTest, AnIdThatWasSavedAsAFloatFindsItsNode) {
+  EXPECT_THAT(
+      read_pairs({{write("p.txt", "7.0 8.00E+00\n8.0 007\n")}}, "pairs", read("7 8\n8 8.0\n")),
+      ElementsAre(Edge{0, 1}, Edge{2, no_node}));
+}
+
 TEST_F(GraphInputTest, ANodeHasOneLabel) {
   const NamedGraph named = read("a b\nb c\n");
   const NodeLabels labels =

@@ -10,6 +10,7 @@ from typing import Any
 import dgl
 import h5py
 import numpy as np
+import scipy
 import torch
 from measure import (
     ROOT,
@@ -20,6 +21,7 @@ from measure import (
     print_header,
     print_row,
     settings,
+    spread,
 )
 from scipy.spatial import cKDTree
 from torch_models import DetectorNetwork, FactoredEdgeConv
@@ -28,7 +30,15 @@ K = 30
 EVENTS = 256
 ROUNDS = 5
 SEEDS = 8
+# Each layer has a product for Θ and for Φ: forward, and for the gradients of inputs and weights.
+STEP_FLOPS_PER_NODE = 4 * (3 * (16 * 32 + 32 * 64 + 64 * 128) + 2 * 8 * 16)
 PEER_BATCHES = (1, 4)  # Larger batches fall out of the cache, and are slower.
+
+
+def sgemm_rate() -> float:
+    """Floating-point operations a second, in a large product."""
+    square = torch.ones(1536, 1536)
+    return 2 * 1536.0**3 / min(cpu_seconds(lambda: square @ square) for _ in range(3))
 
 
 def nearest(points: np.ndarray) -> np.ndarray:
@@ -92,8 +102,8 @@ class Benchmark:
         run = measure(self.program, "train", config, "--overwrite", *options)
         return run, json.loads((self.scratch / "run/metrics.json").read_text())
 
-    def epoch(self, threads: int, batch: int = 64) -> tuple[float, float]:
-        """Graphs per second of one epoch over the whole file, and the command's peak MiB."""
+    def epoch(self, threads: int, batch: int = 64) -> tuple[float, ...]:
+        """Graphs a second, peak MiB, the seconds of the steps and kNN, and those of the kNN."""
         run, metrics = self.train(
             self.detector,
             data__split=[1, 0, 0],
@@ -101,7 +111,10 @@ class Benchmark:
             train__batch_size=batch,
             run__threads=threads,
         )
-        return metrics["graphs"]["train"] / metrics["history"][0]["seconds"], run.peak_mib
+        stages = {stage["stage"]: stage["seconds"] for stage in metrics["time"]["stages"]}
+        work = sum(stages[name] for name in ("kNN", "forward", "backward", "update"))
+        rate = metrics["graphs"]["train"] / metrics["history"][0]["seconds"]
+        return rate, run.peak_mib, work, stages["kNN"]
 
     def knn_rate(self) -> float:
         options = ("--overwrite", *settings(run__threads=1, run__device="cpu"))
@@ -112,24 +125,28 @@ class Benchmark:
         self.generate(EVENTS)
         graphs = self.read_events(16)
 
+        flops = STEP_FLOPS_PER_NODE * np.mean([len(graph) for graph in graphs])
+
         def one_round() -> list[float]:
             steps = [
                 max(peer_rate(layer, graphs[:batch]) for batch in PEER_BATCHES)
                 for layer in (dgl.nn.EdgeConv, FactoredEdgeConv)
             ]
             tree = len(graphs) / cpu_seconds(lambda: [nearest(graph[:, :3]) for graph in graphs])
-            return [self.epoch(1)[0], *steps, self.knn_rate(), tree]
+            epoch, _, work, searching = self.epoch(1)
+            step = EVENTS / (work - searching)
+            return [step, epoch, *steps, self.knn_rate(), tree, EVENTS / epoch / work, sgemm_rate()]
 
-        ours, with_dgl, factored, our_knn, tree = map(
-            median, zip(*(one_round() for _ in range(ROUNDS)), strict=True)
-        )
-        print_header("One thread", "edgestep, graphs/s", "Peer, graphs/s", "Ratio")
-        for title, rate, peer in (
-            ("Training, beside DGL", ours, with_dgl),
-            ("Training, beside factored PyTorch", ours, factored),
-            ("kNN in 3 dimensions, beside cKDTree", our_knn, tree),
+        step, epoch, with_dgl, factored, our_knn, tree, overhead, sgemm = np.transpose([one_round() for _ in range(ROUNDS)])
+        print_header("One thread", "edgestep, graphs/s", "Peer", "Its graphs/s", "Ratio")
+        for title, ours, name, theirs in (
+            ("A training step", step, f"DGL {dgl.__version__}", with_dgl),
+            ("A training step", step, f"Factored PyTorch {torch.__version__}", factored),
+            ("kNN in 3 dimensions", our_knn, f"cKDTree of SciPy {scipy.__version__}", tree),
         ):
-            print_row(title, f"{rate:.0f}", f"{peer:.1f}", f"{rate / peer:.1f}×")
+            print_row(title, spread(ours, 0), name, spread(theirs, 1), f"{median(ours) / median(theirs):.1f}×")
+        print_header("An epoch from the file, graphs/s", "Over its steps and kNN", "sgemm, GFLOP/s", "A step's share of that")
+        print_row(spread(epoch, 0), spread(overhead), spread(sgemm / 1e9, 0), f"{median(step * flops / sgemm):.0%}")
 
     def measure_memory(self) -> None:
         print_header("Events, on two threads", "Batch", "Peak MiB", "Graphs/s")
@@ -137,7 +154,7 @@ class Benchmark:
             for events, batches in ((1024, (64, 1024)), (10240, (64,))):
                 self.generate(events, *flags)
                 for batch in batches:
-                    rate, peak = self.epoch(2, batch)
+                    rate, peak, *_ = self.epoch(2, batch)
                     title = f"{events:,}{', compressed' if flags else ''}"
                     print_row(title, f"{batch:,}", f"{peak:.0f}", f"{rate:.0f}")
 
@@ -176,9 +193,9 @@ def main() -> None:
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(arguments.program, arguments.data.resolve(), Path(scratch))
-        benchmark.compare_speed()
-        benchmark.measure_memory()
-        benchmark.measure_accuracy()
+        for part in (benchmark.compare_speed, benchmark.measure_memory, benchmark.measure_accuracy):
+            if not arguments.only or part.__name__ in arguments.only:
+                part()
 
 
 if __name__ == "__main__":

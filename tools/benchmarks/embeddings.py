@@ -1,103 +1,99 @@
-"""Watch Your Step beside DeepWalk on gensim. Needs gensim, NumPy, scikit-learn and GNU time."""
+"""Watch Your Step beside its peers. Needs gensim, scikit-learn and GNU time."""
 
 import json
-import tempfile
 import time
+from argparse import Namespace
 from pathlib import Path
+from statistics import median
 from typing import Any
 
+import gensim
 import numpy as np
-from gensim.models import Word2Vec
-from measure import Measurement, argument_parser, measure, print_header, print_row, settings
+from link_sets import find, test_auc
+from measure import ROOT, Program, argument_parser, measure, print_header, print_row, run_parts, spread
 from sklearn.metrics import roc_auc_score
 
-REPEATS = 15
+REPEATS = 7
+GRAPHS = ("ppi", "ca-HepTh", "soc-facebook")
 
 
-class Benchmark:
-    def __init__(self, program: Path, data: Path, scratch: Path) -> None:
-        self.program = program
-        self.data = data
-        self.scratch = scratch
+def peer_auc(data: Path, name: str, ids: list[str], vectors: np.ndarray) -> float:
+    """The better of the dot product and the cosine. As in edgestep, an unknown node scores 0."""
+    edges = np.loadtxt(find(data, name, "test"), dtype=str)
+    pairs = np.concatenate([edges, np.loadtxt(find(data, name, "test.neg"), dtype=str)])
+    rows = {node: i for i, node in enumerate(ids)}
+    padded = np.vstack([vectors, np.zeros(vectors.shape[1])])
+    left, right = (padded[[rows.get(node, -1) for node in column]] for column in pairs.T)
+    dot = (left * right).sum(1)
+    cosine = dot / np.maximum(np.linalg.norm(left, axis=1) * np.linalg.norm(right, axis=1), 1e-30)
+    return 100 * max(float(roc_auc_score(np.arange(len(pairs)) < len(edges), scores)) for scores in (dot, cosine))
 
-    def train(self, edges: Path, **keys: object) -> tuple[Measurement, dict[str, Any]]:
-        """The whole command's figures, and its metrics.json."""
-        config = self.scratch / "run.yaml"
-        config.write_text("model: {kind: watch_your_step}\nrun: {output: run, device: cpu}\n")
-        options = settings(data__edges=edges, **keys)
-        run = measure(self.program, "train", config, "--overwrite", *options)
-        return run, json.loads((self.scratch / "run/metrics.json").read_text())
 
-    def link_auc(self, folder: Path) -> float:
-        _, metrics = self.train(
-            folder / "train.txt",
-            evaluate__links__edges=folder / "test.txt",
-            evaluate__links__non_edges=folder / "test.neg.txt",
-        )
-        return float(metrics["link_auc"])
+def older_peer(given: Namespace, *arguments: str | Path) -> dict[str, Any]:
+    return dict(json.loads(measure(given.older_python, Path(__file__).with_name("older_peers.py"), *arguments).output))
 
-    def timings(self, folder: Path, threads: int) -> list[float]:
-        """CPU seconds and seconds of the whole command, and seconds of its epochs."""
-        run, metrics = self.train(folder / "train.txt", run__threads=threads)
-        return [run.cpu_seconds, run.seconds, sum(epoch["seconds"] for epoch in metrics["history"])]
 
-    def deepwalk(self, folder: Path) -> tuple[float, float]:
-        """CPU seconds without the walks, and the better AUC of the dot product and the cosine."""
-        file = self.scratch / "walks.txt"
-        measure(self.program, "walk", folder / "train.txt", "-o", file, "--overwrite")
-        walks = [line.split() for line in file.read_text().splitlines()]
-        start = time.process_time()
-        model = Word2Vec(walks, vector_size=128, window=10, min_count=0, sg=1, workers=1, epochs=1)
-        seconds = time.process_time() - start
+def deepwalk(program: Program, edges: Path) -> tuple[float, list[str], np.ndarray]:
+    """CPU seconds without the walks, and the embeddings."""
+    file = program.scratch / "walks.txt"
+    program("walk", edges, "-o", file, "--overwrite")
+    walks = [line.split() for line in file.read_text().splitlines()]
+    start = time.process_time()
+    model = gensim.models.Word2Vec(walks, vector_size=128, window=10, min_count=0, sg=1, workers=1, epochs=1)
+    return time.process_time() - start, model.wv.index_to_key, model.wv.vectors
 
-        edges = np.loadtxt(folder / "test.txt", dtype=str)
-        pairs = np.concatenate([edges, np.loadtxt(folder / "test.neg.txt", dtype=str)])
-        known = np.isin(pairs, model.wv.index_to_key).all(1)
-        left, right = model.wv[pairs[known, 0]], model.wv[pairs[known, 1]]
-        dot, cosine = np.zeros((2, len(pairs)))  # As in edgestep, an unknown node scores 0.
-        dot[known] = (left * right).sum(1)
-        cosine[known] = dot[known] / np.linalg.norm(left, axis=1) / np.linalg.norm(right, axis=1)
-        is_edge = np.arange(len(pairs)) < len(edges)
-        return seconds, max(roc_auc_score(is_edge, scores) for scores in (dot, cosine))
 
-    def compare_speed(self) -> None:
-        print_header(
-            *("Graph", "edgestep, CPU s", "DeepWalk, CPU s", "Ratio"),
-            *("AUC", "DeepWalk's AUC", "Two threads: command", "Two threads: epochs"),
-        )
-        for name in ("ppi", "ca-HepTh", "soc-facebook"):
-            folder = self.data / "link-prediction" / name
-            runs = [[self.timings(folder, threads) for threads in (1, 2)] for _ in range(REPEATS)]
-            one, two = np.median(runs, axis=0)
-            ours = one[0]
-            theirs, their_auc = self.deepwalk(folder)
+def pecanpy(program: Program, given: Namespace, edges: Path) -> tuple[dict[str, Any], list[str], np.ndarray]:
+    plain, stored = program.scratch / "edges.txt", program.scratch / "vectors.npz"
+    np.savetxt(plain, np.loadtxt(edges, dtype=int), "%d")
+    figures = older_peer(given, "pecanpy", plain, stored)
+    return figures, list(np.load(stored)["ids"]), np.load(stored)["vectors"]
+
+
+def sampled(program: Program, given: Namespace) -> None:
+    print_header("Graph", "edgestep, CPU s", "AUC", "Peer", "Its CPU s", "Its AUC", "Ratio")
+    for name in GRAPHS:
+        edges = find(given.data, name, "train")
+        ours = [program.embed(edges, run__threads=1)[0].cpu_seconds for _ in range(REPEATS)]
+        figures, ids, vectors = pecanpy(program, given, edges)
+        peers = {
+            f"DeepWalk on gensim {gensim.__version__}": deepwalk(program, edges),
+            f"PecanPy {figures['version']}": (figures["seconds"], ids, vectors),
+        }
+        auc = test_auc(program, given.data, name)
+        for title, (seconds, ids, vectors) in peers.items():
             print_row(
-                *(name, f"{ours:.2f}", f"{theirs:.1f}", f"{theirs / ours:.0f}×"),
-                *(f"{100 * self.link_auc(folder):.1f}", f"{100 * their_auc:.1f}"),
-                *(f"{ratio:.2f}×" for ratio in one[1:] / two[1:]),
+                *(name, spread(ours), f"{auc:.1f}", title, f"{seconds:.1f}"),
+                *(f"{peer_auc(given.data, name, ids, vectors):.1f}", f"{seconds / median(ours):.0f}×"),
             )
 
-    def measure_memory(self) -> None:
-        print_header("Run, on two threads", "Peak MiB", "Seconds")
-        web = self.data / "large/web-NotreDame/edges.txt.gz"
-        astro = self.data / "link-prediction/ca-AstroPh/train.txt.gz"
-        jobs: list[tuple[str, Path, dict[str, object]]] = [
-            ("web-NotreDame", web, {}),
-            ("web-NotreDame, directed", web, {"data__directed": "true"}),
-            ("ca-AstroPh, exact, 3 epochs", astro, {"model__method": "exact", "train__epochs": 3}),
-        ]
-        for title, edges, keys in jobs:
-            run, _ = self.train(edges, run__threads=2, **keys)
-            print_row(title, f"{run.peak_mib:.0f}", f"{run.seconds:.1f}")
+
+def exact(program: Program, given: Namespace) -> None:
+    edges = find(given.data, "ca-HepTh", "train")
+    run, metrics = program.embed(
+        edges, model__method="exact", model__objective="stellargraph", model__hops=10, train__epochs=REPEATS, run__threads=1
+    )
+    ours = [epoch["seconds"] for epoch in metrics["history"]]
+    peer = older_peer(given, "stellargraph", edges)
+    print_header("Graph", "An exact epoch, s", "Peak MiB", "Peer", "Its CPU s", "Ratio")
+    print_row(
+        *("ca-HepTh", spread(ours), f"{run.peak_mib:.0f}", f"StellarGraph {peer['version']}"),
+        *(f"{peer['seconds']:.1f}", f"{peer['seconds'] / median(ours):.0f}×"),
+    )
 
 
-def main() -> None:
-    arguments = argument_parser(__doc__).parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        benchmark = Benchmark(arguments.program, arguments.data.resolve(), Path(scratch))
-        benchmark.compare_speed()
-        benchmark.measure_memory()
+def threads(program: Program, given: Namespace) -> None:
+    print_header("Two threads beside one", "Whole command", "Epochs")
+    for name in GRAPHS:
+        ratios = []
+        for _ in range(REPEATS):
+            runs = [program.embed(find(given.data, name, "train"), run__threads=count) for count in (1, 2)]
+            one, two = np.array([[run.seconds, sum(epoch["seconds"] for epoch in metrics["history"])] for run, metrics in runs])
+            ratios.append(one / two)
+        print_row(name, *map(spread, np.transpose(ratios)))
 
 
 if __name__ == "__main__":
-    main()
+    parser = argument_parser(__doc__)
+    parser.add_argument("--older-python", type=Path, default=ROOT / "build/older-peers/bin/python")
+    run_parts(parser.parse_args(), sampled, exact, threads)

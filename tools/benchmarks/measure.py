@@ -1,13 +1,16 @@
 """Runs a command as a process of its own, and measures it."""
 
 import argparse
+import json
 import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
@@ -41,6 +44,30 @@ def measure(*command: str | Path) -> Measurement:
     return Measurement(seconds, user + system, user, peak_kib / 1024, result.stdout)
 
 
+class Program:
+    """edgestep, with a folder for its runs."""
+
+    def __init__(self, path: Path, scratch: Path) -> None:
+        self.path = path
+        self.scratch = scratch
+
+    def __call__(self, *arguments: str | Path) -> Measurement:
+        return measure(self.path, *arguments)
+
+    def embed(self, edges: Path, command: str = "train", **keys: object) -> tuple[Measurement, dict[str, Any]]:
+        """The whole command's figures, and its metrics.json."""
+        config = self.scratch / "run.yaml"
+        config.write_text("model: {kind: watch_your_step}\nrun: {output: run, device: cpu}\n")
+        run = self(command, config, "--overwrite", *settings(data__edges=edges, **keys))
+        return run, json.loads((self.scratch / "run/metrics.json").read_text())
+
+
+def spread(values: Iterable[float], digits: int = 2) -> str:
+    """The median, and the range."""
+    ordered = sorted(values)
+    return f"{median(ordered):.{digits}f} ({ordered[0]:.{digits}f} to {ordered[-1]:.{digits}f})"
+
+
 def cpu_seconds(work: Callable[[], object]) -> float:
     start = time.process_time()
     work()
@@ -56,7 +83,15 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--program", type=Path, default=ROOT / "build/release/edgestep")
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data")
+    parser.add_argument("--only", nargs="+", help="the names of some of its parts")
     return parser
+
+
+def run_parts(arguments: argparse.Namespace, *parts: Callable[[Program, argparse.Namespace], None]) -> None:
+    for part in parts:
+        if not arguments.only or part.__name__ in arguments.only:
+            with tempfile.TemporaryDirectory() as scratch:
+                part(Program(arguments.program, Path(scratch)), arguments)
 
 
 def print_header(*titles: str) -> None:

@@ -6,26 +6,26 @@
 #include <map>
 
 #include "core/text.h"
+#include "io/arrays/hdf5_lzf.h"
 
 namespace edgestep {
 namespace {
 
 std::optional<std::string> find_missing_plugin(hid_t creation) {
   static const std::map<H5Z_filter_t, const char*> known{
-      {307, "bzip2"},        {32000, "LZF"},       {32001, "Blosc"}, {32004, "LZ4"},
+      {307, "bzip2"},        {32001, "Blosc"},     {32004, "LZ4"},
       {32008, "bitshuffle"}, {32015, "Zstandard"}, {32026, "Blosc2"}};
   for (int i = 0; i < H5Pget_nfilters(creation); ++i) {
     const H5Z_filter_t filter =
         H5Pget_filter2(creation, i, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
+    if (filter == lzf_filter) provide_lzf_filter();
     if (H5Zfilter_avail(filter) > 0) continue;
     const auto name = known.find(filter);
-    const char* package = filter == 32000   ? "hdf5-plugin-lzf"
-                          : filter == 32001 ? "hdf5-filter-plugin-blosc-serial"
-                                            : nullptr;
     return fmt::format(
-        "it needs HDF5's plugin for {}filter {}; install {}, or set HDF5_PLUGIN_PATH to its folder",
+        "it needs HDF5's plugin for {}filter {}; install that{}, or set HDF5_PLUGIN_PATH to its "
+        "folder",
         name != known.end() ? name->second + std::string(", ") : "", filter,
-        package != nullptr ? fmt::format("it (Debian's {})", package) : "it");
+        filter == 32001 ? " (Debian's hdf5-filter-plugin-blosc-serial)" : "");
   }
   return std::nullopt;
 }

@@ -6,7 +6,7 @@
 
 namespace edgestep {
 
-/// A list of pairs, in any of the formats of docs/files.md.
+/// A list of pairs, in any of the formats of docs/input.md.
 struct EdgeSource {
   TableSource table;
   std::string source;  ///< a column, or an array of its own

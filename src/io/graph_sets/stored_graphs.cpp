@@ -65,20 +65,29 @@ StoredGraphs::StoredGraphs(const GraphSetSource& source, Labels labels,
     throw InputError(fmt::format("{} holds no graphs", parts_[0].file.path().string()));
   find_one_hot_values();
   finish_opening();
-  resident_bytes_ = estimate_resident_bytes();
+  Index largest = 0;
+  for (const Part& part : parts_) {
+    for (const Node size : part.layout.sizes) largest = std::max<Index>(largest, size);
+  }
+  resident_bytes_ = estimate_resident_bytes(largest);
 }
 
-Index StoredGraphs::estimate_resident_bytes() const {
+void StoredGraphs::will_read_only(View<const Index> graphs) {
+  Index largest = 0;
+  for (const Index graph : graphs) largest = std::max(largest, nodes(graph));
+  resident_bytes_ = estimate_resident_bytes(largest);
+}
+
+Index StoredGraphs::estimate_resident_bytes(Index largest_graph) const {
   constexpr Index per_graph = 2 * sizeof(Index) + sizeof(Node) + sizeof(int);
   constexpr Index per_open_file = Index{1} << 20;
   Index bytes = size_ * per_graph + std::ssize(open_parts_) * per_open_file;
-  Index slots = 0;
+  Index slots = largest_graph;
   for (const Part& part : parts_) {
     bytes += part.file.resident_bytes();
     const Layout& layout = part.layout;
     slots = std::max({slots, std::min(most_slots_per_run, layout.rows * layout.padded_size),
                       layout.padded_size});
-    for (const Node size : layout.sizes) slots = std::max<Index>(slots, size);
   }
   for (const FeatureReader& reader : readers_) bytes += reader.resident_bytes(slots);
   return bytes + slots * Index{sizeof(Index)};

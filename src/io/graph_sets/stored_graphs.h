@@ -31,6 +31,9 @@ class StoredGraphs final : public GraphSet {
   Index resident_bytes() const override { return resident_bytes_; }
   void read(View<const Index> graphs, GraphBatch& batch) override;
 
+  /// Leaves the others out of resident_bytes().
+  void will_read_only(View<const Index> graphs);
+
   /// The source, with patterns expanded and with what the data decided filled in.
   const GraphSetSource& resolved() const { return resolved_; }
   /// Empty unless every file has them.
@@ -60,7 +63,7 @@ class StoredGraphs final : public GraphSet {
   void add_part(ArrayFile file, Labels labels, std::optional<bool> closing_offset);
   void find_one_hot_values();
   void finish_opening();
-  Index estimate_resident_bytes() const;
+  Index estimate_resident_bytes(Index largest_graph) const;
   std::size_t part_of(Index graph) const;
   /// Keeps few files open, since each has a descriptor and caches.
   Part& use(std::size_t part);

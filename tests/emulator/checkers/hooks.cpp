@@ -11,6 +11,7 @@
 #include "../engine/memory.h"
 #include "../engine/shared_memory.h"
 #include "timeline.h"
+#include "traffic.h"
 
 // The linker defines these at the two ends of the module.
 // NOLINTBEGIN(readability-identifier-naming)
@@ -200,11 +201,17 @@ void check_anywhere(Access access, const std::byte* address, std::size_t bytes) 
 
 }  // namespace
 
-void check_access(Access access, const void* address, std::size_t bytes) {
+void check_access(Access access, const void* address, std::size_t bytes, const void* place) {
   if (bytes == 0) return;
   const auto stack = std::exchange(device_stack, {});
   if (access != Access::read) judge_suspect_write();
   check_anywhere(access, static_cast<const std::byte*>(address), bytes);
+  if (contains(shadow().device, address)) {
+    traffic::count(traffic::Space::device, place, address, bytes);
+  } else if (contains(kernel_memory.static_shared, address) ||
+             contains(dynamic_shared_storage(), address)) {
+    traffic::count(traffic::Space::shared, place, address, bytes);
+  }
   device_stack = stack;
 }
 
@@ -241,12 +248,17 @@ void require_written(const char* what, const void* address, std::size_t words) {
 // A host pointer is caught when it is used.
 void inspect_arguments(const char* /*kernel*/, std::span<const std::byte> /*arguments*/) {}
 
-void begin_kernel(const KernelMemory& memory) {
+void begin_kernel(const std::string& name, const KernelMemory& memory) {
+  traffic::begin_kernel(name);
   kernel_memory = memory;
   timeline.begin_kernel();
 }
 
-void begin_block() { timeline.begin_block(); }
+void begin_block() {
+  traffic::begin_block();
+  timeline.begin_block();
+}
+
 void block_met() { timeline.block_met(); }
 
 void warp_met(int warp, unsigned lanes, bool publishes_writes) {
@@ -254,6 +266,7 @@ void warp_met(int warp, unsigned lanes, bool publishes_writes) {
 }
 
 void enter_thread(int thread, std::span<const std::byte> stack) {
+  traffic::enter_thread(thread);
   timeline.enter_thread(thread);
   device_stack = stack;
 }

@@ -21,12 +21,13 @@ inline bool contains(std::span<const std::byte> range, const void* address) {
 /// the linker may have given it instrumented copies of inline functions.
 [[gnu::visibility("hidden")]] extern std::span<const std::byte> device_stack;
 
-void check_access(Access access, const void* address, std::size_t bytes);
+/// `place` is in the code that makes the access.
+void check_access(Access access, const void* address, std::size_t bytes, const void* place);
 
 /// Checks an access if device code makes it, unless it is to a local variable.
-inline void observe(Access access, const void* address, std::size_t bytes) {
+[[gnu::always_inline]] inline void observe(Access access, const void* address, std::size_t bytes) {
   if (contains(device_stack, __builtin_frame_address(0)) && !contains(device_stack, address)) {
-    check_access(access, address, bytes);
+    check_access(access, address, bytes, __builtin_return_address(0));
   }
 }
 

@@ -45,7 +45,7 @@ void inspect_arguments(const char* kernel, std::span<const std::byte> arguments)
   }
 }
 
-void begin_kernel(const KernelMemory& memory) {
+void begin_kernel(const std::string& /*name*/, const KernelMemory& memory) {
   forbid(dynamic_shared_storage().data(), dynamic_shared_storage().size());
   mark_unwritten(memory.dynamic_shared.data(), memory.dynamic_shared.size());
 }

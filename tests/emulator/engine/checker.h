@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 
 namespace edgestep::emulator::checker {
 
@@ -28,7 +29,7 @@ struct KernelMemory {
   std::span<const std::byte> dynamic_shared;
 };
 
-void begin_kernel(const KernelMemory& memory);
+void begin_kernel(const std::string& name, const KernelMemory& memory);
 void begin_block();
 void block_met();
 /// Of the warp collectives, only __syncwarp publishes writes.

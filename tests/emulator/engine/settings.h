@@ -16,6 +16,7 @@ struct Settings {
   Driver driver = Driver::current;
   std::size_t memory = std::size_t{2} << 30;  ///< Bytes on each device.
   bool report_peak = false;
+  std::string traffic_file;
   // Faults, for the tests of their messages.
   std::string refused_kernel;
   std::string skipped_kernel;

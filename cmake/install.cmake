@@ -1,0 +1,22 @@
+set(modules)
+foreach(module edgestep_cuda edgestep_mpi)
+  if(TARGET ${module})
+    list(APPEND modules ${module})
+  endif()
+endforeach()
+
+if(SKBUILD)
+  # A wheel has everything in the package's folder.
+  install(TARGETS edgestep_program edgestep_python ${modules} DESTINATION edgestep)
+  return()
+endif()
+
+include(CMakePackageConfigHelpers)
+set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/edgestep)
+install(TARGETS edgestep_program ${modules} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(TARGETS edgestep EXPORT edgestep)
+install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY configs data DESTINATION ${CMAKE_INSTALL_DATADIR}/edgestep)
+install(EXPORT edgestep NAMESPACE edgestep:: FILE edgestep-config.cmake DESTINATION ${config_folder})
+write_basic_package_version_file(edgestep-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/edgestep-config-version.cmake DESTINATION ${config_folder})

@@ -1,0 +1,63 @@
+// Putting a run's results to work. These run on the CPU, and throw InputError or Error.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "edgestep/error.h"
+
+#pragma GCC visibility push(default)
+namespace edgestep {
+
+/// A row of an answer. Its ids last for the visit.
+struct Link {
+  std::string_view source;
+  std::string_view target;
+  std::int64_t rank = 0;  ///< from 1, where the answer is a ranking
+  double score = 0;       ///< NaN if a node is unknown
+};
+
+using LinkVisitor = std::function<void(const Link&)>;
+
+/// Of a bipartite graph, whose two sides may share ids.
+enum class Side { either, source, target };
+
+struct Query {
+  std::int64_t top = 10;
+  Side side = Side::either;  ///< where the nodes are looked for
+};
+
+/// An embeddings.h5, in memory.
+class NodeEmbeddings {
+ public:
+  /// 0 threads are all that the process may use.
+  explicit NodeEmbeddings(const std::filesystem::path& file, int threads = 0);
+
+  /// The other nodes of its side whose embeddings have the highest cosine with this one's.
+  void similar(const std::string& node, const Query& query, const LinkVisitor& visit) const;
+
+  /// Each node's likeliest new links, leaving out itself and its known edges.
+  void recommend(const std::vector<std::string>& nodes, const Query& query,
+                 const LinkVisitor& visit) const;
+  /// For all nodes or, in a bipartite graph, all of one side; by default, the sources.
+  void recommend_all(const Query& query, const LinkVisitor& visit) const;
+
+  /// Each pair's score, in order. `settings` are "pairs.KEY=VALUE", with the keys of data.edges.
+  void score(const std::filesystem::path& pairs, const std::vector<std::string>& settings,
+             const LinkVisitor& visit) const;
+
+ private:
+  struct Contents;
+  std::shared_ptr<const Contents> contents_;
+};
+
+/// Writes embeddings as word2vec, tsv, npy or projector (a folder), or a model as safetensors.
+void export_file(const std::filesystem::path& file, const std::string& format,
+                 const std::filesystem::path& output, bool overwrite = false);
+
+}  // namespace edgestep
+#pragma GCC visibility pop

@@ -1,0 +1,13 @@
+"""Graph embeddings (Watch Your Step) and graph classifiers (EdgeConv), on the CPU or a GPU."""
+
+from ._builders import knn_graph, random_walks
+from ._classifier import EdgeConvClassifier
+from ._core import Error, InputError, Stopped
+from ._embeddings import Embeddings, Link
+from ._runs import load, train, tune
+from ._watch_your_step import WatchYourStep
+
+__all__ = [
+    "EdgeConvClassifier", "Embeddings", "Error", "InputError", "Link", "Stopped", "WatchYourStep",
+    "knn_graph", "load", "random_walks", "train", "tune",
+]

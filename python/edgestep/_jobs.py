@@ -1,0 +1,86 @@
+"""Runs the library's jobs, which read and write files, as Python calls."""
+
+import json
+import os
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from . import _core
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Settings: TypeAlias = Mapping[str, Any]
+T = TypeVar("T")
+
+# A job takes all the cores, and the process's standard error.
+_one_at_a_time = threading.Lock()
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise TypeError(f"a setting cannot be a {type(value).__name__}")
+
+
+def assignments(settings: Settings) -> list[str]:
+    """As --set takes them, for JSON is YAML."""
+    return [f"{key}={json.dumps(value, default=_plain, ensure_ascii=False)}" for key, value in settings.items()]
+
+
+def given(settings: Settings) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if value is not None}
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="edgestep-") as folder:
+        yield Path(folder)
+
+
+def run(
+    job: Callable[[_core.Options], T],
+    *layers: Settings | None,
+    verbose: bool = False,
+    overwrite: bool = False,
+    resume: bool = False,
+) -> T:
+    """Later layers of settings overrule earlier ones.
+
+    The job has a thread of its own, so that this one can hear Ctrl-C and stop it between steps.
+    """
+    channel = _core.Channel()
+    options = channel.options([text for layer in layers for text in assignments(layer or {})], overwrite, resume)
+    log: list[str] = []
+
+    def relay() -> None:
+        log.append(channel.take_messages().decode(errors="replace"))
+        if verbose and log[-1]:
+            print(log[-1], end="", file=sys.stderr, flush=True)
+
+    with _one_at_a_time:
+        channel.open()
+        try:
+            with ThreadPoolExecutor(1) as thread:
+                future = thread.submit(job, options)
+                try:
+                    while not wait([future], timeout=0.1).done:
+                        relay()
+                finally:
+                    channel.stop()
+        finally:
+            channel.close()
+            relay()
+    for line in "".join(log).splitlines():
+        if not verbose and line.startswith("warning: "):
+            warnings.warn(line.removeprefix("warning: "), stacklevel=3)
+    return future.result()

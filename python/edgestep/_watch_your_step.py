@@ -1,0 +1,78 @@
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._edge_input import store_edges
+from ._estimator import Estimator
+from ._jobs import FilePath, given, run, scratch_folder
+
+
+@dataclass(eq=False, kw_only=True)
+class WatchYourStep(Estimator):
+    """Node embeddings.
+
+    After `fit`, row i of `embeddings_` is that of `nodes_[i]`. `sides_` is None unless the graph
+    is bipartite, `attention_` has each hop's weight, and `metrics_` what `settings` asked for.
+    """
+
+    dimension: int = 128
+    hops: int | None = None
+    directed: bool | None = None
+    """By default, what a NetworkX or PyG graph says, and otherwise False."""
+    weighted: bool = False
+    bipartite: bool = False
+    warm_start: FilePath | None = None
+    """An earlier `output`."""
+
+    def fit(
+        self, graph: Any, y: None = None, *, output: FilePath | None = None, overwrite: bool = False, device: str | None = None
+    ) -> "WatchYourStep":
+        """Takes a path, pairs, a sparse matrix, a pandas table, a NetworkX graph or PyG data.
+
+        `output` keeps the result as an embeddings.h5, for `load` and the commands.
+        """
+        with scratch_folder() as folder:
+            edges = store_edges(graph, folder, self.weighted)
+            file = folder / "embeddings.h5" if output is None else Path(output)
+            keys = {
+                "data.directed": edges.directed if self.directed is None else self.directed,
+                "data.weighted": self.weighted or None,
+                "data.bipartite": self.bipartite,
+                "model.dimension": self.dimension,
+                "model.hops": self.hops,
+                "model.warm_start": self.warm_start,
+            }
+            result = run(
+                lambda options: _core.embed(edges.file, file, options),
+                given(keys | self._training() | self._resources(device)),
+                edges.settings("data.edges"),
+                self.settings,
+                verbose=self.verbose,
+                overwrite=overwrite,
+            )
+            self.metrics_, self.device_ = result.metrics, result.device
+            with h5py.File(file) as stored:
+                self.nodes_ = edges.restore(stored["node_ids"].asstr()[...])
+                self.embeddings_: NDArray[np.float32] = stored["embeddings"][...]
+                self.attention_: NDArray[np.float32] = stored["attention"][...]
+                self.sides_: NDArray[np.uint8] | None = stored["sides"][...] if "sides" in stored else None
+        return self
+
+    def transform(self, nodes: Iterable[Any], side: str = "source") -> NDArray[np.float32]:
+        """These nodes' embeddings. In a bipartite graph, they are on the one `side`."""
+        self._require("embeddings_")
+        wanted = ["source", "target"].index(side)
+        rows = {node: i for i, node in enumerate(self.nodes_) if self.sides_ is None or self.sides_[i] == wanted}
+        try:
+            return self.embeddings_[[rows[node] for node in nodes]]
+        except KeyError as unknown:
+            raise _core.InputError(f"the graph has no node {unknown}; its first is {self.nodes_[0]!r}") from None
+
+    def fit_transform(self, graph: Any, y: None = None, **options: Any) -> NDArray[np.float32]:
+        return self.fit(graph, **options).embeddings_

@@ -1,0 +1,141 @@
+// The commands on a run's results: similar, score, recommend and export.
+#include "edgestep/results.h"
+#include <fmt/format.h>
+#include <utility>
+
+#include <unistd.h>
+
+#include <iostream>
+
+#include "cli/commands.h"
+#include "io/output_file.h"
+#include "io/text/csv.h"
+
+namespace edgestep::cli {
+namespace {
+
+struct Arguments {
+  std::string file;
+  std::vector<std::string> nodes;
+  bool all = false;
+  std::string pairs;
+  std::vector<std::string> settings;
+  Query query;
+  int threads = 0;
+  std::string output;
+  bool overwrite = false;
+};
+
+CLI::App& add_query(CLI::App& program, const char* name, const char* description,
+                    Arguments& given) {
+  CLI::App& app = *program.add_subcommand(name, description);
+  app.add_option("EMBEDDINGS", given.file, "The embeddings.h5 of a run")->required();
+  app.add_option("-o,--output", given.output,
+                 "Writes the CSV to this file, in place of standard output");
+  app.add_flag("--overwrite", given.overwrite, "Replaces that file");
+  app.add_option("--threads", given.threads, "All the cores by default");
+  return app;
+}
+
+void add_ranking_options(CLI::App& app, Query& query) {
+  app.add_option("--top", query.top, "Rows for each node")->capture_default_str();
+  app.add_option_function<std::string>(
+         "--side",
+         [&query](const std::string& side) {
+           query.side = side == "source" ? Side::source : Side::target;
+         },
+         "Of a bipartite graph: the side that the nodes are on")
+      ->check(CLI::IsMember({"source", "target"}));
+}
+
+using Question = std::function<void(const NodeEmbeddings&, const LinkVisitor&)>;
+
+/// The header waits for the first row, so that a refusal writes nothing.
+void write_csv(const Arguments& given, bool ranked, const Question& ask,
+               const std::function<void(const std::string&)>& write) {
+  std::string header = ranked ? "source,target,rank,score\n" : "source,target,score\n";
+  ask(NodeEmbeddings(given.file, given.threads), [&](const Link& link) {
+    write(fmt::format("{}{},{},{}{}\n", std::exchange(header, ""), csv_field(link.source),
+                      csv_field(link.target), ranked ? fmt::format("{},", link.rank) : "",
+                      std::isnan(link.score) ? "" : fmt::format("{:.6g}", link.score)));
+  });
+  write(header);
+}
+
+void answer(const Arguments& given, bool ranked, const Question& ask) {
+  if (given.output.empty()) {
+    const bool terminal = isatty(STDOUT_FILENO) == 1;
+    return write_csv(given, ranked, ask, [&](const std::string& row) {
+      std::cout << (terminal ? printable(row) : row);
+    });
+  }
+  check_distinct(given.file, given.output);
+  check_distinct(given.pairs, given.output);
+  check_output(given.output, given.overwrite);
+  write_output(given.output, [&](const std::filesystem::path& temporary) {
+    TextWriter writer(temporary);
+    write_csv(given, ranked, ask, [&](const std::string& row) { writer.write(row); });
+    writer.close();
+  });
+}
+
+}  // namespace
+
+void add_similar(CLI::App& program) {
+  const auto given = std::make_shared<Arguments>();
+  CLI::App& app = add_query(program, "similar", "List a node's nearest nodes, by cosine", *given);
+  app.add_option("NODE", given->nodes, "Its id")->required()->expected(1);
+  add_ranking_options(app, given->query);
+  app.callback([given] {
+    answer(*given, true, [&](const NodeEmbeddings& embeddings, const LinkVisitor& visit) {
+      embeddings.similar(given->nodes.front(), given->query, visit);
+    });
+  });
+}
+
+void add_score(CLI::App& program) {
+  const auto given = std::make_shared<Arguments>();
+  CLI::App& app = add_query(program, "score", "Score pairs of nodes as links", *given);
+  app.add_option("PAIRS", given->pairs, "In any format of an edge list; - is standard input")
+      ->required();
+  app.add_option("--set", given->settings, "Sets a key of data.edges, as pairs.header=true")
+      ->type_name("pairs.KEY=VALUE")
+      ->allow_extra_args(false);
+  app.callback([given] {
+    answer(*given, false, [&](const NodeEmbeddings& embeddings, const LinkVisitor& visit) {
+      embeddings.score(given->pairs, given->settings, visit);
+    });
+  });
+}
+
+void add_recommend(CLI::App& program) {
+  const auto given = std::make_shared<Arguments>();
+  CLI::App& app = add_query(program, "recommend", "List nodes' likeliest new links", *given);
+  app.add_option("NODE", given->nodes, "Their ids");
+  app.add_flag("--all", given->all, "For every node, or every node of one side");
+  add_ranking_options(app, given->query);
+  app.callback([given] {
+    if (given->all != given->nodes.empty())
+      throw InputError("recommend takes either some nodes or --all");
+    answer(*given, true, [&](const NodeEmbeddings& embeddings, const LinkVisitor& visit) {
+      given->all ? embeddings.recommend_all(given->query, visit)
+                 : embeddings.recommend(given->nodes, given->query, visit);
+    });
+  });
+}
+
+void add_export(CLI::App& program) {
+  const auto given = std::make_shared<Arguments>();
+  const auto format = std::make_shared<std::string>();
+  CLI::App& app = *program.add_subcommand("export", "Write a result in another program's format");
+  app.add_option("FILE", given->file, "The embeddings.h5 or model.h5 of a run")->required();
+  app.add_option("--format", *format, "word2vec, tsv, npy or projector; safetensors for a model")
+      ->required();
+  app.add_option("-o,--output", given->output, "The file to write; for projector, the folder")
+      ->required();
+  app.add_flag("--overwrite", given->overwrite, "Replaces existing files");
+  app.callback(
+      [given, format] { export_file(given->file, *format, given->output, given->overwrite); });
+}
+
+}  // namespace edgestep::cli

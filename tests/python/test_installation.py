@@ -1,0 +1,45 @@
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import BUILD, SOURCE
+
+
+def run(*words, **options):
+    return subprocess.run(words, check=True, capture_output=True, text=True, **options).stdout
+
+
+@pytest.fixture
+def prefix():
+    """An installation that has been moved since."""
+    run("cmake", "--install", BUILD, "--prefix", "first")
+    return Path("first").rename("installed").absolute()
+
+
+def test_the_example_builds_against_an_installation_and_trains_both_models(prefix):
+    shutil.copytree(SOURCE / "examples/cpp", "example")
+    run("cmake", "-S", "example", "-B", "built", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", "built")
+    lines = run("built/example").splitlines()
+    assert float(lines[0].removeprefix("link AUC ")) > 0.75
+    assert lines[1].startswith("0 may link to ")
+    assert lines[-1].startswith("test accuracy ")
+
+
+def test_an_installed_program_trains_and_finds_its_cuda_module(prefix):
+    program = prefix / "bin/edgestep"
+    run(program, "train", prefix / "share/edgestep/configs/communities.yaml", "--set=run.output=run")
+    assert json.loads(Path("run/metrics.json").read_text())["link_auc"] > 0.8
+
+    emulated = BUILD / "tests/libemulated_hooks.so"
+    if not emulated.exists():
+        pytest.skip("there is no CUDA toolkit")
+    # With any library for a driver, it loads what lies in the module's place.
+    [module] = prefix.glob("lib*/libedgestep_cuda.so")
+    shutil.copy(emulated, module)
+    shutil.copy(BUILD / "tests/libmock_no_locks.so", "libcuda.so.1")
+    Path("e.txt").write_text("1 2\n")
+    log = subprocess.run([program, "walk", "e.txt", "-o", "w.txt", "--set=run.device=cuda"], capture_output=True, text=True, env={"LD_LIBRARY_PATH": "."})
+    assert (log.returncode, "device: cuda:0" in log.stderr) == (0, True), log.stderr

@@ -56,7 +56,8 @@ struct MessageMoments {
 template <class Terms>
 __global__ void __launch_bounds__(block_size)
     sum_runs(Terms terms, Index rows, Index run, Matrix<double> partial) {
-  __shared__ double by_lane[rows_at_once][2][row_alignment];
+  // A spare column puts the lanes' rows in different banks.
+  __shared__ double by_lane[rows_at_once][2 * row_alignment + 1];
   const Index tiles = partial.columns / row_alignment;
   const int thread = static_cast<int>(threadIdx.x);
   const int lane = thread / packs_per_tile;
@@ -70,7 +71,8 @@ __global__ void __launch_bounds__(block_size)
       terms.add(row, first_column + pack, sums);
     }
     for (int which = 0; which < 2; ++which) {
-      for (int i = 0; i < wide; ++i) by_lane[lane][which][pack + i] = sums[which][i];
+      for (int i = 0; i < wide; ++i)
+        by_lane[lane][which * row_alignment + pack + i] = sums[which][i];
     }
     __syncthreads();
 
@@ -78,7 +80,7 @@ __global__ void __launch_bounds__(block_size)
       const Index which = thread / row_alignment;
       const Index column = thread % row_alignment;
       double total = 0;
-      for (const auto& of_lane : by_lane) total += of_lane[which][column];
+      for (const auto& of_lane : by_lane) total += of_lane[thread];
       partial(2 * number + which, first_column + column) = total;
     }
     __syncthreads();

@@ -3,10 +3,29 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
 #include "core/view.h"
 
 namespace edgestep::cuda {
+
+/// In one instruction: nvcc splits some plain stores of a structure into those of its members.
+template <class T>
+__device__ void store_whole(T* to, const T& value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) >= sizeof(uint2)) {
+    std::conditional_t<sizeof(T) == sizeof(uint4), uint4, uint2> words;
+    static_assert(sizeof words == sizeof(T) && alignof(decltype(words)) == alignof(T));
+    memcpy(&words, &value, sizeof words);
+    __stwb(reinterpret_cast<decltype(words)*>(to), words);
+  } else {
+    *to = value;
+  }
+#else
+  *to = value;
+#endif
+}
 
 /// Floats that move in one load or store.
 template <int Size>
@@ -14,7 +33,7 @@ struct alignas(Size * sizeof(float)) Pack {
   float values[Size];
 
   __device__ static Pack load(const float* from) { return *reinterpret_cast<const Pack*>(from); }
-  __device__ void store(float* to) const { *reinterpret_cast<Pack*>(to) = *this; }
+  __device__ void store(float* to) const { store_whole(reinterpret_cast<Pack*>(to), *this); }
   __device__ float& operator[](int i) { return values[i]; }
   __device__ float operator[](int i) const { return values[i]; }
 

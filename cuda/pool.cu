@@ -15,7 +15,7 @@ constexpr int rows_at_once = block_size / packs_per_tile;
 constexpr Index most_partial_sums = 256;
 
 /// One channel's sum, or its maximum after Pool::sign.
-struct Partial {
+struct alignas(8) Partial {
   float value;
   Node place;  ///< of the maximum; no_node until there is one
 
@@ -58,7 +58,8 @@ __device__ void finish(const Pool& pool, const Span& span, Partial total, Matrix
 /// If the pool has no offsets, the groups are `even_size` rows each.
 __global__ void __launch_bounds__(block_size)
     reduce_long_groups(Pool pool, Index even_size, Matrix<const float> rows, Matrix<float> out) {
-  __shared__ Partial partials[rows_at_once][row_alignment];
+  // A spare column puts the lanes' rows in different banks.
+  __shared__ Partial partials[rows_at_once][row_alignment + 1];
   const Index tiles = out.columns / row_alignment;
   const int lane = static_cast<int>(threadIdx.x) / packs_per_tile;
   const int pack = static_cast<int>(threadIdx.x) % packs_per_tile * wide;

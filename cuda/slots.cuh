@@ -12,7 +12,7 @@ struct alignas(wide * sizeof(Slot)) SlotPack {
   __device__ static SlotPack load(const Slot* from) {
     return *reinterpret_cast<const SlotPack*>(from);
   }
-  __device__ void store(Slot* to) const { *reinterpret_cast<SlotPack*>(to) = *this; }
+  __device__ void store(Slot* to) const { store_whole(reinterpret_cast<SlotPack*>(to), *this); }
 };
 
 }  // namespace edgestep::cuda

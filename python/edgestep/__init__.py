@@ -8,6 +8,16 @@ from ._runs import load, train, tune
 from ._watch_your_step import WatchYourStep
 
 __all__ = [
-    "EdgeConvClassifier", "Embeddings", "Error", "InputError", "Link", "Stopped", "WatchYourStep",
-    "knn_graph", "load", "random_walks", "train", "tune",
+    "EdgeConvClassifier",
+    "Embeddings",
+    "Error",
+    "InputError",
+    "Link",
+    "Stopped",
+    "WatchYourStep",
+    "knn_graph",
+    "load",
+    "random_walks",
+    "train",
+    "tune",
 ]

@@ -12,7 +12,9 @@ from ._graph_sets import as_rows, store_graphs
 from ._jobs import given, run, scratch_folder
 
 
-def knn_graph(points: Any, k: int, batch: Any = None, *, loop: bool = False, device: str = "auto") -> NDArray[np.int64]:
+def knn_graph(
+    points: Any, k: int, batch: Any = None, *, loop: bool = False, device: str = "auto"
+) -> NDArray[np.int64]:
     """[2, edges]: each point's k nearest others, as neighbour and then centre, nearest first.
 
     `batch` has each point's graph, in rising order. With `loop`, a point is the first of its k.
@@ -24,7 +26,12 @@ def knn_graph(points: Any, k: int, batch: Any = None, *, loop: bool = False, dev
     graphs = np.split(rows, np.flatnonzero(ids[1:] != ids[:-1]) + 1)
     with scratch_folder() as folder:
         layout = store_graphs(graphs, folder / "points.h5", with_edges=False)
-        keys = {"data.files": folder / "points.h5", "graph.k": k, "graph.self": loop, "run.device": device}
+        keys = {
+            "data.files": folder / "points.h5",
+            "graph.k": k,
+            "graph.self": loop,
+            "run.device": device,
+        }
         run(lambda options: _core.knn("", folder / "edges.h5", options), layout, keys)
         with h5py.File(folder / "edges.h5") as edges:
             return np.asarray(edges["edge_index"])
@@ -40,7 +47,7 @@ def random_walks(
     seed: int = 0,
     device: str = "auto",
 ) -> tuple[list[Any], NDArray[np.int32]]:
-    """The nodes, and [walks · nodes, length] of their places in that list; -1 follows a dead end."""
+    """The nodes, and [walks · nodes, length] of places in that list; -1 follows a dead end."""
     with scratch_folder() as folder:
         edges = store_edges(graph, folder, weighted)
         keys = {
@@ -50,6 +57,10 @@ def random_walks(
             "run.device": device,
         }
         file = folder / "walks.h5"
-        run(lambda options: _core.walk(edges.file, file, walks, length, options), given(keys), edges.settings("data.edges"))
+        run(
+            lambda options: _core.walk(edges.file, file, walks, length, options),
+            given(keys),
+            edges.settings("data.edges"),
+        )
         with h5py.File(file) as stored:
             return edges.restore(stored["node_ids"].asstr()[...]), stored["walks"][...]

@@ -6,13 +6,14 @@ from typing import Any
 
 import h5py
 import numpy as np
+import yaml
 from numpy.typing import NDArray
 
 from . import _core
 from ._edge_input import as_array
 from ._estimator import Estimator
 from ._graph_sets import has_edges, store_graphs
-from ._jobs import FilePath, Settings, given, run, scratch_folder
+from ._jobs import FilePath, given, run, scratch_folder
 
 DEFAULT_K = 16
 
@@ -50,10 +51,19 @@ class EdgeConvClassifier(Estimator):
         graphs = list(graphs)
         labels = _labels_of(graphs, y)
         classes, places = np.unique(labels, return_inverse=True)
-        names = classes if classes.dtype.kind in "iu" else np.array([str(label) for label in classes], dtype=object)
+        whole = classes.dtype.kind in "iub" or (
+            classes.dtype.kind == "f" and not np.any(classes % 1)
+        )
+        names = (
+            classes.astype(np.int64)
+            if whole
+            else np.array([str(label) for label in classes], dtype=object)
+        )
         k = self.k or (None if graphs and has_edges(graphs[0]) else DEFAULT_K)
         with scratch_folder() as folder:
-            layout = store_graphs(graphs, folder / "graphs.h5", with_edges=k is None, labels=names[places])
+            layout = store_graphs(
+                graphs, folder / "graphs.h5", with_edges=k is None, labels=names[places]
+            )
             keys = {
                 "data.files": folder / "graphs.h5",
                 "data.labels": {"dataset": "labels", "classes": names},
@@ -74,15 +84,31 @@ class EdgeConvClassifier(Estimator):
                 verbose=self.verbose,
             ).device
             self._adopt(folder / "run/model.h5")
-        self.classes_ = classes
+        # The user's own labels, in the model's order, which `settings` may have changed.
+        own = dict(zip(names.tolist(), classes, strict=True))
+        self.classes_: Any = np.array([own.get(name, name) for name in self.classes_.tolist()])
         return self
 
     def _adopt(self, file: Path) -> None:
         self._model = file.read_bytes()
         with h5py.File(file) as model:
             classes = model["classes"]
-            self.classes_ = classes.asstr()[...].astype(str) if classes.dtype == object else classes[...]
-            self._finds_neighbours = "\ngraph:\n  k: " in "\n" + model["settings"].asstr()[0]
+            self.classes_ = (
+                classes.asstr()[...].astype(str) if classes.dtype == object else classes[...]
+            )
+            self._settings = yaml.safe_load(model["settings"].asstr()[0])
+
+    def _mapping_for_arrays(self) -> list[dict[str, Any]]:
+        """The model's data.features, for graphs that are one array each."""
+        features = self._settings["data"].get("features", [])
+        plain = {"centre": False, "scale": 1, "shift": 0, "one_hot": False}
+        if len(features) == 1 and "rows" not in features[0]:
+            return [features[0] | {"dataset": "features"}]
+        if any(feature != plain | {"dataset": feature["dataset"]} for feature in features):
+            raise _core.InputError(
+                "this model's features come from several datasets; pass a file that has them"
+            )
+        return [{"dataset": "features"}]
 
     def save(self, file: FilePath, *, overwrite: bool = False) -> None:
         """As a model.h5, for `load` and for `edgestep classify`."""
@@ -94,15 +120,18 @@ class EdgeConvClassifier(Estimator):
         self._require("_model")
         with scratch_folder() as folder:
             self.save(folder / "model.h5")
-            layout: Settings = {}
+            layout: dict[str, Any] = {}
             file = folder / "graphs.h5"
             if isinstance(graphs, str | os.PathLike):
                 file = Path(graphs)
             else:
-                layout = store_graphs(graphs, file, with_edges=not self._finds_neighbours)
+                layout = store_graphs(graphs, file, with_edges="k" not in self._settings["graph"])
+                layout["data.features"] = self._mapping_for_arrays()
             wanted = dataset == "graph_embeddings"
             run(
-                lambda options: _core.classify(folder / "model.h5", [file], folder / "out.h5", wanted, options),
+                lambda options: _core.classify(
+                    folder / "model.h5", [file], folder / "out.h5", wanted, options
+                ),
                 given(self._resources(device)),
                 layout,
                 verbose=self.verbose,
@@ -125,7 +154,9 @@ class EdgeConvClassifier(Estimator):
     def score(self, graphs: Any, y: Any = None) -> float:
         """The accuracy."""
         predictions = self.predict(graphs)
-        return float(np.mean(predictions == (_labels_of(graphs, y) if y is None else as_array(y).ravel())))
+        return float(
+            np.mean(predictions == (_labels_of(graphs, y) if y is None else as_array(y).ravel()))
+        )
 
 
 def _labels_of(graphs: Any, y: Any) -> NDArray[Any]:
@@ -133,7 +164,9 @@ def _labels_of(graphs: Any, y: Any) -> NDArray[Any]:
         raise _core.InputError("the graphs have no labels; pass y")
     labels = as_array([as_array(graph.y) for graph in graphs] if y is None else y).ravel()
     if len(labels) != len(graphs):
-        raise _core.InputError(f"there are {len(labels)} labels for {len(graphs)} graphs; give one for each")
+        raise _core.InputError(
+            f"there are {len(labels)} labels for {len(graphs)} graphs; give one for each"
+        )
     if np.any(labels != labels):
         raise _core.InputError("a label is NaN; leave its graph out")
     return labels

@@ -52,7 +52,9 @@ def _named(nodes: Any) -> dict[str, Any]:
         if node is None or is_instance(node, "pandas.api.typing", "NAType") or node != node:
             raise InputError("an id is missing (None or NaN); drop that row, or fill it in")
         if by_id.setdefault(str(node), node) != node:
-            raise InputError(f"the nodes {by_id[str(node)]!r} and {node!r} have one id as text; rename one")
+            raise InputError(
+                f"the nodes {by_id[str(node)]!r} and {node!r} have one id as text; rename one"
+            )
     return by_id
 
 
@@ -67,10 +69,18 @@ def _store_columns(file: Path, ends: list[NDArray[Any]], weights: Any) -> EdgeIn
     return stored
 
 
-def _store_matrix(file: Path, shape: Sequence[int], ends: Any, values: Any, nodes: Any = None) -> EdgeInput:
+def _store_matrix(
+    file: Path, shape: Sequence[int], ends: Any, values: Any, nodes: Any = None
+) -> EdgeInput:
     """A matrix keeps the nodes' order, and those that have no edge."""
     stored = EdgeInput(file, numbered=nodes is None)
-    arrays = {"format": "coo", "shape": shape, "row": ends[0], "col": ends[1], "data": as_array(values)}
+    arrays = {
+        "format": "coo",
+        "shape": shape,
+        "row": ends[0],
+        "col": ends[1],
+        "data": as_array(values),
+    }
     if nodes is not None:
         stored.nodes = _named(nodes)
         stored.keys["ids"] = "ids"
@@ -83,10 +93,14 @@ def _store_table(file: Path, table: Any, weighted: bool) -> EdgeInput:
     """Columns named source, target and weight, in any letter case; otherwise the first ones."""
     roles = ["source", "target", "weight"][: 3 if weighted else 2]
     by_name = {str(name).lower(): i for i, name in enumerate(table.columns)}
-    spare = [i for name, i in by_name.items() if name not in ("source", "target", "weight")]
-    if sum(role not in by_name for role in roles) > len(spare):
-        raise InputError(f"the table needs the columns {roles}, but has {list(table.columns)}")
-    columns = [table.iloc[:, by_name[role] if role in by_name else spare.pop(0)].to_numpy() for role in roles]
+    ends = [by_name[role] for role in roles[:2] if role in by_name]
+    if len(ends) == 1 or len(table.columns) < len(roles):
+        raise InputError(
+            f"the table needs the columns {roles}, or none of them, but has {list(table.columns)}"
+        )
+    places = ends or [0, 1]
+    places += [by_name.get("weight", min({0, 1, 2} - set(places)))] if weighted else []
+    columns = [table.iloc[:, place].to_numpy() for place in places]
     return _store_columns(file, columns[:2], columns[2] if weighted else None)
 
 
@@ -100,6 +114,18 @@ def _store_networkx(file: Path, graph: Any, weighted: bool) -> EdgeInput:
     return stored
 
 
+def _store_bipartite(file: Path, graph: Any, weighted: bool) -> EdgeInput:
+    """The nodes' attribute `bipartite` gives the sides, as it does in NetworkX."""
+    sides = dict(graph.nodes(data="bipartite"))
+    edges = list(graph.edges(data="weight", default=1))
+    if any({sides[u], sides[v]} != {0, 1} for u, v, _ in edges):
+        raise InputError(
+            "every edge must join a node whose attribute `bipartite` is 0 to one where it is 1"
+        )
+    ends = [np.fromiter((edge[end ^ sides[edge[0]]] for edge in edges), object) for end in (0, 1)]
+    return _store_columns(file, ends, [edge[2] for edge in edges] if weighted else None)
+
+
 def _store_pyg(file: Path, data: Any, weighted: bool) -> EdgeInput:
     ends = as_array(data.edge_index)
     weights = getattr(data, "edge_weight", None) if weighted else np.ones(ends.shape[1], np.uint8)
@@ -110,14 +136,16 @@ def _store_pyg(file: Path, data: Any, weighted: bool) -> EdgeInput:
     return stored
 
 
-def store_edges(graph: Any, folder: Path, weighted: bool = False) -> EdgeInput:
+def store_edges(
+    graph: Any, folder: Path, weighted: bool = False, bipartite: bool = False
+) -> EdgeInput:
     if isinstance(graph, str | os.PathLike):
         return EdgeInput(Path(graph))
     file = folder / "edges.npz"
     if is_instance(graph, "pandas", "DataFrame"):
         return _store_table(file, graph, weighted)
     if is_instance(graph, "networkx", "Graph"):
-        return _store_networkx(file, graph, weighted)
+        return (_store_bipartite if bipartite else _store_networkx)(file, graph, weighted)
     if hasattr(graph, "edge_index"):
         return _store_pyg(file, graph, weighted)
     if hasattr(graph, "tocoo"):
@@ -125,12 +153,15 @@ def store_edges(graph: Any, folder: Path, weighted: bool = False) -> EdgeInput:
         matrix.sum_duplicates()
         return _store_matrix(file, matrix.shape, (matrix.row, matrix.col), matrix.data)
 
-    # A list is of pairs. An array may also be [2, edges], as PyG has it.
+    # A list is of pairs. An array may also be [2, edges], as PyG has it, unless it is [2, 2].
     listed = isinstance(graph, list | tuple)
     pairs = np.array(graph, dtype=object) if listed else as_array(graph)
-    if pairs.ndim == 2 and len(pairs) == 2 and not listed and not (weighted and pairs.shape[1] == 3):
+    width = 3 if weighted else 2
+    if pairs.ndim == 2 and len(pairs) == 2 and pairs.shape[1] != width and not listed:
         pairs = pairs.T
-    if pairs.ndim != 2 or pairs.shape[1] not in ((3,) if weighted else (2, 3)):
-        wanted = "[edges, 3]" if weighted else "[edges, 2] or [2, edges]"
-        raise InputError(f"expected a graph, or pairs of the shape {wanted}, but found {list(pairs.shape)}")
+    if pairs.ndim != 2 or pairs.shape[1] != width:
+        wanted = (
+            "[edges, 3]" if weighted else "[edges, 2] or [2, edges], or [edges, 3] with `weighted`"
+        )
+        raise InputError(f"expected a graph, or the shape {wanted}, but found {list(pairs.shape)}")
     return _store_columns(file, [pairs[:, 0], pairs[:, 1]], pairs[:, 2] if weighted else None)

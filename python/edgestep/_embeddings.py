@@ -30,24 +30,38 @@ class Embeddings:
             self.ids: list[str] = stored["node_ids"].asstr()[...].tolist()
             self.vectors: NDArray[np.float32] = stored["embeddings"][...]
             self.attention: NDArray[np.float32] = stored["attention"][...]
-            self.sides: NDArray[np.uint8] | None = stored["sides"][...] if "sides" in stored else None
+            self.sides: NDArray[np.uint8] | None = (
+                stored["sides"][...] if "sides" in stored else None
+            )
 
     def similar(self, node: object, top: int = 10, side: Side = "either") -> list[Link]:
         """The nearest other nodes, by cosine."""
         rows = run(lambda options: self._queries.similar(str(node), top, _core.Side[side], options))
         return [Link(*row) for row in rows]
 
-    def recommend(self, nodes: Iterable[object] | None = None, top: int = 10, side: Side = "either") -> list[Link]:
+    def recommend(
+        self, nodes: Iterable[object] | None = None, top: int = 10, side: Side = "either"
+    ) -> list[Link]:
         """The likeliest new links of these nodes, or of all."""
-        ids = [nodes] if isinstance(nodes, str) else [str(node) for node in (() if nodes is None else nodes)]
-        rows = run(lambda options: self._queries.recommend(ids, nodes is None, top, _core.Side[side], options))
+        ids = (
+            [nodes]
+            if isinstance(nodes, str)
+            else [str(node) for node in (() if nodes is None else nodes)]
+        )
+        rows = run(
+            lambda options: self._queries.recommend(
+                ids, nodes is None, top, _core.Side[side], options
+            )
+        )
         return [Link(*row) for row in rows]
 
     def score(self, pairs: Any) -> NDArray[np.float64]:
         """Each pair's link score, or NaN where a node is unknown."""
         with scratch_folder() as folder:
             stored = store_edges(pairs, folder)
-            rows = run(lambda options: self._queries.score(stored.file, options), stored.settings("pairs"))
+            rows = run(
+                lambda options: self._queries.score(stored.file, options), stored.settings("pairs")
+            )
         return np.array([row[3] for row in rows])
 
     def export(self, format: str, output: FilePath, *, overwrite: bool = False) -> None:

@@ -34,7 +34,9 @@ class Estimator:
     def set_params(self: E, **parameters: Any) -> E:
         for name, value in parameters.items():
             if name not in self.get_params():
-                raise InputError(f"there is no parameter {name!r}; there are {list(self.get_params())}")
+                raise InputError(
+                    f"there is no parameter {name!r}; there are {list(self.get_params())}"
+                )
             setattr(self, name, value)
         return self
 
@@ -47,7 +49,11 @@ class Estimator:
         return {"run.device": device or self.device, "run.threads": self.threads}
 
     def _training(self) -> dict[str, Any]:
-        return {"train.epochs": self.epochs, "train.learning_rate": self.learning_rate, "train.seed": self.seed}
+        return {
+            "train.epochs": self.epochs,
+            "train.learning_rate": self.learning_rate,
+            "train.seed": self.seed,
+        }
 
     def _require(self, attribute: str) -> None:
         if not hasattr(self, attribute):

@@ -34,7 +34,10 @@ def _plain(value: object) -> object:
 
 def assignments(settings: Settings) -> list[str]:
     """As --set takes them, for JSON is YAML."""
-    return [f"{key}={json.dumps(value, default=_plain, ensure_ascii=False)}" for key, value in settings.items()]
+    return [
+        f"{key}={json.dumps(value, default=_plain, ensure_ascii=False)}"
+        for key, value in settings.items()
+    ]
 
 
 def given(settings: Settings) -> dict[str, Any]:
@@ -59,7 +62,9 @@ def run(
     The job has a thread of its own, so that this one can hear Ctrl-C and stop it between steps.
     """
     channel = _core.Channel()
-    options = channel.options([text for layer in layers for text in assignments(layer or {})], overwrite, resume)
+    options = channel.options(
+        [text for layer in layers for text in assignments(layer or {})], overwrite, resume
+    )
     log: list[str] = []
 
     def relay() -> None:

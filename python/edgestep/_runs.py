@@ -30,7 +30,13 @@ def train(
     """
     file, keys = _split(config)
     layers = (keys, settings, given({"run.device": device}))
-    return run(lambda options: _core.train(file, options), *layers, verbose=verbose, overwrite=overwrite, resume=resume).metrics
+    return run(
+        lambda options: _core.train(file, options),
+        *layers,
+        verbose=verbose,
+        overwrite=overwrite,
+        resume=resume,
+    ).metrics
 
 
 def tune(
@@ -44,7 +50,9 @@ def tune(
     """Chooses settings on validation data, and writes tuned.yaml in the run folder."""
     file, keys = _split(config)
     layers = (keys, settings, given({"run.device": device}))
-    return run(lambda options: _core.tune(file, options), *layers, verbose=verbose, overwrite=overwrite).metrics
+    return run(
+        lambda options: _core.tune(file, options), *layers, verbose=verbose, overwrite=overwrite
+    ).metrics
 
 
 def load(path: FilePath) -> Embeddings | EdgeConvClassifier:

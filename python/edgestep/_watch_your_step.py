@@ -31,14 +31,24 @@ class WatchYourStep(Estimator):
     """An earlier `output`."""
 
     def fit(
-        self, graph: Any, y: None = None, *, output: FilePath | None = None, overwrite: bool = False, device: str | None = None
+        self,
+        graph: Any,
+        y: None = None,
+        *,
+        output: FilePath | None = None,
+        overwrite: bool = False,
+        device: str | None = None,
     ) -> "WatchYourStep":
         """Takes a path, pairs, a sparse matrix, a pandas table, a NetworkX graph or PyG data.
 
         `output` keeps the result as an embeddings.h5, for `load` and the commands.
         """
+        if {"data", "data.weighted", "data.bipartite"} & set(self.settings or {}):
+            raise _core.InputError(
+                "settings cannot hold data, data.weighted or data.bipartite; use the parameters"
+            )
         with scratch_folder() as folder:
-            edges = store_edges(graph, folder, self.weighted)
+            edges = store_edges(graph, folder, self.weighted, self.bipartite)
             file = folder / "embeddings.h5" if output is None else Path(output)
             keys = {
                 "data.directed": edges.directed if self.directed is None else self.directed,
@@ -61,18 +71,26 @@ class WatchYourStep(Estimator):
                 self.nodes_ = edges.restore(stored["node_ids"].asstr()[...])
                 self.embeddings_: NDArray[np.float32] = stored["embeddings"][...]
                 self.attention_: NDArray[np.float32] = stored["attention"][...]
-                self.sides_: NDArray[np.uint8] | None = stored["sides"][...] if "sides" in stored else None
+                self.sides_: NDArray[np.uint8] | None = (
+                    stored["sides"][...] if "sides" in stored else None
+                )
         return self
 
     def transform(self, nodes: Iterable[Any], side: str = "source") -> NDArray[np.float32]:
         """These nodes' embeddings. In a bipartite graph, they are on the one `side`."""
         self._require("embeddings_")
         wanted = ["source", "target"].index(side)
-        rows = {node: i for i, node in enumerate(self.nodes_) if self.sides_ is None or self.sides_[i] == wanted}
+        rows = {
+            node: i
+            for i, node in enumerate(self.nodes_)
+            if self.sides_ is None or self.sides_[i] == wanted
+        }
         try:
             return self.embeddings_[[rows[node] for node in nodes]]
         except KeyError as unknown:
-            raise _core.InputError(f"the graph has no node {unknown}; its first is {self.nodes_[0]!r}") from None
+            raise _core.InputError(
+                f"the graph has no node {unknown}; its first is {self.nodes_[0]!r}"
+            ) from None
 
     def fit_transform(self, graph: Any, y: None = None, **options: Any) -> NDArray[np.float32]:
         return self.fit(graph, **options).embeddings_

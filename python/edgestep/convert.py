@@ -3,6 +3,7 @@
 import argparse
 import pickle
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -29,8 +30,10 @@ def convert_checkpoint(checkpoint: FilePath, output: FilePath, *, overwrite: boo
     if not (isinstance(state, Mapping) and state and all(map(torch.is_tensor, state.values()))):
         raise InputError(f"{checkpoint} has no state_dict; save model.state_dict() alone")
     # These prefixes come from DistributedDataParallel and from torch.compile.
-    arrays = {
-        name.removeprefix("module.").removeprefix("_orig_mod.").removeprefix("module."): as_array(tensor)
+    arrays: dict[str, Any] = {
+        name.removeprefix("module.").removeprefix("_orig_mod.").removeprefix("module."): as_array(
+            tensor
+        )
         for name, tensor in state.items()
     }
     with open(output, "wb" if overwrite else "xb") as file:

@@ -1,11 +1,11 @@
 // The commands on a run's results: similar, score, recommend and export.
 #include "edgestep/results.h"
-#include <fmt/format.h>
-#include <utility>
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <iostream>
+#include <utility>
 
 #include "cli/commands.h"
 #include "io/output_file.h"

@@ -1,4 +1,5 @@
 #include "config/embedding_config.h"
+
 #include <fmt/format.h>
 
 #include "config/graph_set_keys.h"
@@ -137,7 +138,7 @@ void add_training(Schema& schema, EmbeddingConfig& config) {
   schema.add("train.learning_rate", config.learning_rate, or_auto(positive(1e6)),
              "Falls linearly to a hundredth: from 0.05 for adamw, 0.2 for percent_delta.");
   schema.add("train.weight_decay", config.weight_decay, or_auto(non_negative()),
-             "Decoupled, on the tables: 1 for adamw. percent_delta has none.");
+             "Decoupled, on the tables: 0.5 for adamw. percent_delta has none.");
 }
 
 void add_evaluation(Schema& schema, EvaluationConfig& evaluate) {
@@ -222,12 +223,15 @@ void fill_defaults(EmbeddingConfig& config) {
   using Kind = AttentionChoice::Kind;
   fill(config.attention,
        AttentionChoice{balanced && !config.attention_penalty ? Kind::held_out : Kind::learned});
+  const Index given = std::ssize(config.attention->weights);
+  fill(config.hops, given > 0 ? given : reference ? 5 : 10);
+  config.model.hops = *config.hops;
   if (config.attention->kind == Kind::learned)
     fill(config.attention_penalty, balanced ? 2 : reference ? 0.1 : 0.5);
   fill(config.optimiser, reference ? OptimiserKind::percent_delta : OptimiserKind::adamw);
   const bool adamw = config.optimiser == OptimiserKind::adamw;
   fill(config.learning_rate, adamw ? 0.05 : 0.2);
-  fill(config.weight_decay, adamw ? 1.0 : 0.0);
+  fill(config.weight_decay, adamw ? 0.5 : 0.0);
 }
 
 }  // namespace

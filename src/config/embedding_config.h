@@ -28,7 +28,7 @@ struct AttentionChoice {
 struct EmbeddingConfig {
   GraphSource data;
   PointSource points;  ///< in place of data.edges
-  WatchYourStepSettings model;
+  WatchYourStepSettings model{.sampling = {.walks = 2, .negatives = 12}, .slices = 2};
   std::filesystem::path warm_start;
   Index epochs = 100;
   // The objective decides these, unless they are given.

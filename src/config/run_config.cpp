@@ -1,4 +1,5 @@
 #include "config/run_config.h"
+
 #include <algorithm>
 
 namespace edgestep {

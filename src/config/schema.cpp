@@ -1,8 +1,8 @@
 #include "config/schema.h"
 
 #include <fmt/format.h>
-#include <algorithm>
 
+#include <algorithm>
 #include <numeric>
 
 #include "core/text.h"
@@ -35,9 +35,10 @@ std::size_t distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 Schema::Key& Schema::add_constant(std::string name, const std::string& only, std::string help) {
-  return keys_.emplace_back(Key{std::move(name), std::move(help), only,
-                                [only](const Value& value) { return value.text == only; },
-                                [only] { return scalar(only); }});
+  return keys_.emplace_back(
+      Key{std::move(name), std::move(help), only,
+          [only](const Value& value) { return lower_case(value.text) == only; },
+          [only] { return scalar(only); }});
 }
 
 const Schema::Key* Schema::find(const std::string& name) const {

@@ -1,5 +1,8 @@
 #include "config/tuning_config.h"
-#include <fmt/format.h>
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "edgestep/error.h"
 
@@ -26,14 +29,16 @@ void add_choices(Space& space, const std::string& key, const Value& value) {
       add_choices(space, key.empty() ? item.key : key + '.' + item.key, item);
     return;
   }
-  const bool tunable =
-      (key.starts_with("model.") || key.starts_with("train.") || key.starts_with("graph.")) &&
-      key != "model.kind" && key != "train.epochs" && key != "train.seed";
-  if (!tunable || value.items.empty()) {
+  // These would change what the trials are judged by, or what they have seen.
+  constexpr std::array fixed{"model.kind", "model.warm_start", "train.class_weights",
+                             "train.epochs", "train.seed"};
+  const bool in_section =
+      key.starts_with("model.") || key.starts_with("train.") || key.starts_with("graph.");
+  if (!in_section || std::count(fixed.begin(), fixed.end(), key) > 0 || value.items.empty()) {
     throw InputError(
-        fmt::format("{}: tune.space has {}, but it takes a list of values for keys of graph, model "
-                    "and train, other than kind, epochs and seed",
-                    value.origin, quote(key)));
+        fmt::format("{}: tune.space has {}, but it takes lists of values for the keys of graph, "
+                    "model and train, other than {}",
+                    value.origin, quote(key), fmt::join(fixed, ", ")));
   }
   for (Value& choice : space.emplace_back(value.items)) choice.key = key;
 }
@@ -75,7 +80,8 @@ TuningConfig take_tuning_config(ModelKind kind, Value& document, std::vector<Val
   TuningConfig config;
   make_schema(config).read({Value::Kind::map, "", take_section(document.items)},
                            take_section(assignments));
-  if (config.space.empty()) {
+  config.has_default_space = config.space.empty();
+  if (config.has_default_space) {
     add_choices(config.space, "",
                 parse_yaml(kind == ModelKind::edge_conv ? classifier_space : embedding_space,
                            "the default tune.space"));

@@ -8,6 +8,7 @@ namespace edgestep {
 struct TuningConfig {
   /// For each key, the values to try, each with that key.
   std::vector<std::vector<Value>> space;
+  bool has_default_space = false;
   Index trials = 27;
   double holdout = 0.1;
   std::uint64_t seed = 0;

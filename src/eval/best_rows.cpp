@@ -1,6 +1,6 @@
 #include "eval/best_rows.h"
-#include <algorithm>
 
+#include <algorithm>
 #include <limits>
 
 #include "backend/backend.h"

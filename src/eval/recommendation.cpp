@@ -1,4 +1,5 @@
 #include "eval/recommendation.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -10,6 +11,11 @@ namespace edgestep {
 namespace {
 
 constexpr std::size_t most_sources = 1000;
+
+/// The edges of a directed bipartite graph all lead to its second side, whose nodes look back.
+bool leads_back(const Graph& graph, Node node) {
+  return graph.directed && !graph.sides.empty() && graph.sides[node] == 1;
+}
 
 /// In order, and without repeats.
 std::vector<Edge> by_source(const Graph& graph, const std::vector<Edge>& edges) {
@@ -52,29 +58,29 @@ std::vector<ScoredRow> by_popularity(const Graph& graph) {
 bool is_candidate(const Graph& graph, Edge pair) {
   return pair.source != pair.target &&
          (graph.sides.empty() || graph.sides[pair.source] != graph.sides[pair.target]) &&
-         !graph.has_edge(pair);
+         !graph.has_edge(pair) &&
+         !(leads_back(graph, pair.source) && graph.has_edge({pair.target, pair.source}));
 }
 
 std::vector<std::vector<ScoredRow>> recommend_links(const Graph& graph,
                                                     Matrix<const float> embeddings,
                                                     View<const Node> sources, Index top) {
-  // A directed score is L[u] · R[v]. The mean of both directions is [R[u], L[u]] · [L[v], R[v]]
-  // / 2.
+  // With a query of the source's halves exchanged, the product with a row is R[u] · L[v] + L[u] ·
+  // R[v].
   const Index half = embeddings.columns / 2;
-  const Matrix<const float> table =
-      graph.directed ? embeddings.with_columns(half, half) : embeddings;
-  std::vector<float> values(sources.size * table.columns);
-  const Matrix<float> queries = as_matrix(view_of(values), sources.size, table.columns);
+  std::vector<float> values(sources.size * embeddings.columns);
+  const Matrix<float> queries = as_matrix(view_of(values), sources.size, embeddings.columns);
   for (Index i = 0; i < sources.size; ++i) {
-    const float* row = embeddings.row(sources[i]);
-    for (Index column = 0; column < table.columns; ++column) {
-      queries(i, column) = graph.directed ? row[column] : row[(column + half) % table.columns] / 2;
+    const float backward = !graph.directed ? 0.5F : leads_back(graph, sources[i]) ? 1 : 0;
+    for (Index column = 0; column < half; ++column) {
+      queries(i, column) = backward * embeddings(sources[i], half + column);
+      queries(i, half + column) = (1 - backward) * embeddings(sources[i], column);
     }
   }
   const auto admits = [&](Index query, Node target) {
     return is_candidate(graph, {sources[query], target});
   };
-  return find_best_rows({queries, table, {}, admits, top});
+  return find_best_rows({queries, embeddings, {}, admits, top});
 }
 
 std::vector<ScoredRow> find_similar(const Graph& graph, Matrix<const float> embeddings, Node node,

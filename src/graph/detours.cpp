@@ -1,8 +1,8 @@
 #include "graph/detours.h"
-#include <utility>
 
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "core/random.h"
 #include "graph/neighbours.h"

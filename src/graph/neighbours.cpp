@@ -1,4 +1,5 @@
 #include "graph/neighbours.h"
+
 #include <algorithm>
 
 #include "core/counting_sort.h"

@@ -1,6 +1,6 @@
 #include "graph/warm_start.h"
-#include <algorithm>
 
+#include <algorithm>
 #include <limits>
 
 #include "core/random.h"

@@ -1,10 +1,10 @@
 #include "inspection/graph_set_guess.h"
-#include <utility>
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "core/text.h"
 #include "io/arrays/npz.h"

@@ -1,9 +1,9 @@
 #include "io/event_file.h"
+
 #include <fmt/format.h>
-
 #include <unistd.h>
-
 #include <boost/crc.hpp>
+
 #include <cstring>
 #include <ctime>
 

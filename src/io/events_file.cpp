@@ -1,6 +1,7 @@
 #include "io/events_file.h"
 
 #include <utility>
+
 #include "edgestep/error.h"
 #include "io/arrays/hdf5_writer.h"
 #include "io/arrays/npz.h"

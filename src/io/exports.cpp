@@ -1,4 +1,5 @@
 #include "io/exports.h"
+
 #include <fmt/ranges.h>
 
 #include "core/parallel.h"

@@ -1,7 +1,7 @@
 #include "io/graph_builder.h"
-#include <utility>
 
 #include <algorithm>
+#include <utility>
 
 namespace edgestep {
 

@@ -1,10 +1,10 @@
 #include "io/graph_input.h"
-#include <utility>
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "core/log.h"
 #include "core/text.h"
@@ -50,10 +50,25 @@ void warn_of_altered_ids(const NodeIds& ids) {
       return warn("{} and {} are two nodes, since ids are text; if they are one, write them alike",
                   quote(id), quote(id.substr(0, id.size() - 2)));
     }
+    if (const std::size_t remark = id.find(" #");
+        remark != std::string_view::npos &&
+        ids.find(id.substr(0, remark), ids.sides()[node]) != no_node) {
+      return warn("{} is a node of its own; a comment needs a line to itself", quote(id));
+    }
     if (id.size() > 4 && id.substr(id.size() - 4, 2) == "E+" && is_number(id)) {
       return warn("the id {} looks rounded by a spreadsheet, which merges nodes; save ids as text",
                   quote(id));
     }
+  }
+}
+
+void warn_of_altered_labels(const std::vector<std::string>& classes) {
+  for (const std::string& name : classes) {
+    if (name == "NA" || name == "N/A" || lower_case(name) == "nan" || lower_case(name) == "null")
+      warn("{} is a class of its own; leave a missing label empty", quote(name));
+    if (std::count(classes.begin(), classes.end(), name + ".0") > 0)
+      return warn("{} and {} are two classes; if they are one, write them alike", quote(name),
+                  quote(name + ".0"));
   }
 }
 
@@ -247,6 +262,7 @@ NodeLabels read_labels(const LabelSource& source, const NamedGraph& named) {
          count_of(unknown, "label"), compare_spelling(stranger, named.ids));
   }
   if (empty > 0) warn("{} has {}; the probe leaves them out", file, count_of(empty, "empty label"));
+  warn_of_altered_labels(labels.class_names);
   return labels;
 }
 

@@ -45,6 +45,7 @@ RunFolder::RunFolder(std::filesystem::path folder, std::vector<RunFile> results,
                     "run.output to another folder",
                     (*this)[file].string()));
   }
+  check_output(events() / "events", true);
   // Results without a record came from elsewhere, so there is nothing to resume.
   const bool resumes = options.resume && (is_own(RunFile::metrics) || is_own(RunFile::checkpoint));
   for (const auto& file : files_at_stake()) {

@@ -22,6 +22,8 @@ class RunFolder {
             bool is_root);
 
   std::filesystem::path operator[](RunFile file) const;
+  std::filesystem::path events() const { return folder_ / "tensorboard"; }
+
   /// Those that the run may write or remove, and so must not read.
   std::vector<std::filesystem::path> files_at_stake() const;
 

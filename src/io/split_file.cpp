@@ -1,9 +1,9 @@
 #include "io/split_file.h"
 
 #include <fmt/format.h>
-#include <utility>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/text.h"
 #include "edgestep/error.h"

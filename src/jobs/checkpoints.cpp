@@ -153,7 +153,10 @@ void Checkpoints::save(Index training, const std::function<void(Archive&)>& tran
     write_output(folder_[RunFile::checkpoint], [&](const fs::path& temporary) {
       write(temporary);
       // An earlier run's record must not pass for that of this checkpoint.
-      if (!has_saved_) write_status("running");
+      if (!has_saved_) {
+        write_status("running");
+        monitor_.value().withdraw_earlier();
+      }
       has_saved_ = true;
     });
   } else {

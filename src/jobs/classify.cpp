@@ -1,7 +1,8 @@
 #include <fmt/format.h>
-#include <iostream>
 
 #include <algorithm>
+#include <iostream>
+
 #include "core/log.h"
 #include "core/text.h"
 #include "io/model_file.h"

@@ -1,10 +1,10 @@
 #include "edgestep/doctor.h"
-#include <algorithm>
 
 #include <fmt/ranges.h>
 #include <hwy/targets.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <set>
 
 #include "backend/cuda_loader.h"

@@ -1,5 +1,7 @@
 #include "jobs/earlier_embeddings.h"
+
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/log.h"

@@ -1,4 +1,5 @@
 #include "jobs/embedding_job.h"
+
 #include <cmath>
 
 #include "graph/detours.h"

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+
 #include "core/limits.h"
 #include "core/log.h"
 #include "core/threads.h"

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "inspection/graph_set_guess.h"
 #include "io/input_file.h"
 #include "io/model_file.h"
 #include "io/own_file.h"
+#include "io/text/table_columns.h"
 #include "jobs/embedding_job.h"
 #include "jobs/labelled_graphs.h"
 
@@ -77,8 +79,16 @@ void guess_graph_array(const Catalogue& catalogue, Draft& draft) {
     if (!name.empty()) draft.set("data.edges.dataset", yaml_text(name), "a sparse matrix");
     return;
   }
+  // What is called after edges comes first. PyTables keeps its indices in groups called _i_*.
+  std::vector<Entry> entries = catalogue.entries();
+  std::erase_if(entries, [](const Entry& entry) {
+    return entry.array->rows() == 0 || ("/" + entry.name).find("/_i_") != std::string::npos;
+  });
+  std::stable_partition(entries.begin(), entries.end(), [](const Entry& entry) {
+    return entry.is_called({"edge"}) && entry.array->float_bytes() == 0;
+  });
   const Entry* table = nullptr;
-  for (const Entry& entry : catalogue.entries()) {
+  for (const Entry& entry : entries) {
     const std::vector<Index>& shape = entry.array->shape();
     const bool is_pairs = entry.rank() == 2 && (shape[0] == 2 || shape[1] == 2);
     if (is_pairs && (entry.array->float_bytes() == 0 || entry.is_called({"edge"}))) {
@@ -95,7 +105,7 @@ void guess_graph_array(const Catalogue& catalogue, Draft& draft) {
       table = &entry;
   }
   std::vector<double> row;
-  if (table != nullptr && table->array->rows() > 0) table->array->read(0, 1, row);
+  if (table != nullptr) table->array->read(0, 1, row);
   // NumPy's tables of edges with weights are of floats too.
   if (table == nullptr ||
       (row.size() <= 3 && row.size() > 1 && is_exact_integer(row[0]) && is_exact_integer(row[1])))

@@ -1,7 +1,9 @@
 #include "jobs/labelled_graphs.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
+
 #include "core/log.h"
 #include "core/text.h"
 #include "eval/folds.h"

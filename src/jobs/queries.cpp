@@ -1,6 +1,8 @@
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
+
 #include "config/embedding_config.h"
 #include "core/limits.h"
 #include "core/parallel.h"

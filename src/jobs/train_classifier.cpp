@@ -1,8 +1,9 @@
 #include <fmt/format.h>
-#include <iostream>
 
 #include <algorithm>
+#include <iostream>
 #include <utility>
+
 #include "core/log.h"
 #include "core/text.h"
 #include "io/model_file.h"

@@ -1,6 +1,8 @@
 #include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
+
 #include "core/diverged.h"
 #include "core/log.h"
 #include "graph/link_split.h"
@@ -16,6 +18,8 @@ namespace edgestep {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view heading = "# Written by edgestep tune: the chosen settings.\n";
 
 /// Assignments that follow the user's own.
 using Candidate = std::vector<Value>;
@@ -51,14 +55,34 @@ class Search {
   using Reader = Config (*)(Command, const Value&, const std::vector<Value>&);
 
   /// Checks every candidate, and the output, before any work.
-  Search(const Settings& given, const Options& options, Reader read)
-      : candidates_(draw_candidates(given.tuning)) {
-    for (const Candidate& candidate : candidates_) {
+  Search(const Settings& given, const Options& options, Reader read) {
+    const auto configure = [&](const Candidate& candidate) {
       std::vector<Value> assignments = given.assignments;
       assignments.insert(assignments.end(), candidate.begin(), candidate.end());
-      configs_.push_back(read(Command::train, given.document, assignments));
-    }
+      return read(Command::train, given.document, assignments);
+    };
+    const auto conflicts = [&](const std::vector<Value>& choices) {
+      try {
+        for (const Value& choice : choices) configure({choice});
+        return false;
+      } catch (const InputError& error) {
+        note("leaving {} out of the search: {}", choices.front().key, error.what());
+        return true;
+      }
+    };
+    configure({});
+    TuningConfig tuning = given.tuning;
+    if (tuning.has_default_space) std::erase_if(tuning.space, conflicts);
+    candidates_ = draw_candidates(tuning);
+    for (const Candidate& candidate : candidates_) configs_.push_back(configure(candidate));
+
     check_output(output(), options.overwrite || options.dry_run);
+    if (exists(output()) && !starts_with(output(), heading)) {
+      throw InputError(
+          fmt::format("tune would replace {}, which it did not write; move it, or set run.output "
+                      "to another folder",
+                      output().string()));
+    }
   }
 
   const Config& own() const { return configs_.front(); }
@@ -95,7 +119,7 @@ class Search {
     if (!std::isfinite(best.merit)) throw Error("every trial diverged; lower train.learning_rate");
     const Attempt& plain = *std::find_if(
         last.begin(), last.end(), [](const Attempt& attempt) { return attempt.candidate == 0; });
-    write_text(output(), fmt::format("{}# The trials, in order:\n{}",
+    write_text(output(), fmt::format("{}{}# The trials, in order:\n{}", heading,
                                      to_yaml(configs_[best.candidate]), log));
     result = {{{name, sign * best.merit}, {"untuned_" + name, sign * plain.merit}},
               fmt::format("chosen: {}\n{} {:.4f}; as configured, {:.4f}\nconfiguration: {}\n",
@@ -142,6 +166,11 @@ void check_embedding_tuning(const Settings& given, const EmbeddingConfig& config
   if (config.data.edges.table.file == standard_input) {
     throw InputError("tune reads the edges twice, so they cannot be piped; name their file");
   }
+  const EvaluationConfig& evaluate = config.evaluate;
+  for (const fs::path& file :
+       {evaluate.edges.table.file, evaluate.non_edges.table.file, evaluate.labels.table.file}) {
+    if (!file.empty()) require_readable(file);
+  }
   const RunFolder free(config.run.output, {RunFile::embeddings}, options, true);
 }
 
@@ -174,7 +203,13 @@ Result tune_embeddings(const Settings& given, const Options& options) {
   });
 
   note("training with the chosen settings, on all the training edges");
-  Result result = train_embeddings(chosen, options);
+  Result result;
+  try {
+    result = train_embeddings(chosen, options);
+  } catch (const Stopped&) {
+    throw Stopped(fmt::format("after tuning; go on with: edgestep train {} --resume",
+                              search.output().string()));
+  }
   result.metrics.merge(search.result.metrics);
   result.summary.insert(0, search.result.summary);
   return result;

@@ -1,10 +1,10 @@
 #include "models/parameters.h"
 
 #include <fmt/ranges.h>
-#include <utility>
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/random.h"
 #include "core/text.h"

@@ -1,4 +1,5 @@
 #include "models/watch_your_step.h"
+
 #include <algorithm>
 #include <cmath>
 

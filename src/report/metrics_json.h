@@ -1,8 +1,9 @@
 // The parts of metrics.json that both models share.
 #pragma once
 
-#include <map>
 #include <nlohmann/json.hpp>
+
+#include <map>
 
 #include "report/profile.h"
 #include "train/epoch.h"

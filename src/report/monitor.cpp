@@ -1,4 +1,5 @@
 #include "report/monitor.h"
+
 #include <fmt/format.h>
 
 #include <ctime>
@@ -48,7 +49,7 @@ void Monitor::show(const char* status, const std::string& figures) {
                               {"settings", settings_},
                               {"memory", memory_}}));
 
-  if (!events_) events_.emplace(page.parent_path() / "tensorboard");
+  if (!events_) events_.emplace(folder_.events());
   for (const auto& [start, history] : histories_of(record)) {
     for (std::size_t& i = epochs_logged_[start]; i < history.size(); ++i) {
       time_ = std::min(time_ + history[i]["seconds"].get<double>(),
@@ -80,6 +81,10 @@ void Monitor::update(const std::function<std::string()>& record) {
   record_ = record();
   try_to_show("running");
   interval_ = std::max(interval_, 100 * since_shown_.seconds());
+}
+
+void Monitor::withdraw_earlier() const {
+  if (record_.empty()) remove(folder_[RunFile::report]);
 }
 
 void Monitor::show_end(const char* status) {

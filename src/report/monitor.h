@@ -20,6 +20,8 @@ class Monitor {
 
   /// Shows the record, if it has not done so for a while. A failure here is only a warning.
   void update(const std::function<std::string()>& record);
+  /// Removes the page if it is still an earlier run's.
+  void withdraw_earlier() const;
   /// For a run that has ended early, if the page says that it is running.
   void show_end(const char* status);
   /// `figures` is JSON that only the page shows.

@@ -1,8 +1,9 @@
 #include "train/classifier_trainer.h"
-#include <cmath>
 
 #include <fmt/format.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "core/diverged.h"
 #include "core/stopwatch.h"

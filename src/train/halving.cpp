@@ -1,6 +1,6 @@
 #include "train/halving.h"
-#include <algorithm>
 
+#include <algorithm>
 #include <set>
 
 #include "core/random.h"

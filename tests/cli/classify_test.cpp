@@ -1,6 +1,6 @@
 #include <fmt/format.h>
-#include <algorithm>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -142,7 +142,7 @@ TEST_F(ClassifyTest, BadDataStopsBeforeTrainingAndLeavesNothing) {
   succeed("train run.yaml");
   expect_failure(2, "'hit_charge': graph 3", "classify run/model.h5 odd.h5 -o p.h5");
   EXPECT_FALSE(exists(path("p.h5")));
-  expect_failure(2, "not an edgestep classifier", "classify events.h5 odd.h5 -o p.h5");
+  expect_failure(2, "not an edgestep model", "classify events.h5 odd.h5 -o p.h5");
   expect_failure(2, "something else", "classify run/model.h5 'event*.h5' -o events.h5 --overwrite");
   expect_failure(2, "the model takes 4 features",
                  "classify run/model.h5 events.h5 -o p.h5 --set data.features=[hit_time] --set "

@@ -67,9 +67,9 @@ TEST_F(DamagedFilesTest, EmbeddingsGiveExitTwo) {
 }
 
 TEST_F(DamagedFilesTest, ControlCharactersDoNotReachTheTerminal) {
-  write("\x1b[2J.txt", "1 2\n\x1b]0;title\x07\xC2\x9B\n");
+  write("\x1b[2J.txt", "1 2\n2 3\n\x1b]0;title\x07\xC2\x9B\n");
   const Outcome outcome = run("embed '\x1b[2J.txt' -o e.h5");
-  EXPECT_THAT(outcome.errors, HasSubstr(R"(\x1b[2J.txt:2: expected the target)"));
+  EXPECT_THAT(outcome.errors, HasSubstr(R"(\x1b[2J.txt:3: expected the target)"));
   EXPECT_THAT(outcome.errors, HasSubstr(R"('\x1b]0;title\x07\xc2\x9b')"));
 }
 

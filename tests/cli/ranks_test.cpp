@@ -142,7 +142,8 @@ TEST_F(RanksTest, AListOfDevicesStartsItsOwnRanksWhichShareTheCoresAndReportThei
           .errors;
   EXPECT_THAT(errors, testing::AllOf(HasSubstr("1 thread)"), HasSubstr("embeddings 30.0 KiB"),
                                      HasSubstr("collectives of 2 ranks")));
-  EXPECT_GT(metrics()["time"]["collective_bytes"], 40 * 240 * 30 * 4);
+  // In each epoch, a node has at least 2 walks of 2 hops, and 12 negatives.
+  EXPECT_GT(metrics()["time"]["collective_bytes"], 40 * 240 * 16 * 4);
   EXPECT_THAT(read_file(path("run/config.yaml")), HasSubstr("[cpu, cpu]"));
 }
 

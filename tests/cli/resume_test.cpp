@@ -1,6 +1,6 @@
 #include <fmt/format.h>
-#include <cmath>
 
+#include <cmath>
 #include <cstdlib>
 #include <random>
 
@@ -192,7 +192,7 @@ TEST_F(ResumeTest, ResumingReplacesNoResultFromElsewhere) {
 TEST_F(ResumeTest, OtherSettingsOrDataAreRefusedByNameButAMovedFileIsNot) {
   ASSERT_EQ(run(embed + one_step).status, 75);
   expect_failure(2, "pass --resume to go on", embed);
-  expect_failure(2, "model.hops was 5 and is now 2", embed + " --resume --set model.hops=2");
+  expect_failure(2, "model.hops was 10 and is now 2", embed + " --resume --set model.hops=2");
   const std::string edges = read_file(path("graph.txt"));
   write("other.txt", edges + "0 0\n");
   expect_failure(2, "the edges have changed", embed + " --resume --set data.edges=other.txt");

@@ -1,8 +1,8 @@
 #include "edgestep/train.h"
-#include <algorithm>
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "cli/program_test.h"

@@ -1,8 +1,8 @@
 #include "config/classifier_config.h"
-#include <algorithm>
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "config/embedding_config.h"

@@ -1,8 +1,8 @@
 #include "config/embedding_config.h"
 
 #include <fmt/format.h>
-#include <algorithm>
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 
@@ -31,7 +31,8 @@ TEST_F(ConfigTest, PathsAreRelativeToTheirFileOrToTheWorkingFolder) {
 
 TEST_F(ConfigTest, EachObjectiveBringsItsPublishedSettings) {
   const auto settings = [&](const std::string& objective) {
-    const EmbeddingTraining training = read(minimal, {"model.objective=" + objective}).training();
+    const EmbeddingTraining training =
+        read(minimal, {"model.objective=" + objective, "model.attention=learned"}).training();
     return std::tuple(training.model.objective.positive_weight,
                       training.model.objective.attention_penalty, training.optimiser,
                       training.learning_rate);

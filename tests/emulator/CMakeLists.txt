@@ -59,11 +59,12 @@ target_compile_options(edgestep_emulator_sanitizers INTERFACE
 target_link_options(edgestep_emulator_sanitizers INTERFACE -fsanitize=address,undefined)
 
 # ThreadSanitizer's instrumentation without its library. The hooks must see the accesses that the
-# source makes: none hoisted out of its condition, and none hidden in an expanded memcpy.
+# source makes: none hoisted out of its condition, none split, and none hidden in an expanded memcpy.
 edgestep_add_emulator_part(edgestep_emulator_hooks checkers/hooks.cpp checkers/traffic.cpp checkers/instrumentation.cpp)
 target_compile_options(edgestep_emulator_hooks INTERFACE
   -fsanitize=thread --param=tsan-instrument-func-entry-exit=0 -U__SANITIZE_THREAD__ -Wno-tsan
-  -fno-tree-loop-im -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset -U_FORTIFY_SOURCE)
+  -fno-tree-loop-im -fno-tree-sra -fno-ipa-sra
+  -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset -U_FORTIFY_SOURCE)
 target_link_options(edgestep_emulator_hooks INTERFACE
   LINKER:--wrap=memcpy,--wrap=memmove,--wrap=memset)
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "io/arrays/hdf5_writer.h"
+#include "io/graph_input.h"
 #include "io/output_file.h"
 #include "support/files.h"
 
@@ -59,11 +60,78 @@ TEST_F(EdgeListTest, WhatProgramsPutAroundATableIsPassedOver) {
         "Edges; all of them\nu\tv\tw\n1\t2\t0.5\n2\t3\t4\n", "sep=:\na:b:c\n1:2:0.5\n2:3:4\n",
         "```\n| from | to | weight |\n|---|--:|---|\n| 1 | 2 | 0.5 |\n| 2 | 3 | 4 |\n```\n",
         "# weight target source\n0.5 2 1\n4 3 2\n", ",0,1,2\n0,1,2,0.5\n1,2,3,4\n",
-        "\"u\" \"v\" \"w\"\n\"1\" 1 2 0.5\n\"2\" 2 3 4\n", "id,u,v,w\n7,1,2,0.5\n8,2,3,4\n",
+        "\"u\" \"v\" \"w\"\n\"1\" 1 2 0.5\n\"2\" 2 3 4\n", "edge_id,u,v,w\n7,1,2,0.5\n8,2,3,4\n",
+        "\"u\" \"v\" \"w\"\n\"4\" 1 2 0.5\n\"9\" 2 3 4\n",
         "src,dst,weight\n1,2,0.5\n\xEF\xBB\xBFsrc,dst,weight\n2,3,4\n\x1A",
         "src,dst,weight,note\n1,2,0.5,\"two\nlines\"\n2,3,4,\n"}) {
     EXPECT_EQ(read_text(text, true), "1>2:0.5 2>3:4 ") << text;
   }
+}
+
+TEST_F(EdgeListTest, ADelimiterInsideFieldsIsNotTakenForTheDelimiter) {
+  EXPECT_EQ(read_text("1,2,a|b\n2,3,c;d\n"), "1>2:1 2>3:1 ");
+  EXPECT_EQ(read_text("from,to\nsp|a,sp|b\nsp|b,sp|c\n"), "sp|a>sp|b:1 sp|b>sp|c:1 ");
+  EXPECT_EQ(read_text("Doe, J;Roe, K\nRoe, K;Poe, E\n"), "Doe, J>Roe, K:1 Roe, K>Poe, E:1 ");
+  EXPECT_EQ(read_text("a b 0,5\nb c 1,5\n", true), "a>b:0.5 b>c:1.5 ");
+  EXPECT_EQ(read_text("1\t2 0.5\n2\t3 4\n", true), "1>2:0.5 2>3:4 ");
+  EXPECT_THAT([&] { read_text("sp|a,sp|b\nsp|b,sp|c\n"); },
+              is_refused_with("set data.edges.delimiter"));
+}
+
+TEST_F(EdgeListTest, ColumnsThatHoldNoIdsArePassedOver) {
+  for (const char* text :
+       {"id,friend_id,weight\n1,2,7\n2,3,8\n", "start,end,source,target\n7,8,1,2\n8,9,2,3\n",
+        "timestamp,user_id,movie_id\n7,1,2\n8,2,3\n", "weight,u,v\n7,1,2\n8,2,3\n",
+        "Unnamed: 0.1,Unnamed: 0,u,v\n0,0,1,2\n1,1,2,3\n"}) {
+    EXPECT_EQ(read_text(text), "1>2:1 2>3:1 ") << text;
+  }
+  EXPECT_EQ(read_text("0,1\na,b\nb,c\n"), "a>b:1 b>c:1 ");
+  EXPECT_EQ(read_text(",0\na,b\nb,c\n"), "a>b:1 b>c:1 ");
+}
+
+TEST_F(EdgeListTest, NoLineOfAQuotedFieldIsPassedOver) {
+  for (const int before : {0, 200}) {
+    std::string text = "from,to,note\n";
+    std::string expected;
+    for (int i = 0; i < before; ++i) {
+      text += "7,8,\n";
+      expected += "7>8:1 ";
+    }
+    EXPECT_EQ(read_text(text + "1,2,\"a\n# b\"\n2,3,\"c\n\n\"\n3,4,\n"),
+              expected + "1>2:1 2>3:1 3>4:1 ");
+  }
+}
+
+TEST_F(EdgeListTest, WhatIsNoListOfPairsIsRefused) {
+  std::string matrix;
+  for (int row = 0; row < 6; ++row) matrix += "0,1,0,0,1,0\n";
+  for (const auto& fault : std::vector<std::pair<std::string, std::string>>{
+           {matrix, "look like a matrix"},
+           {"1 2 3 4 5 6 7\n2 3 4 5 6 7 1\n", "a table on its side"},
+           {"a -> b\nb -> c\n", "set data.edges.target to 2"},
+           {"(1, 2)\n(2, 3)\n", "starts a bracket"},
+           {"id,u,v\n7,1,2\n8,2,3\n", "set data.edges.source and data.edges.target"},
+           {"from to\n4 1 2\n9 2 3\n", "e.txt:1: this header has a field fewer"}}) {
+    EXPECT_THAT([&] { read_text(fault.first); }, is_refused_with(fault.second));
+  }
+}
+
+TEST_F(EdgeListTest, AHeaderOfWhatMayBeIdsIsSettledByTheGraph) {
+  const auto edges = [&](const std::string& text) {
+    return read_graph({.edges = {{write("e.txt", text)}}}).graph.edges.size();
+  };
+  EXPECT_EQ(edges("node1,node2\na,b\nb,c\n"), 2);
+  std::string text = "node1,node2\n";
+  for (int i = 4; i < 200; ++i) text += fmt::format("node{},node3\n", i);
+  EXPECT_THAT([&] { edges(text + "node1,node3\n"); }, is_refused_with("set data.edges.header"));
+}
+
+TEST_F(EdgeListTest, ABipartiteGraphMlFileKeepsEachNodeOnOneSide) {
+  const auto file = write("g.xml",
+                          "<graphml><graph><edge source='a' target='x'/><edge source='x' "
+                          "target='b'/></graph></graphml>");
+  EXPECT_THAT([&] { read_graph({.edges = {{file}}, .bipartite = true}); },
+              is_refused_with("'x' is both a source and a target"));
 }
 
 TEST_F(EdgeListTest, AnEncodingComesFromItsMarkOrItsKey) {
@@ -153,6 +221,7 @@ TEST_F(EdgeListTest, AHeaderIsFoundByItsNamesOrCanBeStated) {
 TEST_F(EdgeListTest, ABadLineIsNamedWithItsCause) {
   for (const auto& fault : std::vector<std::pair<std::string, std::string>>{
            {"1 2 1\n\n3\n", "e.txt:3: expected the target"},
+           {"1 2 1\n2;3;1\n3;4;1\n", "e.txt:1: expected the target"},
            {"1,2,1\n,3,1\n", "e.txt:2: expected the source"},
            {"1 2 1\n2 3\n", "e.txt:2: expected the weight"},
            {"1 2 1\nNew York 3 1\n", "e.txt:2: expected 3 fields"},

@@ -6,6 +6,7 @@
 
 #include "config/value.h"
 #include "io/arrays/array_file.h"
+#include "io/arrays/binary_numbers.h"
 #include "io/arrays/npy.h"
 #include "io/arrays/npz.h"
 #include "io/arrays/safetensors.h"

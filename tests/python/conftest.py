@@ -17,7 +17,11 @@ def in_empty_folder(tmp_path, monkeypatch):
 def command(*arguments, status=0, stdin=None, **environment):
     """Runs the program, and returns its output and its messages."""
     done = subprocess.run(
-        [BUILD / "edgestep", *map(str, arguments)], input=stdin, capture_output=True, text=True, env=os.environ | environment
+        [BUILD / "edgestep", *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        env=os.environ | environment,
     )
     assert done.returncode == status, done.stderr
     assert "HDF5-DIAG" not in done.stderr
@@ -30,7 +34,18 @@ def sets(keys):
 
 def communities(nodes=120):
     """Edges as [edges, 2], among three communities; node i is in community i mod 3."""
-    command("generate", "communities", "-o", "graph.txt", "--nodes", nodes, "--communities", 3, "--labels", "labels.txt")
+    command(
+        "generate",
+        "communities",
+        "-o",
+        "graph.txt",
+        "--nodes",
+        nodes,
+        "--communities",
+        3,
+        "--labels",
+        "labels.txt",
+    )
     return np.loadtxt("graph.txt", dtype=int)
 
 
@@ -38,4 +53,7 @@ def clouds(count=36):
     """Graphs of points, and labels that say along which axis each is stretched."""
     random = np.random.default_rng(0)
     labels = np.arange(count) % 3
-    return [random.normal(size=(random.integers(8, 14), 3)) * (0.1 + 2 * np.eye(3)[label]) for label in labels], labels
+    return [
+        random.normal(size=(random.integers(8, 14), 3)) * (0.1 + 2 * np.eye(3)[label])
+        for label in labels
+    ], labels

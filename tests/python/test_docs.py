@@ -31,15 +31,26 @@ run: {output: runs/events}
 
 def prepare_files(for_readme):
     edges = communities()
-    for name, rows in {"edges.csv": edges, "pairs.csv": edges[:3], "grown.csv": [*edges, (0, 500)]}.items():
+    for name, rows in {
+        "edges.csv": edges,
+        "pairs.csv": edges[:3],
+        "grown.csv": [*edges, (0, 500)],
+    }.items():
         np.savetxt(name, rows, "%d", ",", header="source,target", comments="")
-    Path("graph.yaml").write_text("data: {edges: edges.csv}\nmodel: {kind: watch_your_step}\nrun: {output: runs/graph}")
+    Path("graph.yaml").write_text(
+        "data: {edges: edges.csv}\nmodel: {kind: watch_your_step}\nrun: {output: runs/graph}"
+    )
     with h5py.File("cells.h5", "w") as file:
-        file["pca"], file["barcodes"] = np.random.default_rng(0).random((40, 5)), np.arange(40).astype("S2")
+        file["pca"], file["barcodes"] = (
+            np.random.default_rng(0).random((40, 5)),
+            np.arange(40).astype("S2"),
+        )
     if for_readme:  # It makes its own events.
         return
     Path("events.yaml").write_text(EVENTS)
-    command("generate", "events", "-o", "events.h5", "--events", 12, "--min-hits", 8, "--max-hits", 9)
+    command(
+        "generate", "events", "-o", "events.h5", "--events", 12, "--min-hits", 8, "--max-hits", 9
+    )
     with h5py.File("events.h5", "a") as file:
         file["HitData"] = np.ones((len(file["hit_pmt"]), 5))
 
@@ -53,7 +64,9 @@ def prepare_programs(page):
     for name, script in {"srun": 'shift; "$@"', "scontrol": "true"}.items():
         Path("bin", name).write_text(f"#!/bin/sh\n{script}\n")
         Path("bin", name).chmod(0o755)
-    environment = os.environ | {"PATH": f"{Path('bin').absolute()}:{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    environment = os.environ | {
+        "PATH": f"{Path('bin').absolute()}:{Path(sys.executable).parent}:{os.environ['PATH']}"
+    }
     if page.name != "several-devices.md":
         return environment
     if not (BUILD / "tests/libemulated_hooks.so").exists():
@@ -87,9 +100,23 @@ def test_the_examples_run(page):
             command("train", base, "--overwrite", *unset, *settings_of(yaml.safe_load(text)))
         elif not note.startswith("not run: "):
             # A batch script looks at its commands' statuses itself.
-            runner = {"sh": ["bash", "-c" if text.startswith("#!") else "-ec"], "python": [sys.executable, "-Bc"]}[language]
+            runner = {
+                "sh": ["bash", "-c" if text.startswith("#!") else "-ec"],
+                "python": [sys.executable, "-Bc"],
+            }[language]
             done = subprocess.run([*runner, text], env=environment, capture_output=True, text=True)
             assert done.returncode == 0, f"{text}\n{done.stderr}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
+        assert anchor in [
+            re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings
+        ]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

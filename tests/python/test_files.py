@@ -28,7 +28,9 @@ def edges_of(file, keys=None, stdin=None, **environment):
     command("embed", file, "-o", "out.h5", "--overwrite", *sets(keys), stdin=stdin, **environment)
     with h5py.File("out.h5") as out:
         ids = out["node_ids"].asstr()[...]
-        weights = out["edge_weight"][...] if "edge_weight" in out else np.ones(out["edge_index"].shape[1])
+        weights = (
+            out["edge_weight"][...] if "edge_weight" in out else np.ones(out["edge_index"].shape[1])
+        )
         return {(ids[u], ids[v]): w for u, v, w in zip(*out["edge_index"], weights, strict=True)}
 
 
@@ -53,19 +55,27 @@ def linked():
 
 WRITERS = {
     "pandas.csv": TABLE.to_csv,
-    "german.csv": lambda name: TABLE.to_csv(name, sep=";", decimal=",", encoding="utf-16", index=False),
+    "german.csv": lambda name: TABLE.to_csv(
+        name, sep=";", decimal=",", encoding="utf-16", index=False
+    ),
     "unnamed.csv.gz": TABLE.set_axis(range(3), axis=1).to_csv,
     "networkx.txt": lambda name: nx.write_weighted_edgelist(GRAPH, name),
     "networkx.graphml": lambda name: nx.write_graphml(GRAPH, name),
     "table.npy": lambda name: np.save(name, np.asfortranarray(TABLE.to_numpy())),
     "pyg.npz": lambda name: np.savez(name, edge_index=PAIRS.T.astype(">u2"), edge_weight=WEIGHTS),
-    "text.npz": lambda name: np.savez_compressed(name, src=PAIRS[:, 0].astype("U3"), dst=PAIRS[:, 1].astype("S2"), weight=WEIGHTS),
+    "text.npz": lambda name: np.savez_compressed(
+        name, src=PAIRS[:, 0].astype("U3"), dst=PAIRS[:, 1].astype("S2"), weight=WEIGHTS
+    ),
     "csr.npz": lambda name: sparse.save_npz(name, MATRIX.tocsr()),
     "csc.npz": lambda name: sparse.save_npz(name, sparse.csc_array(MATRIX)),
     "coo.npz": lambda name: sparse.save_npz(name, MATRIX),
-    "half.h5": lambda name: hdf5(name, edge_index=PAIRS.astype(">i8"), edge_weight=WEIGHTS.astype(">f2")),
+    "half.h5": lambda name: hdf5(
+        name, edge_index=PAIRS.astype(">i8"), edge_weight=WEIGHTS.astype(">f2")
+    ),
     "fixed.h5": lambda name: hdf5(name, edge_index=PAIRS.astype("S5"), edge_weight=WEIGHTS),
-    "variable.h5": lambda name: hdf5(name, edge_index=PAIRS.astype(str).astype(object), edge_weight=WEIGHTS),
+    "variable.h5": lambda name: hdf5(
+        name, edge_index=PAIRS.astype(str).astype(object), edge_weight=WEIGHTS
+    ),
     "compound.h5": lambda name: hdf5(name, {"compression": "gzip", "shuffle": True}, edges=RECORDS),
     "lzf.h5": lambda name: hdf5(name, {"compression": "lzf"}, edges=np.tile(RECORDS, 500)),
     "e.h5": lambda _: linked(),
@@ -93,7 +103,9 @@ def test_ids_of_twenty_digits_and_of_any_script_stay_exact():
 
 
 def test_anndata_names_its_cells():
-    cells = anndata.AnnData(obs=pd.DataFrame(index=pd.Index(list("abcd"), dtype=object, name="barcode")))
+    cells = anndata.AnnData(
+        obs=pd.DataFrame(index=pd.Index(list("abcd"), dtype=object, name="barcode"))
+    )
     cells.obsp["connectivities"] = MATRIX.tocsr()
     cells.write_h5ad("e.h5ad")
     assert edges_of("e.h5ad") == {("a", "b"): 0.5, ("b", "c"): 2, ("d", "a"): 3, ("c", "a"): 4}
@@ -108,7 +120,9 @@ def test_blosc_needs_its_plugin_and_no_file_needs_a_lock():
 
 def test_what_is_missing_or_only_claimed_is_refused():
     def refusal():
-        return command("embed", "e.h5", "-o", "x.h5", "--set=data.edges.dataset=edge_index", status=2)[1]
+        return command(
+            "embed", "e.h5", "-o", "x.h5", "--set=data.edges.dataset=edge_index", status=2
+        )[1]
 
     linked()
     layout = h5py.VirtualLayout((4, 2), int)
@@ -126,7 +140,9 @@ def test_what_is_missing_or_only_claimed_is_refused():
 def probabilities(data):
     """Of an untrained classifier, which depend on every value that was read."""
     config = {"data": {"files": "g.h5", "split": [0, 0, 1]} | data, "model": {"kind": "edge_conv"}}
-    config |= {"train": {"epochs": 0}, "run": {"output": "run"}} | ({} if "edges" in data else {"graph": {"k": 3}})
+    config |= {"train": {"epochs": 0}, "run": {"output": "run"}} | (
+        {} if "edges" in data else {"graph": {"k": 3}}
+    )
     Path("c.yaml").write_text(yaml.safe_dump(config))
     command("train", "c.yaml", "--overwrite")
     with h5py.File("run/predictions.h5") as file:
@@ -155,9 +171,19 @@ def test_every_layout_gives_the_same_graphs():
     graphs[4] = graphs[4][:0]
     rows, starts = np.concatenate(graphs), np.cumsum([0, *map(len, graphs)])
     chains = [np.array([np.arange(len(graph) - 1), np.arange(1, len(graph))]) for graph in graphs]
-    hdf5("g.h5", x=rows, starts=starts, y=labels, e=np.hstack(chains), first=np.cumsum([0] + [chain.shape[1] for chain in chains]))
+    hdf5(
+        "g.h5",
+        x=rows,
+        starts=starts,
+        y=labels,
+        e=np.hstack(chains),
+        first=np.cumsum([0] + [chain.shape[1] for chain in chains]),
+    )
     plain = {"offsets": "starts", "labels": "y", "features": "x"}
-    expected, with_edges = probabilities(plain), probabilities(plain | {"edges": {"dataset": "e", "offsets": "first"}})
+    expected, with_edges = (
+        probabilities(plain),
+        probabilities(plain | {"edges": {"dataset": "e", "offsets": "first"}}),
+    )
 
     hits = np.zeros(len(rows), [("flag", "?"), ("place", [("xy", ">f8", 2)]), ("z", "f8")])
     hits["place"]["xy"], hits["z"] = rows[:, :2], rows[:, 2]
@@ -170,7 +196,10 @@ def test_every_layout_gives_the_same_graphs():
     assert probabilities(grouped | {"edges": "events/*/edge_index"}) == with_edges
 
     store_ragged(graphs, labels)
-    assert probabilities({"labels": "y", "features": ["a", {"dataset": "flat:3", "columns": "1:"}]}) == expected
+    assert (
+        probabilities({"labels": "y", "features": ["a", {"dataset": "flat:3", "columns": "1:"}]})
+        == expected
+    )
 
     with tables.open_file("g.h5", "w") as file:
         file.create_array("/", "y", labels)
@@ -202,7 +231,11 @@ def padded(graphs, labels):
 
 def with_ids(graphs, labels):
     ids = np.repeat(10 + np.arange(len(graphs)), list(map(len, graphs)))
-    hdf5("g.h5", hits=np.column_stack([ids, np.concatenate(graphs)]), truth=np.column_stack([np.unique(ids), labels]))
+    hdf5(
+        "g.h5",
+        hits=np.column_stack([ids, np.concatenate(graphs)]),
+        truth=np.column_stack([np.unique(ids), labels]),
+    )
 
 
 def events(*_):
@@ -233,7 +266,9 @@ def test_inspect_drafts_embeddings_that_run(name):
 
 def test_inspect_marks_what_it_had_to_guess():
     edges = communities()
-    Path("e.csv").write_bytes(("Zoë,b\n" + "".join(f"n{u},n{v}\n" for u, v in edges)).encode("cp1252"))
+    Path("e.csv").write_bytes(
+        ("Zoë,b\n" + "".join(f"n{u},n{v}\n" for u, v in edges)).encode("cp1252")
+    )
     draft, log = train_draft("e.csv")
     assert "encoding: windows-1252  # guess" in draft
     assert "header: true  # guess" in draft

@@ -30,7 +30,9 @@ def test_the_example_builds_against_an_installation_and_trains_both_models(prefi
 
 def test_an_installed_program_trains_and_finds_its_cuda_module(prefix):
     program = prefix / "bin/edgestep"
-    run(program, "train", prefix / "share/edgestep/configs/communities.yaml", "--set=run.output=run")
+    run(
+        program, "train", prefix / "share/edgestep/configs/communities.yaml", "--set=run.output=run"
+    )
     assert json.loads(Path("run/metrics.json").read_text())["link_auc"] > 0.8
 
     emulated = BUILD / "tests/libemulated_hooks.so"
@@ -41,5 +43,10 @@ def test_an_installed_program_trains_and_finds_its_cuda_module(prefix):
     shutil.copy(emulated, module)
     shutil.copy(BUILD / "tests/libmock_no_locks.so", "libcuda.so.1")
     Path("e.txt").write_text("1 2\n")
-    log = subprocess.run([program, "walk", "e.txt", "-o", "w.txt", "--set=run.device=cuda"], capture_output=True, text=True, env={"LD_LIBRARY_PATH": "."})
+    log = subprocess.run(
+        [program, "walk", "e.txt", "-o", "w.txt", "--set=run.device=cuda"],
+        capture_output=True,
+        text=True,
+        env={"LD_LIBRARY_PATH": "."},
+    )
     assert (log.returncode, "device: cuda:0" in log.stderr) == (0, True), log.stderr

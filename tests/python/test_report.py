@@ -7,10 +7,9 @@ import subprocess
 import time
 from pathlib import Path
 
+import edgestep
 import pytest
 from conftest import BUILD, command, communities
-
-import edgestep
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 MARKUP = "</script><img src=x onerror=document.title='run'>"
@@ -19,10 +18,21 @@ MARKUP = "</script><img src=x onerror=document.title='run'>"
 def rendered(then=""):
     """The page's elements, once it has been drawn and `then` has run."""
     page = Path("page.html")
-    page.write_text(Path("run/report.html").read_text() + f"<script>setTimeout(() => {{ {then} }}, 500)</script>")
-    options = ["--headless", "--no-sandbox", "--disable-background-networking", "--enable-logging=stderr", "--user-data-dir=browser"]
+    page.write_text(
+        Path("run/report.html").read_text()
+        + f"<script>setTimeout(() => {{ {then} }}, 500)</script>"
+    )
+    options = [
+        "--headless",
+        "--no-sandbox",
+        "--disable-background-networking",
+        "--enable-logging=stderr",
+        "--user-data-dir=browser",
+    ]
     options += ["--host-resolver-rules=MAP * ~NOTFOUND", "--virtual-time-budget=1000", "--dump-dom"]
-    done = subprocess.run(["chromium", *options, page.absolute().as_uri()], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        ["chromium", *options, page.absolute().as_uri()], capture_output=True, text=True, check=True
+    )
     assert "CONSOLE" not in done.stderr
     return re.sub(r"<(script|style).*?</\1>", "", done.stdout, flags=re.DOTALL)
 
@@ -36,9 +46,18 @@ def test_embeddings_show_their_figures_and_ids_stay_text():
     Path("graph.txt").write_text("".join(f"{MARKUP}{u}\t{MARKUP}{v}\n" for u, v in edges))
     Path("labels.txt").write_text("".join(f"{MARKUP}{i}\t<b>{i % 3}\n" for i in range(120)))
     evaluate = {"links": {"holdout": 0.1}, "labels": "labels.txt"}
-    metrics = edgestep.train({"data.edges": "graph.txt", "model.kind": "watch_your_step", "evaluate": evaluate, "run.output": "run"})
+    metrics = edgestep.train(
+        {
+            "data.edges": "graph.txt",
+            "model.kind": "watch_your_step",
+            "evaluate": evaluate,
+            "run.output": "run",
+        }
+    )
 
-    page = rendered("document.querySelector('#map circle').dispatchEvent(new MouseEvent('mouseover'))")
+    page = rendered(
+        "document.querySelector('#map circle').dispatchEvent(new MouseEvent('mouseover'))"
+    )
     assert cards(page) == ["loss", "roc", "map", "attention", "time", "memory", "settings"]
     assert f"<b>{100 * metrics['link_auc']:.1f}%</b>" in page
     assert len(re.findall(r"<circle", page)) == 120
@@ -50,17 +69,27 @@ def test_embeddings_show_their_figures_and_ids_stay_text():
 
 def test_a_classifier_shows_its_confusion_matrix():
     command("generate", "events", "-o", "g.h5", "--events", 30, "--min-hits", 8, "--max-hits", 9)
-    data = {"files": "g.h5", "offsets": "event_hits_index", "features": "hit_charge", "labels": "labels"}
+    data = {
+        "files": "g.h5",
+        "offsets": "event_hits_index",
+        "features": "hit_charge",
+        "labels": "labels",
+    }
     edgestep.train({"data": data, "graph.k": 3, "model.kind": "edge_conv", "run.output": "run"})
     page = rendered()
     assert cards(page) == ["loss", "accuracy", "roc", "confusion", "time", "memory", "settings"]
-    counts = re.findall(r">(\d+)</td>", page[page.index('id="confusion"') : page.index('id="time"')])
+    counts = re.findall(
+        r">(\d+)</td>", page[page.index('id="confusion"') : page.index('id="time"')]
+    )
     assert (len(counts), sum(map(int, counts))) == (9, 6)
 
 
 def test_it_is_refreshed_while_the_run_goes_on():
     communities(3000)
-    Path("c.yaml").write_text("data: {edges: graph.txt}\nmodel: {kind: watch_your_step}\ntrain: {epochs: 1e9}\nrun: {output: run, threads: 1}")
+    Path("c.yaml").write_text(
+        "data: {edges: graph.txt}\nmodel: {kind: watch_your_step}\n"
+        "train: {epochs: 1e9}\nrun: {output: run, threads: 1}"
+    )
     with subprocess.Popen([BUILD / "edgestep", "train", "c.yaml"]) as process:
         try:
             while process.poll() is None and not list(Path("run/tensorboard").glob("*")):

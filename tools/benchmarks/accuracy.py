@@ -1,6 +1,7 @@
 """The accuracy of Watch Your Step on public graphs. Needs NumPy and GNU time."""
 
 from argparse import Namespace
+from typing import Any
 
 import numpy as np
 from link_sets import PAPER, find, test_auc
@@ -13,20 +14,31 @@ def attention(program: Program, given: Namespace) -> None:
     """Means over the seeds; the ± is their standard deviation."""
     print_header("Test ROC-AUC, %", *PAPER, "Mean")
     print_row("The paper's Table 1", *PAPER.values(), f"{np.mean(list(PAPER.values())):.2f}")
-    variants: dict[str, dict[str, object]] = {
+    variants: dict[str, dict[str, Any]] = {
         "The defaults": {},
         "Flat over 10 hops": {"model__attention": "flat"},
         "Flat over 5 hops": {"model__attention": "flat", "model__hops": 5},
         "Hop 1 alone": {"model__hops": 1},
     }
     for title, keys in variants.items():
-        aucs = np.array([[test_auc(program, given.data, name, train__seed=seed, **keys) for seed in SEEDS] for name in PAPER])
-        print_row(title, *(f"{row.mean():.2f} ± {row.std(ddof=1):.2f}" for row in aucs), f"{aucs.mean():.2f}")
+        aucs = np.array(
+            [
+                [test_auc(program, given.data, name, train__seed=seed, **keys) for seed in SEEDS]
+                for name in PAPER
+            ]
+        )
+        print_row(
+            title,
+            *(f"{row.mean():.2f} ± {row.std(ddof=1):.2f}" for row in aucs),
+            f"{aucs.mean():.2f}",
+        )
 
 
 def tuned(program: Program, given: Namespace) -> None:
     print_header("Test ROC-AUC, %", *PAPER)
-    print_row("edgestep tune", *(f"{test_auc(program, given.data, name, 'tune'):.2f}" for name in PAPER))
+    print_row(
+        "edgestep tune", *(f"{test_auc(program, given.data, name, 'tune'):.2f}" for name in PAPER)
+    )
 
 
 def warm_start(program: Program, given: Namespace) -> None:
@@ -39,18 +51,25 @@ def warm_start(program: Program, given: Namespace) -> None:
         random = np.random.default_rng(seed)
         arrival = random.permutation(edges.max() + 1)[edges].max(axis=1)
         older = edges[np.argsort(arrival)[: -missing // 2]]
-        np.savetxt(program.scratch / "earlier.txt", random.permutation(older)[: len(edges) - missing], "%d")
+        np.savetxt(
+            program.scratch / "earlier.txt", random.permutation(older)[: len(edges) - missing], "%d"
+        )
         _, metrics = program.embed(program.scratch / "earlier.txt", train__seed=seed)
         (program.scratch / "run/embeddings.h5").replace(earlier)
 
         epochs = len(metrics["history"])
-        runs: dict[str, dict[str, object]] = {
+        runs: dict[str, dict[str, Any]] = {
             f"Fresh, {epochs} epochs": {},
             f"Fresh, {epochs // 4} epochs": {"train__epochs": epochs // 4},
-            f"Warm, {epochs // 4} epochs": {"train__epochs": epochs // 4, "model__warm_start": earlier},
+            f"Warm, {epochs // 4} epochs": {
+                "train__epochs": epochs // 4,
+                "model__warm_start": earlier,
+            },
         }
         for title, keys in runs.items():
-            rows.setdefault(title, []).append(test_auc(program, given.data, "ca-HepTh", train__seed=seed + 100, **keys))
+            rows.setdefault(title, []).append(
+                test_auc(program, given.data, "ca-HepTh", train__seed=seed + 100, **keys)
+            )
     print_header("ca-HepTh, grown by 5%", "Test ROC-AUC, %")
     for title, aucs in rows.items():
         print_row(title, spread(aucs))

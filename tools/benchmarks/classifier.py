@@ -42,7 +42,7 @@ def sgemm_rate() -> float:
 
 
 def nearest(points: np.ndarray) -> np.ndarray:
-    return cKDTree(points).query(points, K + 1)[1][:, 1:]
+    return np.asarray(cKDTree(points).query(points, K + 1)[1][:, 1:])
 
 
 def as_dgl_graph(neighbours: torch.Tensor) -> dgl.DGLGraph:
@@ -137,16 +137,34 @@ class Benchmark:
             step = EVENTS / (work - searching)
             return [step, epoch, *steps, self.knn_rate(), tree, EVENTS / epoch / work, sgemm_rate()]
 
-        step, epoch, with_dgl, factored, our_knn, tree, overhead, sgemm = np.transpose([one_round() for _ in range(ROUNDS)])
+        step, epoch, with_dgl, factored, our_knn, tree, overhead, sgemm = np.transpose(
+            [one_round() for _ in range(ROUNDS)]
+        )
         print_header("One thread", "edgestep, graphs/s", "Peer", "Its graphs/s", "Ratio")
         for title, ours, name, theirs in (
             ("A training step", step, f"DGL {dgl.__version__}", with_dgl),
             ("A training step", step, f"Factored PyTorch {torch.__version__}", factored),
             ("kNN in 3 dimensions", our_knn, f"cKDTree of SciPy {scipy.__version__}", tree),
         ):
-            print_row(title, spread(ours, 0), name, spread(theirs, 1), f"{median(ours) / median(theirs):.1f}×")
-        print_header("An epoch from the file, graphs/s", "Over its steps and kNN", "sgemm, GFLOP/s", "A step's share of that")
-        print_row(spread(epoch, 0), spread(overhead), spread(sgemm / 1e9, 0), f"{median(step * flops / sgemm):.0%}")
+            print_row(
+                title,
+                spread(ours, 0),
+                name,
+                spread(theirs, 1),
+                f"{median(ours) / median(theirs):.1f}×",
+            )
+        print_header(
+            "An epoch from the file, graphs/s",
+            "Over its steps and kNN",
+            "sgemm, GFLOP/s",
+            "A step's share of that",
+        )
+        print_row(
+            spread(epoch, 0),
+            spread(overhead),
+            spread(sgemm / 1e9, 0),
+            f"{median(step * flops / sgemm):.0%}",
+        )
 
     def measure_memory(self) -> None:
         print_header("Events, on two threads", "Batch", "Peak MiB", "Graphs/s")

@@ -10,7 +10,16 @@ from typing import Any
 import gensim
 import numpy as np
 from link_sets import find, test_auc
-from measure import ROOT, Program, argument_parser, measure, print_header, print_row, run_parts, spread
+from measure import (
+    ROOT,
+    Program,
+    argument_parser,
+    measure,
+    print_header,
+    print_row,
+    run_parts,
+    spread,
+)
 from sklearn.metrics import roc_auc_score
 
 REPEATS = 7
@@ -26,11 +35,19 @@ def peer_auc(data: Path, name: str, ids: list[str], vectors: np.ndarray) -> floa
     left, right = (padded[[rows.get(node, -1) for node in column]] for column in pairs.T)
     dot = (left * right).sum(1)
     cosine = dot / np.maximum(np.linalg.norm(left, axis=1) * np.linalg.norm(right, axis=1), 1e-30)
-    return 100 * max(float(roc_auc_score(np.arange(len(pairs)) < len(edges), scores)) for scores in (dot, cosine))
+    return 100 * max(
+        float(roc_auc_score(np.arange(len(pairs)) < len(edges), scores)) for scores in (dot, cosine)
+    )
 
 
 def older_peer(given: Namespace, *arguments: str | Path) -> dict[str, Any]:
-    return dict(json.loads(measure(given.older_python, Path(__file__).with_name("older_peers.py"), *arguments).output))
+    return dict(
+        json.loads(
+            measure(
+                given.older_python, Path(__file__).with_name("older_peers.py"), *arguments
+            ).output
+        )
+    )
 
 
 def deepwalk(program: Program, edges: Path) -> tuple[float, list[str], np.ndarray]:
@@ -39,11 +56,15 @@ def deepwalk(program: Program, edges: Path) -> tuple[float, list[str], np.ndarra
     program("walk", edges, "-o", file, "--overwrite")
     walks = [line.split() for line in file.read_text().splitlines()]
     start = time.process_time()
-    model = gensim.models.Word2Vec(walks, vector_size=128, window=10, min_count=0, sg=1, workers=1, epochs=1)
+    model = gensim.models.Word2Vec(
+        walks, vector_size=128, window=10, min_count=0, sg=1, workers=1, epochs=1
+    )
     return time.process_time() - start, model.wv.index_to_key, model.wv.vectors
 
 
-def pecanpy(program: Program, given: Namespace, edges: Path) -> tuple[dict[str, Any], list[str], np.ndarray]:
+def pecanpy(
+    program: Program, given: Namespace, edges: Path
+) -> tuple[dict[str, Any], list[str], np.ndarray]:
     plain, stored = program.scratch / "edges.txt", program.scratch / "vectors.npz"
     np.savetxt(plain, np.loadtxt(edges, dtype=int), "%d")
     figures = older_peer(given, "pecanpy", plain, stored)
@@ -64,14 +85,22 @@ def sampled(program: Program, given: Namespace) -> None:
         for title, (seconds, ids, vectors) in peers.items():
             print_row(
                 *(name, spread(ours), f"{auc:.1f}", title, f"{seconds:.1f}"),
-                *(f"{peer_auc(given.data, name, ids, vectors):.1f}", f"{seconds / median(ours):.0f}×"),
+                *(
+                    f"{peer_auc(given.data, name, ids, vectors):.1f}",
+                    f"{seconds / median(ours):.0f}×",
+                ),
             )
 
 
 def exact(program: Program, given: Namespace) -> None:
     edges = find(given.data, "ca-HepTh", "train")
     run, metrics = program.embed(
-        edges, model__method="exact", model__objective="stellargraph", model__hops=10, train__epochs=REPEATS, run__threads=1
+        edges,
+        model__method="exact",
+        model__objective="stellargraph",
+        model__hops=10,
+        train__epochs=REPEATS,
+        run__threads=1,
     )
     ours = [epoch["seconds"] for epoch in metrics["history"]]
     peer = older_peer(given, "stellargraph", edges)
@@ -87,8 +116,16 @@ def threads(program: Program, given: Namespace) -> None:
     for name in GRAPHS:
         ratios = []
         for _ in range(REPEATS):
-            runs = [program.embed(find(given.data, name, "train"), run__threads=count) for count in (1, 2)]
-            one, two = np.array([[run.seconds, sum(epoch["seconds"] for epoch in metrics["history"])] for run, metrics in runs])
+            runs = [
+                program.embed(find(given.data, name, "train"), run__threads=count)
+                for count in (1, 2)
+            ]
+            one, two = np.array(
+                [
+                    [run.seconds, sum(epoch["seconds"] for epoch in metrics["history"])]
+                    for run, metrics in runs
+                ]
+            )
             ratios.append(one / two)
         print_row(name, *map(spread, np.transpose(ratios)))
 

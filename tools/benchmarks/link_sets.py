@@ -11,7 +11,9 @@ def find(data: Path, name: str, part: str) -> Path:
     return next((data / "link-prediction" / name).resolve().glob(f"{part}.txt*"))
 
 
-def test_auc(program: Program, data: Path, name: str, command: str = "train", **keys: object) -> float:
+def test_auc(
+    program: Program, data: Path, name: str, command: str = "train", **keys: object
+) -> float:
     """In per cent."""
     directed = name == "wiki-vote"
     _, metrics = program.embed(
@@ -19,7 +21,9 @@ def test_auc(program: Program, data: Path, name: str, command: str = "train", **
         command,
         data__directed=directed,
         evaluate__links__edges=find(data, name, "test"),
-        evaluate__links__non_edges=find(data, name, "test.directed.neg" if directed else "test.neg"),
+        evaluate__links__non_edges=find(
+            data, name, "test.directed.neg" if directed else "test.neg"
+        ),
         evaluate__recall_at=0,
         **keys,
     )

@@ -54,7 +54,9 @@ class Program:
     def __call__(self, *arguments: str | Path) -> Measurement:
         return measure(self.path, *arguments)
 
-    def embed(self, edges: Path, command: str = "train", **keys: object) -> tuple[Measurement, dict[str, Any]]:
+    def embed(
+        self, edges: Path, command: str = "train", **keys: object
+    ) -> tuple[Measurement, dict[str, Any]]:
         """The whole command's figures, and its metrics.json."""
         config = self.scratch / "run.yaml"
         config.write_text("model: {kind: watch_your_step}\nrun: {output: run, device: cpu}\n")
@@ -87,7 +89,9 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def run_parts(arguments: argparse.Namespace, *parts: Callable[[Program, argparse.Namespace], None]) -> None:
+def run_parts(
+    arguments: argparse.Namespace, *parts: Callable[[Program, argparse.Namespace], None]
+) -> None:
     for part in parts:
         if not arguments.only or part.__name__ in arguments.only:
             with tempfile.TemporaryDirectory() as scratch:

@@ -19,9 +19,13 @@ def stellargraph_epoch(edges: str) -> float:
 
     tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(1)
-    graph = StellarGraph(edges=pd.DataFrame(np.loadtxt(edges, dtype=int), columns=["source", "target"]))
+    graph = StellarGraph(
+        edges=pd.DataFrame(np.loadtxt(edges, dtype=int), columns=["source", "target"])
+    )
     generator = AdjacencyPowerGenerator(graph, num_powers=10)
-    inputs, outputs = WatchYourStep(generator, num_walks=80, embedding_dimension=128).in_out_tensors()
+    inputs, outputs = WatchYourStep(
+        generator, num_walks=80, embedding_dimension=128
+    ).in_out_tensors()
     model = tf.keras.Model(inputs=inputs, outputs=outputs)
     model.compile(loss=graph_log_likelihood, optimizer=tf.keras.optimizers.Adam(1e-3))
     batch = 64

@@ -10,19 +10,30 @@ def read_ratios(page: str) -> dict[str, float]:
     """From each table that has the columns Peer and Ratio."""
     ratios = {}
     for table in page.split("\n\n"):
-        header, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in table.splitlines() or [""])
+        header, *rows = (
+            [cell.strip() for cell in line.strip("|").split("|")]
+            for line in table.splitlines() or [""]
+        )
         if "Peer" in header and "Ratio" in header:
             for row in rows[1:]:
-                ratios[f"{row[0]}, beside {row[header.index('Peer')]}"] = float(row[header.index("Ratio")].rstrip("×"))
+                ratios[f"{row[0]}, beside {row[header.index('Peer')]}"] = float(
+                    row[header.index("Ratio")].rstrip("×")
+                )
     return ratios
 
 
 def main() -> None:
     ratios = read_ratios(Path(sys.argv[1]).read_text())
     figure, axes = plt.subplots(figsize=(8, 1 + 0.3 * len(ratios)), layout="constrained")
-    bars = axes.barh(list(ratios), [ratio - 1 for ratio in ratios.values()], left=1, color="#2f6fde")
+    bars = axes.barh(
+        list(ratios), [ratio - 1 for ratio in ratios.values()], left=1, color="#2f6fde"
+    )
     axes.bar_label(bars, [f"{ratio:g}×" for ratio in ratios.values()], padding=3)
-    axes.set(xscale="log", xlabel="The peer's time over edgestep's, on one core", xlim=(1, 1.6 * max(ratios.values())))
+    axes.set(
+        xscale="log",
+        xlabel="The peer's time over edgestep's, on one core",
+        xlim=(1, 1.6 * max(ratios.values())),
+    )
     axes.xaxis.set_major_formatter("{x:g}")
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)

@@ -13,7 +13,9 @@ ROUNDS = 5
 
 def reading(program: Program, _: Namespace) -> None:
     """edgestep also numbers the ids, sorts the edges and joins duplicates."""
-    print_header("Edges", "Ids", "edgestep, s", "On one thread, s", "Peak MiB", "pandas.read_csv, s", "Ratio")
+    print_header(
+        "Edges", "Ids", "edgestep, s", "On one thread, s", "Peak MiB", "pandas.read_csv, s", "Ratio"
+    )
     file = program.scratch / "edges.csv"
     for edges, prefix in ((10**6, ""), (10**7, ""), (10**7, "user_")):
         ends = np.random.default_rng(0).integers(edges // 10, size=(edges, 2))
@@ -33,7 +35,11 @@ def reading(program: Program, _: Namespace) -> None:
         seconds = [run.seconds for run in ours]
         print_row(
             *(f"{edges:,}", "text" if prefix else "numbers", spread(seconds), spread(alone)),
-            *(f"{ours[0].peak_mib:.0f}", spread(theirs), f"{median(theirs) / median(seconds):.2f}×"),
+            *(
+                f"{ours[0].peak_mib:.0f}",
+                spread(theirs),
+                f"{median(theirs) / median(seconds):.2f}×",
+            ),
         )
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from measure import ROOT, Program, argument_parser, print_header, print_row, run_parts, settings
 
 THREADS = 2
-SLICES = 2  # The default.
 
 
 def memory_bandwidth() -> float:
@@ -22,21 +21,28 @@ def memory_bandwidth() -> float:
         for _ in range(5):
             start = time.perf_counter()
             list(pool.map(lambda array: np.multiply(array, 1.5, out=array), arrays))
-            best = max(best, 2 * sum(array.nbytes for array in arrays) / (time.perf_counter() - start))
+            best = max(
+                best, 2 * sum(array.nbytes for array in arrays) / (time.perf_counter() - start)
+            )
     return best
 
 
 def million_nodes(program: Program, _: Namespace) -> None:
     """The bytes are those of the rows that an epoch reads and writes, as if no cache held any."""
     bandwidth = memory_bandwidth()
-    print_header("Nodes", "Edges", "Seconds", "Peak MiB", "Held-out AUC, %", f"Of {bandwidth / 1e9:.0f} GB/s")
+    print_header(
+        "Nodes", "Edges", "Seconds", "Peak MiB", "Held-out AUC, %", f"Of {bandwidth / 1e9:.0f} GB/s"
+    )
     graph = program.scratch / "graph.h5"
     for nodes in (10**5, 10**6):
         program("generate", "communities", f"--nodes={nodes}", "-o", graph, "--overwrite")
-        run, metrics = program.embed(graph, evaluate="{links: {holdout: 0.1}, refit: false}", run__threads=THREADS)
+        run, metrics = program.embed(
+            graph, evaluate="{links: {holdout: 0.1}, refit: false}", run__threads=THREADS
+        )
         hops = np.count_nonzero(metrics["attention"])
-        # A pair reads a row of each table. A step writes a row's gradient, and Adam moves seven.
-        rows = 2 * (4.5 * hops + 10) + 8 * (1 + SLICES)
+        # For each node, by default: a pair reads a row of each table; an update writes a row's
+        # gradient, and Adam moves seven; and there is one update of L and two of R.
+        rows = 2 * (2.5 * hops + 12) + 8 * (1 + 2)
         rate = nodes * rows * 256 / np.median([epoch["seconds"] for epoch in metrics["history"]])
         print_row(
             *(f"{nodes:,}", f"{10 * nodes:,}", f"{run.seconds:.1f}", f"{run.peak_mib:,.0f}"),
@@ -53,30 +59,61 @@ def string_ids(program: Program, _: Namespace) -> None:
     with file.open("wb") as text:
         text.write(b"source,target\n")
         for block in np.array_split(edges, 100):
-            lines = np.tile(np.frombuffer(b"user_0000000,user_0000000\n", np.uint8), (len(block), 1))
+            lines = np.tile(
+                np.frombuffer(b"user_0000000,user_0000000\n", np.uint8), (len(block), 1)
+            )
             for end, first in ((0, 5), (1, 18)):
-                lines[:, first : first + 7] += (block[:, [end]] // 10 ** np.arange(6, -1, -1) % 10).astype(np.uint8)
+                lines[:, first : first + 7] += (
+                    block[:, [end]] // 10 ** np.arange(6, -1, -1) % 10
+                ).astype(np.uint8)
             text.write(lines.tobytes())
 
-    run, metrics = program.embed(file, model__dimension=64, train__epochs=2, evaluate__links__holdout=0.1)
+    run, metrics = program.embed(
+        file, model__dimension=64, train__epochs=2, evaluate__links__holdout=0.1
+    )
     asked = program("recommend", program.scratch / "run/embeddings.h5", "user_0000042")
     print_header("50 million edges among 5 million ids", "Seconds", "Peak MiB", "Result")
-    aucs = f"AUC {100 * metrics['link_auc']:.1f}; Adamic-Adar {100 * metrics['adamic_adar_auc']:.1f}"
-    print_row("Two epochs, evaluation, and two more on all the edges", f"{run.seconds:.0f}", f"{run.peak_mib:,.0f}", aucs)
-    print_row("`recommend` for one node", f"{asked.seconds:.0f}", f"{asked.peak_mib:,.0f}", f"{len(asked.output.splitlines()) - 1} rows")
+    aucs = (
+        f"AUC {100 * metrics['link_auc']:.1f}; Adamic-Adar {100 * metrics['adamic_adar_auc']:.1f}"
+    )
+    print_row(
+        "Two epochs, evaluation, and two more on all the edges",
+        f"{run.seconds:.0f}",
+        f"{run.peak_mib:,.0f}",
+        aucs,
+    )
+    print_row(
+        "`recommend` for one node",
+        f"{asked.seconds:.0f}",
+        f"{asked.peak_mib:,.0f}",
+        f"{len(asked.output.splitlines()) - 1} rows",
+    )
 
 
 def many_events(program: Program, _: Namespace) -> None:
     config = shutil.copy(ROOT / "configs/detector.yaml", program.scratch)
-    keys = settings(data__split=[1, 0, 0], train__epochs=1, train__batch_size=1024, run__output=program.scratch / "run", run__device="cpu")
+    keys = settings(
+        data__split=[1, 0, 0],
+        train__epochs=1,
+        train__batch_size=1024,
+        run__output=program.scratch / "run",
+        run__device="cpu",
+    )
     print_header("Events of 5 to 15 hits", "Opening, s", "An epoch, s", "Peak MiB")
     for events in (200_000, 2_000_000):
         hits = ("--min-hits=5", "--max-hits=15", "--overwrite")
-        program("generate", "events", f"--events={events}", *hits, "-o", program.scratch / "input.h5")
+        program(
+            "generate", "events", f"--events={events}", *hits, "-o", program.scratch / "input.h5"
+        )
         opening = program("train", config, "--dry-run", *keys)
         run = program("train", config, "--overwrite", *keys)
         epoch = json.loads((program.scratch / "run/metrics.json").read_text())["history"][0]
-        print_row(f"{events:,}", f"{opening.seconds:.1f}", f"{epoch['seconds']:.0f}", f"{run.peak_mib:.0f}")
+        print_row(
+            f"{events:,}",
+            f"{opening.seconds:.1f}",
+            f"{epoch['seconds']:.0f}",
+            f"{run.peak_mib:.0f}",
+        )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 #include "io/arrays/hdf5_arrays.h"
+
 #include <algorithm>
 
 #include "io/arrays/hdf5_pieces.h"

@@ -1,10 +1,10 @@
 #include "io/arrays/hdf5_lzf.h"
-#include <utility>
 
 #include <hdf5.h>
 
 #include <algorithm>
 #include <climits>
+#include <utility>
 
 extern "C" {
 #include <lzf.h>

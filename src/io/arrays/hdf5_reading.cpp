@@ -1,4 +1,5 @@
 #include "io/arrays/hdf5_reading.h"
+
 #include <utility>
 
 #include "io/arrays/hdf5.h"

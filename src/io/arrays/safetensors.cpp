@@ -1,7 +1,6 @@
 #include "io/arrays/safetensors.h"
 
 #include <fmt/format.h>
-
 #include <nlohmann/json.hpp>
 
 #include "core/text.h"

@@ -7,6 +7,7 @@
 #include "core/log.h"
 #include "edgestep/error.h"
 #include "io/edges/sparse_arrays.h"
+#include "io/text/table_columns.h"
 
 namespace edgestep {
 namespace {
@@ -47,19 +48,15 @@ std::vector<Lane> find_members(ArrayFile& file, const std::string& group, const 
   const std::vector<std::string> names = file.members(group);
   std::vector<Lane> lanes;
   for (const Column& column : edge_columns(source, sink.weighted)) {
-    const auto found = std::find_if(names.begin(), names.end(), [&](const std::string& name) {
-      return column.given.empty() ? is_usual_name(column, name)
-                                  : lower_case(name) == lower_case(column.given);
-    });
-    if (found == names.end() && column.given.empty()) {
+    const auto found = find_name(column, names);
+    if (!found && column.given.empty()) {
       throw InputError(fmt::format(
           "{0}: cannot tell where the {1}s are; name the array of pairs in {2}.dataset, or that of "
           "the {1}s in {2}.{1}. {3} holds {4}",
           file.path().string(), column.role, sink.key, group.empty() ? "The file" : quote(group),
           quote_all(names)));
     }
-    lanes.push_back(
-        whole_list(file[member_name(group, found == names.end() ? column.given : *found)]));
+    lanes.push_back(whole_list(file[member_name(group, found ? names[*found] : column.given)]));
   }
   return lanes;
 }

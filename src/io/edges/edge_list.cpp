@@ -10,13 +10,31 @@
 #include "io/edges/edge_arrays.h"
 #include "io/edges/graphml.h"
 #include "io/edges/matrix_market.h"
+#include "io/text/table_columns.h"
 
 namespace edgestep {
 namespace {
 
+/// Edges as they are printed for people would be read as odd ids.
+void check_first_edge(const TableReader& table, const std::string& key) {
+  for (const std::string_view arrow : {"-", "--", "->", "-->", "=>", "<->", "→"}) {
+    if (table[1] == arrow)
+      table.fail(fmt::format("{} is no node; set {}.target to 2", quote(arrow), key));
+  }
+  for (const std::string_view brackets : {"()", "[]"}) {
+    if (table[0].starts_with(brackets[0]) && table[0].find(brackets[1]) == std::string_view::npos) {
+      table.fail(
+          fmt::format("{} starts a bracket; remove those around the rows, or put quotes "
+                      "around ids that have them",
+                      quote(table[0])));
+    }
+  }
+}
+
 EdgeListFormat read_table(TextStream stream, const EdgeSource& source, const EdgeSink& sink) {
   TableReader table(std::move(stream), source.table, edge_columns(source, sink.weighted));
-  while (table.next()) {
+  for (bool is_first = true; table.next(); is_first = false) {
+    if (is_first && source.target.empty()) check_first_edge(table, sink.key);
     const double weight = sink.weighted ? table.number(2) : 1;
     if (weight != 1 && weight_fault(weight)) table.fail(*weight_fault(weight));
     sink.edge(table[0], table[1], static_cast<float>(weight));
@@ -43,12 +61,12 @@ void refuse_keys(const EdgeSource& source, const EdgeSink& sink, std::string_vie
 std::vector<Column> edge_columns(const EdgeSource& source, bool weighted) {
   std::vector<Column> columns{{"source",
                                source.source,
-                               {"source", "sources", "src", "from", "head", "start", "user",
-                                "node1", "id1", "nodea", "senders"}},
+                               {"source", "sources", "src", "from", "senders", "node1", "id1",
+                                "nodea", "head", "user", "start"}},
                               {"target",
                                source.target,
-                               {"target", "targets", "dst", "dest", "destination", "to", "tail",
-                                "end", "item", "node2", "id2", "nodeb", "receivers"}}};
+                               {"target", "targets", "dst", "dest", "destination", "to",
+                                "receivers", "node2", "id2", "nodeb", "tail", "item", "end"}}};
   if (weighted) columns.push_back(weight_column(source.weight));
   return columns;
 }

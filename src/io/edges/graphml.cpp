@@ -6,9 +6,11 @@
 
 #include <exception>
 #include <set>
+#include <unordered_map>
 
 #include "core/text.h"
 #include "edgestep/error.h"
+#include "io/text/table_columns.h"
 
 namespace edgestep {
 namespace {
@@ -149,10 +151,22 @@ class GraphMl {
     const bool ends_edge = open_.back() == "edge";
     open_.pop_back();
     if (!ends_edge || open_.back() != "graph") return;
+    if (sink_.bipartite) check_sides();
     const float weight = sink_.weighted ? take_weight() : 1;
     sink_.edge(source_, target_, weight);
     if (sink_.directed && !edge_is_directed_ && source_ != target_)
       sink_.edge(target_, source_, weight);
+  }
+
+  /// GraphML has one set of ids, and an undirected edge may be written either way round.
+  void check_sides() {
+    for (const auto& [id, is_target] : {std::pair(source_, false), std::pair(target_, true)}) {
+      if (is_target_.emplace(id, is_target).first->second == is_target) continue;
+      fail(
+          fmt::format("{} is both a source and a target; write every edge from the same side, or "
+                      "remove data.bipartite",
+                      quote(id)));
+    }
   }
 
   float take_weight() {
@@ -181,6 +195,8 @@ class GraphMl {
   bool in_weight_key_ = false;
   std::string default_weight_;
   std::string* collecting_ = nullptr;
+
+  std::unordered_map<std::string, bool> is_target_;
 
   std::string source_;
   std::string target_;

@@ -1,7 +1,8 @@
 #include "io/edges/matrix_market.h"
-#include <algorithm>
 
 #include <fmt/format.h>
+
+#include <algorithm>
 
 #include "core/text.h"
 #include "io/edges/adjacency.h"

@@ -1,8 +1,8 @@
 #include "io/edges/sparse_arrays.h"
-#include <algorithm>
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "core/text.h"

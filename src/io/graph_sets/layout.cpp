@@ -1,13 +1,13 @@
 #include "io/graph_sets/layout.h"
-#include <algorithm>
-#include <cmath>
 
 #include <fmt/format.h>
-#include <utility>
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numeric>
 #include <unordered_map>
+#include <utility>
 
 #include "core/log.h"
 #include "core/text.h"

@@ -1,9 +1,9 @@
 #include "io/graph_sets/stored_edges.h"
 
 #include <fmt/format.h>
-#include <utility>
 
 #include <numeric>
+#include <utility>
 
 #include "backend/neighbour_operations.h"
 #include "core/text.h"

@@ -1,13 +1,13 @@
 #include "io/graph_sets/tu_folder.h"
 
 #include <fmt/ranges.h>
-#include "core/view.h"
 
 #include <algorithm>
 #include <numeric>
 
 #include "core/log.h"
 #include "core/text.h"
+#include "core/view.h"
 #include "edgestep/error.h"
 #include "io/arrays/memory_arrays.h"
 #include "io/text/fields.h"

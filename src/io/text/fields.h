@@ -28,8 +28,13 @@ class Fields {
   std::string unquoted_;
 };
 
+struct DetectedDelimiter {
+  char best = blanks;
+  bool commas_fit_too = false;
+};
+
 /// The delimiter that most of the lines seem to use.
-char detect_delimiter(const std::vector<std::string_view>& lines);
+DetectedDelimiter detect_delimiter(const std::vector<std::string_view>& lines);
 
 /// "commas", "spaces".
 std::string delimiter_name(char delimiter);

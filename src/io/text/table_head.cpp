@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "io/text/fields.h"
 #include "io/text/number_reader.h"
+#include "io/text/table_columns.h"
 
 namespace edgestep {
 namespace {
@@ -24,21 +25,11 @@ Row filled(Row row) {
   return row;
 }
 
-bool is_given_by_name(const Column& column) {
-  return !column.given.empty() && !parse_number<std::size_t>(column.given);
-}
-
-bool has_name(const Column& column, std::string_view name) {
-  return is_given_by_name(column) ? lower_case(name) == lower_case(column.given)
-                                  : is_usual_name(column, name);
-}
-
 /// It has a name that was given, or two usual ones.
 bool names_columns(const Row& row, const std::vector<Column>& columns) {
   int votes = 0;
   for (const Column& column : columns) {
-    const auto matches = [&](const std::string& name) { return has_name(column, name); };
-    if (std::any_of(row.begin(), row.end(), matches)) votes += is_given_by_name(column) ? 2 : 1;
+    if (find_name(column, row)) votes += is_given_by_name(column) ? 2 : 1;
   }
   return votes >= 2;
 }
@@ -52,6 +43,7 @@ class Rows {
       const std::size_t width = rows_.emplace_back(split(line, sample.delimiter)).size();
       if (++widths[width] >= widths[usual_width_] && width > 1) usual_width_ = width;
     }
+    starts_quoted_ = sample.lines.back().starts_with('"');
   }
 
   std::size_t size() const { return rows_.size(); }
@@ -64,7 +56,13 @@ class Rows {
   bool looks_like_data(std::size_t i) const {
     Row first = filled(rows_[i]);
     first.resize(std::min<std::size_t>(2, first.size()));
-    if (std::all_of(first.begin(), first.end(), is_number)) return true;
+    // Numbers with another delimiter between them are one field, and no title.
+    const auto has_no_word = [](const std::string& field) {
+      return field.find_first_not_of("0123456789 \t,;|.-") == std::string::npos;
+    };
+    if (std::all_of(first.begin(), first.end(), is_number) ||
+        (first.size() == 1 && has_no_word(first[0])))
+      return true;
     if (by_blanks_ && !is_full(i) && !is_thin(i)) return false;  // A sentence has common words.
     return !all_below(i, [&](const Row& row) {
       return std::find_first_of(row.begin(), row.end(), first.begin(), first.end()) == row.end();
@@ -94,11 +92,24 @@ class Rows {
            all_below(i, [](const Row& row) { return !row.empty() && is_number(row[0]); });
   }
 
-  /// R writes them with no field at all in the header.
+  /// pandas names columns 0, 1, and so on. That is plain beside an empty name, or above words.
+  bool numbers_columns(std::size_t i) const {
+    const Row names = filled(rows_[i]);
+    for (std::size_t column = 0; column < names.size(); ++column) {
+      if (names[column] != std::to_string(column)) return false;
+    }
+    const auto has_words = [](const Row& row) { return row.size() > 1 && !is_number(row[0]); };
+    return rows_[i].size() > 1 && i + 1 < size() &&
+           (rows_[i][0].empty() || all_below(i, has_words));
+  }
+
+  /// R writes row numbers with no field at all in the header. They count up, or are quoted.
   bool lacks_first_field(std::size_t i) const {
     std::size_t count = 0;
     return i + 1 < size() && all_below(i, [&](const Row& row) {
-             return row.size() == rows_[i].size() + 1 && row[0] == std::to_string(++count);
+             return row.size() == rows_[i].size() + 1 &&
+                    (row[0] == std::to_string(++count) ||
+                     (starts_quoted_ && parse_number<Index>(row[0])));
            });
   }
 
@@ -117,6 +128,7 @@ class Rows {
   std::vector<Row> rows_;
   std::size_t usual_width_ = 0;
   bool by_blanks_;
+  bool starts_quoted_ = false;
 };
 
 /// Any text may stand above a header that is known by its names.
@@ -149,23 +161,13 @@ std::size_t count_titles(const Rows& rows, std::size_t last) {
   return thin;
 }
 
-bool numbers_rows(std::string_view name) {
-  return name.empty() ||
-         is_usual_name({.usual_names = {"index", "id", "edge", "row", "no", "#", "unnamed:0"}},
-                       name);
+/// As "node1" and "node2" do, which might be ids too.
+bool differ_in_last_letter(const Row& row) {
+  return row.size() > 1 && !row[0].empty() && row[0].size() == row[1].size() &&
+         row[1].starts_with(std::string_view(row[0]).substr(0, row[0].size() - 1));
 }
 
 }  // namespace
-
-bool is_usual_name(const Column& column, std::string_view name) {
-  std::string plain = lower_case(name);
-  std::erase_if(plain, [](char c) { return c == ' ' || c == '_' || c == '-' || c == '.'; });
-  return std::any_of(column.usual_names.begin(), column.usual_names.end(), [&](auto usual) {
-    if (!plain.starts_with(usual)) return false;
-    const std::string_view ending = std::string_view(plain).substr(usual.size());
-    return ending.empty() || ending == "id" || ending == "node" || ending == "nodeid";
-  });
-}
 
 TableHead find_head(const TableSample& sample, const TableSource& source,
                     const std::vector<Column>& columns) {
@@ -177,18 +179,27 @@ TableHead find_head(const TableSample& sample, const TableSource& source,
   head.width = rows[first].size();
 
   const Row commented = split(sample.comment, sample.delimiter);
-  if (named || source.header == true || (!source.header && rows.leaves_first_unnamed(first))) {
+  const bool given = std::any_of(columns.begin(), columns.end(), is_given_by_name);
+  const bool from_pandas = rows.leaves_first_unnamed(first) || rows.numbers_columns(first);
+  if (named || source.header == true || (!source.header && from_pandas)) {
     head.has_header_row = true;
+    if (!source.header && !given && !rows[first][0].empty() &&
+        (!named || differ_in_last_letter(rows[first]))) {
+      head.evidence = TableHead::Evidence::some;
+    }
   } else if (commented.size() == head.width && names_columns(commented, columns)) {
     head.names = commented;
-  } else if (!source.header && std::any_of(columns.begin(), columns.end(), is_given_by_name)) {
+  } else if (!source.header && given) {
     head.has_header_row = true;
   } else if (!source.header && !rows.looks_like_data(first)) {
     head.has_header_row = rows.is_words_above_numbers(first) || rows.lacks_first_field(first);
-    head.evidence =
-        head.has_header_row ? TableHead::Evidence::words_above_numbers : TableHead::Evidence::none;
+    head.evidence = head.has_header_row ? TableHead::Evidence::some : TableHead::Evidence::none;
   }
-  if (!head.has_header_row) return head;
+  if (!head.has_header_row) {
+    head.has_short_header = first > 0 && rows[first - 1].size() + 1 == head.width &&
+                            names_columns(rows[first - 1], columns);
+    return head;
+  }
 
   head.names = rows[first];
   if (rows.lacks_first_field(first)) head.names.emplace(head.names.begin());
@@ -196,36 +207,6 @@ TableHead find_head(const TableSample& sample, const TableSource& source,
   head.has_units_row = !source.skip && first + 2 < rows.size() &&
                        !rows.looks_like_data(first + 1) && rows.is_words_above_numbers(first + 1);
   return head;
-}
-
-std::vector<std::size_t> find_columns(const std::vector<Column>& columns,
-                                      const std::vector<std::string>& names, std::size_t width) {
-  constexpr std::size_t unknown = SIZE_MAX;
-  std::vector<std::size_t> positions(columns.size(), unknown);
-  const auto taken = [&](std::size_t position) {
-    return std::count(positions.begin(), positions.end(), position) > 0;
-  };
-  const auto find_name = [&](const Column& column) {
-    for (std::size_t position = 0; position < names.size(); ++position) {
-      if (!taken(position) && has_name(column, names[position])) return position;
-    }
-    return unknown;
-  };
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].given.empty()) continue;
-    const auto position =
-        parse_number<std::size_t>(columns[i].given).value_or(find_name(columns[i]));
-    positions[i] = position >= width || taken(position) ? width : position;
-  }
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (positions[i] == unknown) positions[i] = find_name(columns[i]);
-  }
-  std::size_t next = !names.empty() && width > columns.size() && numbers_rows(names[0]) ? 1 : 0;
-  for (std::size_t& position : positions) {
-    while (taken(next)) ++next;
-    if (position == unknown) position = next;
-  }
-  return positions;
 }
 
 }  // namespace edgestep

@@ -7,13 +7,14 @@ namespace edgestep {
 
 struct TableHead {
   /// What tells whether the first row is a header.
-  enum class Evidence { certain, words_above_numbers, none };
+  enum class Evidence { certain, some, none };
 
   std::size_t titles = 0;  ///< the lines above the table
   bool has_header_row = false;
   std::vector<std::string> names;  ///< from that row, or from the comment above the table
   Evidence evidence = Evidence::certain;
-  bool has_units_row = false;  ///< a second row of words, above numbers
+  bool has_units_row = false;     ///< a second row of words, above numbers
+  bool has_short_header = false;  ///< the last title names all the columns but one
   std::size_t width = 0;
 };
 
@@ -25,13 +26,5 @@ struct TableSample {
 
 TableHead find_head(const TableSample& sample, const TableSource& source,
                     const std::vector<Column>& columns);
-
-/// Each column's position among `width`, which may have `names`. A position of `width` or more
-/// is that of a column that is missing.
-std::vector<std::size_t> find_columns(const std::vector<Column>& columns,
-                                      const std::vector<std::string>& names, std::size_t width);
-
-/// "From Node_ID" and "fromnodeid" are one name.
-bool is_usual_name(const Column& column, std::string_view name);
 
 }  // namespace edgestep

@@ -1,8 +1,11 @@
 #include "io/text/table_lines.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 
+#include "io/input_file.h"
 #include "io/text/fields.h"
 
 namespace edgestep {
@@ -29,6 +32,13 @@ std::optional<char> declared_delimiter(std::string_view line) {
   return line.size() == 5 && line.starts_with("sep=") ? std::optional(line[4]) : std::nullopt;
 }
 
+/// A mark within a field, as in 5" disk, opens nothing.
+bool opens_quotation(std::string_view line) {
+  const std::size_t first = line.find('"');
+  return has_odd_quotes(line) &&
+         (first == 0 || std::string_view(" \t,;|").find(line[first - 1]) != std::string_view::npos);
+}
+
 }  // namespace
 
 TableLines::TableLines(TextStream stream, const TableSource& source)
@@ -36,15 +46,28 @@ TableLines::TableLines(TextStream stream, const TableSource& source)
   while (lines_.number() < source.skip.value_or(0) && lines_.next()) {
   }
   std::optional<char> declared;
+  bool in_quotes = false;
   for (std::size_t bytes = 0;
        ahead_.size() < lines_for_detection && (bytes < bytes_for_detection || ahead_.size() < 3);) {
-    const auto line = read_line();
+    const auto line = in_quotes ? lines_.next() : read_line();
     if (!line) break;
+    in_quotes = in_quotes ? !has_odd_quotes(*line) : opens_quotation(*line);
     if (ahead_.empty() && !declared && (declared = declared_delimiter(*line))) continue;
     bytes += ahead_.emplace_back(Line{std::string(*line), lines_.number()}).text.size();
     number_ = ahead_.front().number;
   }
-  delimiter_ = source.delimiter.value_or(declared.value_or(detect_delimiter(sample().lines)));
+  if (source.delimiter) declared = source.delimiter;
+  delimiter_ = declared ? *declared : choose_delimiter();
+}
+
+char TableLines::choose_delimiter() const {
+  const DetectedDelimiter detected = detect_delimiter(sample().lines);
+  if (!detected.commas_fit_too) return detected.best;
+  const std::string key = lines_.stream().key() + ".delimiter";
+  throw AmbiguousInput(
+      fmt::format("{}: cannot tell whether commas or {} separate the fields; set {}",
+                  lines_.place(number_), delimiter_name(detected.best), key),
+      key, "','");
 }
 
 TableSample TableLines::sample() const {
@@ -83,6 +106,10 @@ std::optional<std::string_view> TableLines::next() {
   number_ = ahead_.front().number;
   ahead_.pop_front();
   return current_;
+}
+
+std::optional<std::string_view> TableLines::next_in_quotes() {
+  return ahead_.empty() ? lines_.next() : next();
 }
 
 }  // namespace edgestep

@@ -1,11 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 
 #include "io/text/line_reader.h"
 #include "io/text/table_head.h"
 
 namespace edgestep {
+
+inline bool has_odd_quotes(std::string_view text) {
+  return std::count(text.begin(), text.end(), '"') % 2 == 1;
+}
 
 /// The lines of a table that are not blank, rules or comments. It reads the first ones ahead, for
 /// detection.
@@ -19,6 +24,8 @@ class TableLines {
 
   /// Lasts until the next call.
   std::optional<std::string_view> next();
+  /// The same within a quoted field, where no line is passed over.
+  std::optional<std::string_view> next_in_quotes();
   /// Of the last line returned, or else of the first.
   Index number() const { return number_; }
   const LineReader& reader() const { return lines_; }
@@ -34,6 +41,7 @@ class TableLines {
   };
 
   std::optional<std::string_view> read_line();
+  char choose_delimiter() const;
   void take_comment(std::string_view text);
 
   LineReader lines_;

@@ -7,6 +7,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "io/input_file.h"
+#include "io/text/table_columns.h"
 
 namespace edgestep {
 
@@ -33,6 +34,12 @@ TableReader::TableReader(TextStream stream, const TableSource& source, std::vect
   for (std::size_t i = 0; i < head_.titles + (head_.has_header_row ? 1 : 0); ++i) lines_.next();
   line_number_ = lines_.number();
   check_columns();
+  if (head_.has_short_header) {
+    fail(
+        fmt::format("this header has a field fewer than the rows; set {0}.skip to {1}, and number "
+                    "the columns from 0 in {0}.{2} and {0}.{3}",
+                    key(), line_number_, columns_[0].role, columns_[1].role));
+  }
   if (head_.has_units_row) {
     split_next();
     fail(
@@ -40,7 +47,7 @@ TableReader::TableReader(TextStream stream, const TableSource& source, std::vect
                     "if it is, or {1}.skip to the lines above the header if it is data",
                     quote(line_), key(), line_number_));
   }
-  if (head_.evidence != TableHead::Evidence::words_above_numbers) return;
+  if (head_.evidence != TableHead::Evidence::some) return;
   if (std::max(positions_[0], positions_[1]) >= head_.width) return;
   doubt_ = {place(), key(), head_.names[positions_[0]], head_.names[positions_[1]], true};
 }
@@ -53,6 +60,26 @@ void TableReader::check_columns() const {
                      head_.names.empty() ? fmt::format("numbered from 0 to {}", head_.width - 1)
                                          : quote_all(head_.names)));
   }
+  if (head_.names.empty() || !may_be_row_ids(columns_, head_.names, positions_)) return;
+  throw AmbiguousInput(
+      fmt::format("{}: cannot tell whether {} is the {} or numbers the rows; set {}.{} and {}.{}",
+                  place(), quote(head_.names[positions_[0]]), columns_[0].role, key(),
+                  columns_[0].role, key(), columns_[1].role),
+      key() + "." + columns_[0].role, std::to_string(positions_[1]));
+}
+
+/// Call after the last row.
+void TableReader::check_shape() const {
+  const bool is_square = head_.width > 5 && (rows_ == head_.width || rows_ + 1 == head_.width);
+  if (!(is_square || (rows_ == 2 && head_.width > 5)) || !columns_[0].given.empty() ||
+      (!head_.names.empty() && is_usual_name(columns_[0], head_.names[positions_[0]]))) {
+    return;
+  }
+  fail(
+      fmt::format("{} rows of {} fields look like {}; write a row for each {} and {}, or set {}.{} "
+                  "if they are such rows",
+                  rows_, head_.width, is_square ? "a matrix" : "a table on its side",
+                  columns_[0].role, columns_[1].role, key(), columns_[0].role));
 }
 
 void TableReader::learn_from(const TableSample& sample) {
@@ -67,11 +94,8 @@ void TableReader::split_over_lines(std::string_view line) {
   const std::string cause =
       fmt::format("a quotation mark is not closed where its field ends, in {}", quote(line));
   joined_ = line;
-  const auto has_odd_quotes = [](std::string_view text) {
-    return std::count(text.begin(), text.end(), '"') % 2 == 1;
-  };
   for (bool open = has_odd_quotes(line); open;) {
-    const auto more = lines_.next();
+    const auto more = lines_.next_in_quotes();
     if (!more || std::ssize(joined_) > LineReader::longest_line) fail(cause);
     (joined_ += '\n') += *more;
     open = !has_odd_quotes(*more);
@@ -131,6 +155,7 @@ bool TableReader::next() {
       continue;
     }
     check_row();
+    ++rows_;
     has_signed_id_ |= (*this)[1].starts_with('#') || (*this)[1].starts_with('%');
     if (!doubt_ && head_.evidence == TableHead::Evidence::none) {
       doubt_ = {place(), key(), std::string((*this)[0]), std::string((*this)[1])};
@@ -138,6 +163,7 @@ bool TableReader::next() {
     return true;
   }
   check_comments();
+  check_shape();
   return false;
 }
 

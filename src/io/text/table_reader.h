@@ -50,6 +50,7 @@ class TableReader {
   void split_over_lines(std::string_view line);
   void check_row() const;
   void check_comments() const;
+  void check_shape() const;
 
   std::vector<Column> columns_;
   bool comments_given_;
@@ -64,6 +65,7 @@ class TableReader {
   std::string joined_;
   Fields fields_;
   Index line_number_ = 0;
+  std::size_t rows_ = 0;
   Index repeated_headers_ = 0;
   bool has_signed_id_ = false;  ///< one that starts as a comment does
 };

@@ -2,7 +2,7 @@
 // with the forces of UMAP (McInnes, Healy and Melville 2018).
 
 function unitVector(characters) {
-  const vector = Float32Array.from(characters, (c) => c.charCodeAt(0) - "O".charCodeAt(0));
+  const vector = Float32Array.from(characters, (c) => c.charCodeAt(0) - 'O'.charCodeAt(0));
   const length = Math.hypot(...vector) || 1;
   return vector.map((value) => value / length);
 }
@@ -42,7 +42,8 @@ function layOut(neighbours) {
         move(point, points[j], attract);
         move(points[j], point, attract);
         // Weak repulsion at first lets each cluster gather in one place.
-        for (let n = round < rounds / 4 ? 1 : 4; n > 0; n--) move(point, points[Math.floor(random() * points.length)], repel);
+        for (let n = round < rounds / 4 ? 1 : 4; n > 0; n--)
+          move(point, points[Math.floor(random() * points.length)], repel);
       }
     });
   }
@@ -53,20 +54,28 @@ function mapChart(sample) {
   const points = layOut(nearestNeighbours(sample.directions.map(unitVector), 10));
   const x = axis(points.map((point) => point[0]), 8, 392);
   const y = axis(points.map((point) => point[1]), 8, 452);
-  const names = [...new Set(sample.labels)].sort(new Intl.Collator(undefined, { numeric: true }).compare);
-  const chart = make("svg", { viewBox: "0 0 400 460", role: "img" });
-  const tip = document.getElementById("tip");
+  const names =
+      [...new Set(sample.labels)].sort(new Intl.Collator(undefined, {numeric: true}).compare);
+  const chart = make('svg', {viewBox: '0 0 400 460', role: 'img'});
+  const tip = document.getElementById('tip');
   points.forEach((point, i) => {
     const label = sample.labels[i];
-    const dot = make("circle", { cx: x(point[0]), cy: y(point[1]), r: points.length > 300 ? 2.5 : 4, fill: colourOf(names.indexOf(label)), opacity: 0.8 });
+    const dot = make('circle', {
+      cx: x(point[0]),
+      cy: y(point[1]),
+      r: points.length > 300 ? 2.5 : 4,
+      fill: colourOf(names.indexOf(label)),
+      opacity: 0.8
+    });
     dot.onmouseover = (event) => {
       tip.textContent = label === null ? sample.ids[i] : `${sample.ids[i]}: ${label}`;
-      Object.assign(tip.style, { left: `${event.clientX + 12}px`, top: `${event.clientY + 12}px` });
+      Object.assign(tip.style, {left: `${event.clientX + 12}px`, top: `${event.clientY + 12}px`});
       tip.hidden = false;
     };
     dot.onmouseout = () => (tip.hidden = true);
     chart.append(dot);
   });
-  const shown = `${points.length.toLocaleString("en")} of ${sample.nodes.toLocaleString("en")} nodes. Point at one for its id.`;
-  return [chart, legend(names.filter((name) => name !== null)), make("p", {}, shown)];
+  const shown = `${points.length.toLocaleString('en')} of ${
+      sample.nodes.toLocaleString('en')} nodes. Point at one for its id.`;
+  return [chart, legend(names.filter((name) => name !== null)), make('p', {}, shown)];
 }

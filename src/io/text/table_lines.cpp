@@ -51,9 +51,11 @@ TableLines::TableLines(TextStream stream, const TableSource& source)
        ahead_.size() < lines_for_detection && (bytes < bytes_for_detection || ahead_.size() < 3);) {
     const auto line = in_quotes ? lines_.next() : read_line();
     if (!line) break;
-    in_quotes = in_quotes ? !has_odd_quotes(*line) : opens_quotation(*line);
+    const bool is_whole_row = !in_quotes && !opens_quotation(*line);
+    in_quotes = !is_whole_row && in_quotes != has_odd_quotes(*line);
     if (ahead_.empty() && !declared && (declared = declared_delimiter(*line))) continue;
-    bytes += ahead_.emplace_back(Line{std::string(*line), lines_.number()}).text.size();
+    bytes +=
+        ahead_.emplace_back(Line{std::string(*line), lines_.number(), is_whole_row}).text.size();
     number_ = ahead_.front().number;
   }
   if (source.delimiter) declared = source.delimiter;
@@ -61,7 +63,11 @@ TableLines::TableLines(TextStream stream, const TableSource& source)
 }
 
 char TableLines::choose_delimiter() const {
-  const DetectedDelimiter detected = detect_delimiter(sample().lines);
+  std::vector<std::string_view> rows;
+  for (const Line& line : ahead_) {
+    if (line.is_whole_row) rows.emplace_back(line.text);
+  }
+  const DetectedDelimiter detected = detect_delimiter(rows);
   if (!detected.commas_fit_too) return detected.best;
   const std::string key = lines_.stream().key() + ".delimiter";
   throw AmbiguousInput(

@@ -38,6 +38,7 @@ class TableLines {
   struct Line {
     std::string text;
     Index number;
+    bool is_whole_row;  ///< not if a quoted field goes over lines
   };
 
   std::optional<std::string_view> read_line();

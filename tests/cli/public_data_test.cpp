@@ -49,10 +49,10 @@ class PublicDataTest : public ProgramTest {
   fs::path data_ = shared_folder() / "data";
 };
 
-TEST_F(PublicDataTest, PredictsWikiVote) { EXPECT_GE(link_auc("wiki-vote", ".txt", true), 0.933); }
-TEST_F(PublicDataTest, PredictsFacebook) { EXPECT_GE(link_auc("soc-facebook", ".txt"), 0.990); }
-TEST_F(PublicDataTest, PredictsAstroPh) { EXPECT_GE(link_auc("ca-AstroPh", ".txt.gz"), 0.978); }
-TEST_F(PublicDataTest, PredictsHepTh) { EXPECT_GE(link_auc("ca-HepTh", ".txt"), 0.933); }
+TEST_F(PublicDataTest, PredictsWikiVote) { EXPECT_GE(link_auc("wiki-vote", ".txt", true), 0.938); }
+TEST_F(PublicDataTest, PredictsFacebook) { EXPECT_GE(link_auc("soc-facebook", ".txt"), 0.992); }
+TEST_F(PublicDataTest, PredictsAstroPh) { EXPECT_GE(link_auc("ca-AstroPh", ".txt.gz"), 0.981); }
+TEST_F(PublicDataTest, PredictsHepTh) { EXPECT_GE(link_auc("ca-HepTh", ".txt"), 0.939); }
 TEST_F(PublicDataTest, PredictsPpi) { EXPECT_GE(link_auc("ppi", ".txt"), 0.910); }
 
 TEST_F(PublicDataTest, ClassifiesCora) {

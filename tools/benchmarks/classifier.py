@@ -116,11 +116,6 @@ class Benchmark:
         rate = metrics["graphs"]["train"] / metrics["history"][0]["seconds"]
         return rate, run.peak_mib, work, stages["kNN"]
 
-    def knn_rate(self) -> float:
-        options = ("--overwrite", *settings(run__threads=1, run__device="cpu"))
-        run = measure(self.program, "knn", self.detector, "-o", self.scratch / "knn.h5", *options)
-        return EVENTS / run.user_seconds  # The system's share is the writing of the edges.
-
     def compare_speed(self) -> None:
         self.generate(EVENTS)
         graphs = self.read_events(16)
@@ -135,7 +130,15 @@ class Benchmark:
             tree = len(graphs) / cpu_seconds(lambda: [nearest(graph[:, :3]) for graph in graphs])
             epoch, _, work, searching = self.epoch(1)
             step = EVENTS / (work - searching)
-            return [step, epoch, *steps, self.knn_rate(), tree, EVENTS / epoch / work, sgemm_rate()]
+            return [
+                step,
+                epoch,
+                *steps,
+                EVENTS / searching,
+                tree,
+                EVENTS / epoch / work,
+                sgemm_rate(),
+            ]
 
         step, epoch, with_dgl, factored, our_knn, tree, overhead, sgemm = np.transpose(
             [one_round() for _ in range(ROUNDS)]

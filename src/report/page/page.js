@@ -15,7 +15,7 @@ function formatBytes(bytes) {
 /** A series for each training whose epochs have this key. */
 function seriesOf(key, title) {
   const folds = (record.folds ?? []).map((fold, i) => [`fold ${i + 1}, `, fold.history]);
-  return [['', record.history], ['on the holdout, ', record.holdout_history ?? []], ...folds]
+  return [['', record.history], ['without the holdout, ', record.holdout_history ?? []], ...folds]
       .filter(([, history]) => history.length > 0 && key in history[0])
       .map(
           ([start, history]) =>
@@ -69,9 +69,13 @@ if (figures.map) {
 if (record.confusion_matrix)
   addCard('confusion', 'Confusion matrix', confusionChart(record.classes, record.confusion_matrix));
 if (record.attention?.length > 0) {
+  const walked = record.attention.findLastIndex(weight => weight > 0) + 1;
   addCard(
       'attention', 'Attention by hop',
-      barChart(record.attention.slice(0, 50).map((weight, i) => [`hop ${i + 1}`, weight]), short));
+      barChart(
+          record.attention.slice(0, Math.min(walked, 50))
+              .map((weight, i) => [`hop ${i + 1}`, weight]),
+          short));
 }
 addCard(
     'time', 'Time by stage',

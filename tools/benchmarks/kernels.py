@@ -123,13 +123,16 @@ def workloads(program: Program) -> dict[str, Traffic]:
 def kernels(program: Program, _: Namespace) -> None:
     code = machine_code()
     steps = workloads(program)
-    print_header("A step of", "Launches of our kernels", "MiB requested", "MiB touched")
+    print_header("A step of", "Our launches", "Calls to Thrust", "MiB requested", "MiB touched")
     total: Traffic = defaultdict(Counter)
     for title, step in steps.items():
+        # The emulator runs Thrust's host algorithms, whose traffic says nothing of the device's.
+        thrust = sum(step.pop(name)["launches"] for name in list(step) if name.startswith("thrust"))
         sums = sum(step.values(), Counter())
         print_row(
             title,
             sums["launches"],
+            thrust,
             f"{sums['requested'] / 2**20:.1f}",
             f"{sums['touched'] / 2**20:.1f}",
         )

@@ -1,5 +1,5 @@
 // Every collective is a non-blocking one, so that a rank can tell when it has waited too long.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <mpi.h>
 #include <sched.h>
 

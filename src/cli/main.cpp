@@ -1,6 +1,4 @@
 #include <unistd.h>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
 
 #include <csignal>
 #include <iostream>

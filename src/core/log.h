@@ -1,7 +1,7 @@
 // Notes and warnings for the user, on standard error.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 #include <utility>

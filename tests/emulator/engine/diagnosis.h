@@ -2,7 +2,7 @@
 // a GPU would get silently wrong aborts.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <utility>

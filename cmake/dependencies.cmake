@@ -2,6 +2,7 @@
 find_package(PkgConfig REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(EXPAT REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(fmt REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
@@ -18,7 +19,7 @@ find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf REQUIRED)
 
 add_library(edgestep_dependencies INTERFACE)
 target_link_libraries(edgestep_dependencies INTERFACE
-  Boost::headers EXPAT::EXPAT fmt::fmt HDF5::HDF5 nlohmann_json::nlohmann_json TBB::tbb ZLIB::ZLIB
+  Boost::headers EXPAT::EXPAT Iconv::Iconv fmt::fmt HDF5::HDF5 nlohmann_json::nlohmann_json TBB::tbb ZLIB::ZLIB
   PkgConfig::Highway PkgConfig::LibZip PkgConfig::OpenBLAS PkgConfig::YamlCpp
   ${LBFGS_LIBRARY} ${LZF_LIBRARY} ${CMAKE_DL_LIBS})
 # Any x86 machine that lacks SSE4 takes the portable code, which saves compiling everything again.

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -33,23 +34,16 @@ std::atomic<pid_t> launcher = 0;
 }  // namespace
 
 int launch_ranks(Index count, View<char*> arguments) {
-  std::vector<std::string> command{"mpirun",
-                                   "--quiet",
-                                   "--oversubscribe",
-                                   "--bind-to",
-                                   "none",
-                                   "--stdin",
-                                   "none",
-                                   "--host",
-                                   "localhost",
-                                   "-n",
-                                   std::to_string(count)};
+  std::vector<std::string> command{
+      "mpirun", "--oversubscribe", "--bind-to", "none", "--stdin",
+      "none",   "--host",          "localhost", "-n",   std::to_string(count)};
   if (geteuid() == 0) command.emplace_back("--allow-run-as-root");
   command.push_back(std::filesystem::read_symlink("/proc/self/exe"));
   command.insert(command.end(), arguments.begin(), arguments.end());
   std::vector<char*> words(command.size() + 1);
   for (std::size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
 
+  setenv("OMPI_MCA_orte_execute_quiet", "1", 0);  // As --quiet, which Open MPI 5 refuses.
   const pid_t child = fork();
   if (child < 0) throw Error("cannot start mpirun: there is no room for another process");
   if (child == 0) become_launcher(words.data());

@@ -80,16 +80,21 @@ HWY_INLINE void prefetch_row(Matrix<T> matrix, Index row) {
 }
 
 /// out[0, columns) += Σ_i weights[i] · table.row(rows[i]), in order, with the sums in registers.
+/// Without `Accumulate`, it starts from 0.
+template <bool Accumulate = true>
 HWY_INLINE void add_weighted_rows(float* out, Matrix<const float> table, const Node* rows,
                                   const float* weights, Index count) {
   const Floats tag;
   const Index step = lanes();
+  const auto start = [&](auto part, Index at) HWY_ATTR {
+    return Accumulate ? hn::LoadU(part, out + at) : hn::Zero(part);
+  };
   Index column = 0;
   for (; column + 4 * step <= table.columns; column += 4 * step) {
-    auto sum0 = hn::LoadU(tag, out + column);
-    auto sum1 = hn::LoadU(tag, out + column + step);
-    auto sum2 = hn::LoadU(tag, out + column + 2 * step);
-    auto sum3 = hn::LoadU(tag, out + column + 3 * step);
+    auto sum0 = start(tag, column);
+    auto sum1 = start(tag, column + step);
+    auto sum2 = start(tag, column + 2 * step);
+    auto sum3 = start(tag, column + 3 * step);
     for (Index i = 0; i < count; ++i) {
       const float* row = table.row(rows[i]) + column;
       const auto weight = hn::Set(tag, weights[i]);
@@ -104,7 +109,7 @@ HWY_INLINE void add_weighted_rows(float* out, Matrix<const float> table, const N
     hn::StoreU(sum3, tag, out + column + 3 * step);
   }
   for_each_vector(table.columns - column, [&](auto part, Index offset) HWY_ATTR {
-    auto sum = hn::LoadU(part, out + column + offset);
+    auto sum = start(part, column + offset);
     for (Index i = 0; i < count; ++i) {
       const auto row = hn::LoadU(part, table.row(rows[i]) + column + offset);
       sum = hn::MulAdd(hn::Set(part, weights[i]), row, sum);

@@ -14,9 +14,8 @@ void spmm_rows(const SparseMatrix& sparse, Matrix<const float> dense, Matrix<flo
                Index begin, Index end) {
   for (Index row = begin; row < end; ++row) {
     const Index first = sparse.offsets[row];
-    std::fill_n(out.row(row), out.columns, 0.0F);
-    add_weighted_rows(out.row(row), dense, sparse.columns.data + first, sparse.values.data + first,
-                      sparse.offsets[row + 1] - first);
+    add_weighted_rows<false>(out.row(row), dense, sparse.columns.data + first,
+                             sparse.values.data + first, sparse.offsets[row + 1] - first);
   }
 }
 

@@ -12,10 +12,11 @@ HWY_BEFORE_NAMESPACE();
 namespace edgestep::HWY_NAMESPACE {
 
 /// Works through a run of the tile's pairs short enough to stay in the first-level cache: one pass
-/// for the logistic functions, one for each hop, and one for the derivative.
+/// for the logistic functions, one for every few hops, and one for the derivative.
 class Run {
  public:
   static constexpr Index longest = 512;
+  static constexpr Index hops_at_once = 10;
 
   Run(const Tile& tile, Matrix<float> scores, Index first, Index count)
       : tile_(tile), scores_(scores), first_(first), count_(count) {}
@@ -24,7 +25,9 @@ class Run {
     const Index hops = tile_.attention.size;
     weigh_negatives();
     terms[hops] += negative_loss();
-    for (Index hop = 0; hop < hops; ++hop) terms[hop] += positive_loss(hop);
+    for (Index hop = 0; hop < hops; hop += hops_at_once) {
+      add_positive_losses({hop, std::min(hops_at_once, hops - hop)}, terms);
+    }
     float* derivatives = scores_.data + first_;
     for_each_vector(count_, [&](auto tag, Index i) HWY_ATTR {
       hn::StoreU(hn::NegMulAdd(hn::Load(tag, expected_ + i), hn::Load(tag, sigmoid_ + i),
@@ -64,17 +67,22 @@ class Run {
     return sum.total();
   }
 
-  double positive_loss(Index hop) {
-    const float* weights = tile_.powers.row(hop) + first_;
-    const float attention = tile_.attention[hop];
-    Sum sum;
+  /// The hops' sums do not wait for each other, and their rows stream in side by side.
+  void add_positive_losses(RowRange hops, double* terms) {
+    const Matrix<const float> powers = tile_.powers.with_rows(hops);
+    const float* attention = tile_.attention.data + hops.first;
+    Sum sums[hops_at_once];
     for_each_vector(count_, [&](auto tag, Index i) HWY_ATTR {
-      const auto weight = hn::LoadU(tag, weights + i);
-      sum.add(tag, weight, hn::Load(tag, softplus_ + i));
-      hn::Store(hn::MulAdd(hn::Set(tag, attention), weight, hn::Load(tag, expected_ + i)), tag,
-                expected_ + i);
+      const auto softplus = hn::Load(tag, softplus_ + i);
+      auto expected = hn::Load(tag, expected_ + i);
+      for (Index hop = 0; hop < hops.count; ++hop) {
+        const auto weight = hn::LoadU(tag, &powers(hop, first_ + i));
+        sums[hop].add(tag, weight, softplus);
+        expected = hn::MulAdd(hn::Set(tag, attention[hop]), weight, expected);
+      }
+      hn::Store(expected, tag, expected_ + i);
     });
-    return sum.total();
+    for (Index hop = 0; hop < hops.count; ++hop) terms[hops[hop]] += sums[hop].total();
   }
 
   /// A sum of products, lane by lane.

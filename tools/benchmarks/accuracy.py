@@ -41,6 +41,16 @@ def tuned(program: Program, given: Namespace) -> None:
     )
 
 
+def node_classes(program: Program, given: Namespace) -> None:
+    cora = (given.data / "node-classification/cora").resolve()
+    runs = [
+        program.embed(cora / "edges.txt", evaluate__labels=cora / "labels.txt", train__seed=seed)[1]
+        for seed in SEEDS
+    ]
+    print_header("Graph", "The probe's accuracy, %")
+    print_row("Cora", spread((100 * run["probe_accuracy"] for run in runs), 1))
+
+
 def warm_start(program: Program, given: Namespace) -> None:
     """The earlier graph lacks some nodes, with half of the missing edges, and other edges too."""
     edges = np.loadtxt(find(given.data, "ca-HepTh", "train"), dtype=int)
@@ -76,4 +86,4 @@ def warm_start(program: Program, given: Namespace) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(argument_parser(__doc__).parse_args(), attention, tuned, warm_start)
+    run_parts(argument_parser(__doc__).parse_args(), attention, tuned, node_classes, warm_start)

@@ -94,20 +94,17 @@ def sampled(program: Program, given: Namespace) -> None:
 
 def exact(program: Program, given: Namespace) -> None:
     edges = find(given.data, "ca-HepTh", "train")
-    run, metrics = program.embed(
-        edges,
-        model__method="exact",
-        model__objective="stellargraph",
-        model__hops=10,
-        train__epochs=REPEATS,
-        run__threads=1,
-    )
-    ours = [epoch["seconds"] for epoch in metrics["history"]]
-    peer = older_peer(given, "stellargraph", edges)
+    model = "{kind: watch_your_step, method: exact, objective: stellargraph, hops: 10}"
+    ours, theirs = [], []
+    for _ in range(3):
+        run, metrics = program.embed(edges, model=model, train__epochs=REPEATS, run__threads=1)
+        ours.append(median(epoch["seconds"] for epoch in metrics["history"]))
+        peer = older_peer(given, "stellargraph", edges)
+        theirs.append(peer["seconds"])
     print_header("Graph", "An exact epoch, s", "Peak MiB", "Peer", "Its CPU s", "Ratio")
     print_row(
         *("ca-HepTh", spread(ours), f"{run.peak_mib:.0f}", f"StellarGraph {peer['version']}"),
-        *(f"{peer['seconds']:.1f}", f"{peer['seconds'] / median(ours):.0f}×"),
+        *(spread(theirs, 1), f"{median(theirs) / median(ours):.0f}×"),
     )
 
 

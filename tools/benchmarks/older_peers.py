@@ -17,8 +17,6 @@ def stellargraph_epoch(edges: str) -> float:
     from stellargraph.losses import graph_log_likelihood
     from stellargraph.mapper import AdjacencyPowerGenerator
 
-    tf.config.threading.set_intra_op_parallelism_threads(1)
-    tf.config.threading.set_inter_op_parallelism_threads(1)
     graph = StellarGraph(
         edges=pd.DataFrame(np.loadtxt(edges, dtype=int), columns=["source", "target"])
     )

@@ -216,7 +216,7 @@ void check_combinations(const Schema& schema, const EmbeddingConfig& config) {
 
 /// Each objective comes with the settings that it was published with.
 void fill_defaults(EmbeddingConfig& config) {
-  const auto fill = [](auto& field, auto value) { field = field.value_or(value); };
+  const auto fill = [](auto& field, const auto& value) { field = field.value_or(value); };
   const bool balanced = config.model.objective.kind == Objective::balanced;
   const bool reference = config.model.objective.kind == Objective::reference;
   fill(config.positive_weight, balanced ? 0.1 : 80);

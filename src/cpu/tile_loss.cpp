@@ -51,6 +51,9 @@ class Run {
   double negative_loss() {
     Sum sum;
     for_each_vector(count_, [&](auto tag, Index i) HWY_ATTR {
+      // The powers arrive from memory while the exponentials are computed.
+      for (Index hop = 1; hop < tile_.powers.rows; ++hop)
+        __builtin_prefetch(&tile_.powers(hop, first_ + i), 0, 2);
       const auto zero = hn::Zero(tag);
       const auto score = hn::LoadU(tag, scores_.data + first_ + i);
       const auto weight = hn::Load(tag, negative_ + i);

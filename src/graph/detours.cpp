@@ -44,7 +44,8 @@ class DetourSearch {
           if (mark == first_mark + 1 - end) return std::min(steps, longest);
           if (mark < first_mark) next_.push_back(neighbour);
         }
-        if ((arcs += neighbours.size) > most_arcs_per_search) return std::min(steps + 1, longest);
+        arcs += neighbours.size;
+        if (arcs > most_arcs_per_search) return std::min(steps + 1, longest);
       }
       std::swap(frontiers_[end], next_);
     }

@@ -21,7 +21,7 @@ std::vector<std::string_view> split(std::string_view text, char delimiter) {
 
 }  // namespace
 
-void Draft::set(const std::string& key, std::string value, std::string guess) {
+void Draft::set(const std::string& key, std::string value, const std::string& guess) {
   settings_.push_back({key, std::move(value), guess.empty() ? "" : "guess: " + guess, true});
 }
 

@@ -11,7 +11,7 @@ namespace edgestep {
 class Draft {
  public:
   /// `value` is YAML. `guess`, if there is one, is why it was chosen.
-  void set(const std::string& key, std::string value, std::string guess = "");
+  void set(const std::string& key, std::string value, const std::string& guess = "");
   /// For a setting that the user may want; it is written as a comment.
   void offer(const std::string& key, std::string value, std::string reason);
   bool has(const std::string& key) const;

@@ -148,7 +148,7 @@ std::pair<Graph, LinkTest> split_for_validation(Graph graph, const EmbeddingConf
         "tune needs edges to hold out and pairs that are none, but the graph has no cycle or no "
         "such pair");
   note("judging by {}", count_of(std::ssize(split.held_out), "held-out training edge"));
-  return {std::move(split.training), {std::move(split.held_out), std::move(non_edges)}};
+  return {split.training, {std::move(split.held_out), std::move(non_edges)}};
 }
 
 void check_embedding_tuning(const Settings& given, const EmbeddingConfig& config,

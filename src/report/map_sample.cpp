@@ -26,7 +26,7 @@ std::string quantise(const float* row, Index columns) {
   for (Index i = 0; i < columns; ++i) largest = std::max(largest, std::abs(row[i]));
   std::string text(columns, ' ');
   for (Index i = 0; i < columns; ++i)
-    text[i] = static_cast<char>(static_cast<int>(31 * row[i] / largest + 'O' + 0.5F));
+    text[i] = static_cast<char>('O' + std::lround(31 * row[i] / largest));
   return text;
 }
 

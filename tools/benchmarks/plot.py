@@ -31,7 +31,7 @@ def main() -> None:
     axes.bar_label(bars, [f"{ratio:g}×" for ratio in ratios.values()], padding=3)
     axes.set(
         xscale="log",
-        xlabel="The peer's time over edgestep's, on one core",
+        xlabel="The peer's time over edgestep's",
         xlim=(1, 1.6 * max(ratios.values())),
     )
     axes.xaxis.set_major_formatter("{x:g}")

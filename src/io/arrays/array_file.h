@@ -19,7 +19,7 @@ class ArrayFile {
 
   explicit ArrayFile(std::filesystem::path file);
   ArrayFile(std::filesystem::path origin, Arrays arrays)
-      : path_(std::move(origin)), kind_(Kind::memory), open_(std::move(arrays)) {}
+      : path_(std::move(origin)), open_(std::move(arrays)) {}
 
   const std::filesystem::path& path() const { return path_; }
   bool has(const std::string& name) const;

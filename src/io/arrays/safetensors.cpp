@@ -60,10 +60,11 @@ NumberTables parse_safetensors(std::string_view bytes, const std::string& place)
       const Index begin = whole_number(entry.at("data_offsets").at(0));
       const Index end = whole_number(entry.at("data_offsets").at(1));
       if (begin < 0 || end < begin || end > std::ssize(data) ||
-          (used += end - begin) > std::ssize(data) ||
+          used + (end - begin) > std::ssize(data) ||
           !fills(table.shape, format.bytes, end - begin)) {
         throw refuse(fmt::format("damaged: the data of {} does not fit its shape", quote(name)));
       }
+      used += end - begin;
       format.decode(data.substr(begin, end - begin), table.values);
     }
   } catch (const Json::exception&) {

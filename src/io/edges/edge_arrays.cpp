@@ -116,7 +116,7 @@ std::vector<std::string> read_ids(const Lane& lane, Index first, Index count) {
 
 void visit_edges(const std::vector<Lane>& lanes, const EdgeSink& sink) {
   const Index edges = lanes[0].edges();
-  Index bytes_per_edge = 0;
+  Index bytes_per_edge = sizeof(double);
   for (const Lane& lane : lanes) {
     lane.array->require_stored();
     bytes_per_edge += (lane.axis == 0 ? lane.array->width() : 2) * Index{sizeof(std::string)};

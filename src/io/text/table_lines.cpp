@@ -53,7 +53,10 @@ TableLines::TableLines(TextStream stream, const TableSource& source)
     if (!line) break;
     const bool is_whole_row = !in_quotes && !opens_quotation(*line);
     in_quotes = !is_whole_row && in_quotes != has_odd_quotes(*line);
-    if (ahead_.empty() && !declared && (declared = declared_delimiter(*line))) continue;
+    if (ahead_.empty() && !declared) {
+      declared = declared_delimiter(*line);
+      if (declared) continue;
+    }
     bytes +=
         ahead_.emplace_back(Line{std::string(*line), lines_.number(), is_whole_row}).text.size();
     number_ = ahead_.front().number;

@@ -100,7 +100,8 @@ void TableReader::split_over_lines(std::string_view line) {
     (joined_ += '\n') += *more;
     open = !has_odd_quotes(*more);
   }
-  if (!fields_.split(line_ = joined_, lines_.delimiter())) fail(cause);
+  line_ = joined_;
+  if (!fields_.split(line_, lines_.delimiter())) fail(cause);
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     if ((*this)[i].find('\n') != std::string_view::npos) fail(cause);
   }
@@ -110,7 +111,8 @@ bool TableReader::split_next() {
   const auto line = lines_.next();
   if (!line) return false;
   line_number_ = lines_.number();
-  if (!fields_.split(line_ = *line, lines_.delimiter())) split_over_lines(*line);
+  line_ = *line;
+  if (!fields_.split(line_, lines_.delimiter())) split_over_lines(line_);
   return true;
 }
 

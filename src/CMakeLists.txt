@@ -39,5 +39,6 @@ set_target_properties(edgestep PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BIN
 add_executable(edgestep_program ${program_sources})
 target_include_directories(edgestep_program SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
 target_link_libraries(edgestep_program PRIVATE edgestep_core edgestep_headers edgestep_warnings fmt::fmt)
+target_compile_options(edgestep_program PRIVATE -O1)  # The commands are thin, and CLI11 is slow to compile.
 set_target_properties(edgestep_program PROPERTIES OUTPUT_NAME edgestep
                                                   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

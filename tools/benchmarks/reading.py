@@ -14,7 +14,13 @@ ROUNDS = 5
 def reading(program: Program, _: Namespace) -> None:
     """edgestep also numbers the ids, sorts the edges and joins duplicates."""
     print_header(
-        "Edges", "Ids", "edgestep, s", "On one thread, s", "Peak MiB", f"pandas {pd.__version__}, s", "Ratio"
+        "Edges",
+        "Ids",
+        "edgestep, s",
+        "On one thread, s",
+        "Peak MiB",
+        f"pandas {pd.__version__}, s",
+        "Ratio",
     )
     file = program.scratch / "edges.csv"
     for edges, prefix in ((10**6, ""), (10**7, ""), (10**7, "user_")):

@@ -15,7 +15,7 @@ bool is_spelling_of(std::string_view usual, std::string_view name) {
   return ending.empty() || ending == "id" || ending == "node" || ending == "nodeid";
 }
 
-bool is_one_of(std::string_view name, std::initializer_list<std::string_view> usual_names) {
+bool is_one_of(std::string_view name, const std::vector<std::string_view>& usual_names) {
   return std::any_of(usual_names.begin(), usual_names.end(),
                      [&](std::string_view usual) { return is_spelling_of(usual, name); });
 }
@@ -40,8 +40,7 @@ bool may_hold_ids(std::string_view name) {
 }  // namespace
 
 bool is_usual_name(const Column& column, std::string_view name) {
-  return std::any_of(column.usual_names.begin(), column.usual_names.end(),
-                     [&](std::string_view usual) { return is_spelling_of(usual, name); });
+  return is_one_of(name, column.usual_names);
 }
 
 bool is_given_by_name(const Column& column) {

@@ -150,14 +150,17 @@ std::vector<KeyReference> Schema::reference() const {
   return keys;
 }
 
+bool Schema::describes_absent_file(const Key& key) const {
+  const std::string section = key.name.substr(0, key.name.rfind('.'));
+  const Key* first = first_in(section);
+  return first != nullptr && first->name == section + ".file" && first->write().empty();
+}
+
 Value Schema::write() const {
   Value root{Value::Kind::map};
   for (const Key& key : keys_) {
     Value value = key.write();
-    const Key* first = first_in(key.name.substr(0, key.name.rfind('.')));
-    if (value.empty() ||
-        (first != nullptr && first->name.ends_with(".file") && first->write().empty()))
-      continue;
+    if (value.empty() || describes_absent_file(key)) continue;
     Value* section = &root;
     std::string_view rest = key.name;
     for (std::size_t dot = rest.find('.'); dot != std::string_view::npos; dot = rest.find('.')) {

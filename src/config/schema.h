@@ -57,7 +57,7 @@ class Schema {
     if (changed && !used) reject(name, "has no effect without " + other);
   }
 
-  /// The fields' present values. A section whose `file` is empty is left out.
+  /// The fields' present values. A section whose own first key is an empty `file` is left out.
   Value write() const;
   /// Call before read(), for the defaults.
   std::vector<KeyReference> reference() const;
@@ -67,6 +67,7 @@ class Schema {
   const Key* find(const std::string& name) const;
   /// Null unless `section` is one.
   const Key* first_in(const std::string& section) const;
+  bool describes_absent_file(const Key& key) const;
   std::string nearest(const std::string& name) const;
 
   std::vector<Key> keys_;

@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "backend/world.h"
-#include "config/differences.h"
+#include "config/records.h"
 #include "core/fingerprint.h"
 #include "core/log.h"
 #include "core/text.h"

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <iostream>
 
+#include "config/records.h"
 #include "core/limits.h"
+#include "core/log.h"
 #include "core/text.h"
 #include "core/threads.h"
 #include "io/input_file.h"
@@ -27,6 +29,16 @@ DeviceRequest own_request(const DeviceRequest& request) {
   return DeviceRequest::parse(names[place.local_rank]).value();
 }
 
+Value load_configuration(const std::filesystem::path& file) {
+  Value document = load_yaml(file);
+  if (!starts_with(file, "# Written by edgestep")) return document;
+  if (const std::vector<std::string> lost = lost_keys(document); !lost.empty()) {
+    warn("an earlier edgestep wrote {}, and left out {}; if that run set any of them, set it again",
+         file.string(), fmt::join(lost, ", "));
+  }
+  return complete_record(std::move(document));
+}
+
 int own_cores() {
   const Ranks::Place& place = world().place();
   return std::max(1, usable_cores() / place.sharing_cores);
@@ -43,7 +55,7 @@ std::vector<Value> parse_settings(const Options& options) {
 
 Settings::Settings(const std::filesystem::path& config, const Options& options)
     : document(config.empty() ? Value{.origin = "the settings"}
-                              : load_yaml(config == "-" ? standard_input : config)),
+                              : load_configuration(config == "-" ? standard_input : config)),
       assignments(parse_settings(options)),
       kind(find_model_kind(document, assignments)),
       tuning(take_tuning_config(kind, document, assignments)) {}

@@ -132,6 +132,19 @@ TEST_F(ResumeTest, AClassifierResumesAfterEveryStepToTheSameBits) {
   }
 }
 
+TEST_F(ResumeTest, ARunRepeatsFromItsOwnConfigurationToTheSameBits) {
+  for (const std::string& train :
+       {embed + " --set 'evaluate={links: {holdout: 0.2}, refit: false, recall_at: 3, labels: "
+                "labels.txt, folds: 3}'",
+        embed + " --set 'data={points: {file: geometry.npz, dataset: position}, directed: true}' "
+                "--set graph.k=2 --set evaluate.links.holdout=0.01 --set train.epochs=1",
+        classify, classify + " --set evaluate.folds=2"}) {
+    const std::string first = uninterrupted(train);
+    succeed("train whole/config.yaml --overwrite --set run.output=run");
+    EXPECT_TRUE(results() == first) << train;
+  }
+}
+
 TEST_F(ResumeTest, EmbeddingsSurviveKills) {
   survive_kills(
       "train run.yaml --set train.epochs=1000 --set train.slices=3 --set "

@@ -41,21 +41,6 @@ TEST(ClassifierConfigTest, MistakesAreNamedWithTheirRemedy) {
     EXPECT_THAT([&] { read({entry.first}); }, is_refused_with(entry.second));
 }
 
-TEST(ClassifierConfigTest, TheResolvedFileReadsBackTheSame) {
-  const std::string resolved = to_yaml(
-      read({"data.features=[{dataset: a, columns: '2:5', scale: [1, 2, 3]}, {dataset: b, one_hot: "
-            "[1, 4]}]",
-            "data.labels={dataset: y, map: {-1: 'null', 2: 'a, b'}, ignore: 7}", "data.split=s.npz",
-            "graph.coordinates={dataset: p, centre: true}", "train.class_weights=[1, 2]"}));
-  const ClassifierConfig again =
-      read_classifier_config(Command::train, parse_yaml(resolved, "resolved"), {});
-  EXPECT_EQ(to_yaml(again), resolved);
-  EXPECT_EQ(again.data.features[0].values.columns.end, 5);
-  EXPECT_EQ(again.data.labels.map[0].second, "null");
-  EXPECT_EQ(again.split.file, fs::current_path() / "s.npz");
-  EXPECT_TRUE(again.data.coordinates.array.value().centre);
-}
-
 TEST(ClassifierConfigTest, TheKindIsFoundEvenIfItsKeyIsMisspelt) {
   const auto kind = [](const char* text, const char* setting) {
     return find_model_kind(parse_yaml(text, "test"), {parse_assignment(setting)});

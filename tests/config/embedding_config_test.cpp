@@ -124,17 +124,6 @@ TEST_F(ConfigTest, AFaultIsNamedWithItsLine) {
   EXPECT_THAT([&] { read(minimal, {"train.epochs"}); }, is_refused_with("KEY=VALUE"));
 }
 
-TEST_F(ConfigTest, TheResolvedFileReadsBackTheSame) {
-  const std::string resolved = to_yaml(
-      read(minimal, {"data.edges={file: 'a: #b', source: 'null', delimiter: ','}",
-                     "run.memory_limit=1kB", "evaluate={labels: l, links: {holdout: 0.1}}"}));
-  const EmbeddingConfig again = read(resolved);
-  EXPECT_EQ(to_yaml(again), resolved);
-  EXPECT_EQ(again.data.edges.table.file, fs::current_path() / "a: #b");
-  EXPECT_EQ(again.data.edges.source, "null");
-  EXPECT_EQ(again.run.memory_limit, 1000);
-}
-
 TEST_F(ConfigTest, ATimeLimitTakesUnitsOrAClock) {
   for (const auto& [text, seconds] :
        {std::pair{"0.5", 0.5}, {"1e3", 1000}, {"90 min", 5400}, {"2h", 7200}, {"01:02:03", 3723}}) {

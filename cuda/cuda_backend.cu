@@ -68,7 +68,7 @@ CudaBackend::CudaBackend(int device)
 std::string CudaBackend::pci_address() const { return pci_address_of(properties_); }
 
 Index CudaBackend::overhead_bytes() const {
-  return Uploader::slot_count * Uploader::slot_bytes + Summation::bytes;
+  return upload_slots * upload_slot_bytes + Summation::bytes;
 }
 
 void CudaBackend::collect_times() {

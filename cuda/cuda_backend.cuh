@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "backend/backend.h"
+#include "backend/cuda_module.h"
 #include "communicator.cuh"
 #include "core/watchdog.h"
 #include "launch.cuh"
@@ -22,8 +22,7 @@ class CudaBackend final : public Backend {
 
   std::string name() const override { return "cuda:" + std::to_string(device_); }
   std::string description() const override { return properties_.name; }
-  /// Enough nodes for every kernel to fill the largest card.
-  Grain grain() const override { return {Index{1} << 17, 1, Index{1} << 15}; }
+  Grain grain() const override { return gpu_grain; }
   std::string pci_address() const override;
   Index overhead_bytes() const override;
   double begin_stage(Stage stage) override;

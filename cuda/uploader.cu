@@ -7,9 +7,9 @@ namespace edgestep::cuda {
 
 Uploader::Uploader(cudaStream_t work) : work_(work), copies_(create_stream()) {
   void* memory = nullptr;
-  check(cudaMallocHost(&memory, slot_count * slot_bytes), "pin memory for uploads");
+  check(cudaMallocHost(&memory, upload_slots * upload_slot_bytes), "pin memory for uploads");
   pinned_.reset(static_cast<std::byte*>(memory));
-  check(cudaMalloc(&memory, slot_count * slot_bytes), "allocate room for uploads");
+  check(cudaMalloc(&memory, upload_slots * upload_slot_bytes), "allocate room for uploads");
   staged_.reset(static_cast<std::byte*>(memory));
   for (Slot& slot : slots_) {
     slot.arrived = create_event(cudaEventDisableTiming);
@@ -20,15 +20,15 @@ Uploader::Uploader(cudaStream_t work) : work_(work), copies_(create_stream()) {
 Uploader::~Uploader() { cudaStreamSynchronize(work_); }
 
 void Uploader::upload(View<const std::byte> host, std::byte* device, StageTimer& timer) {
-  constexpr Index half = slot_count / 2;
-  for (Index done = 0; done < host.size; done += slot_bytes, ++pieces_sent_) {
-    const Index bytes = std::min(Index{slot_bytes}, host.size - done);
-    const Index number = pieces_sent_ % slot_count;
+  constexpr Index half = upload_slots / 2;
+  for (Index done = 0; done < host.size; done += upload_slot_bytes, ++pieces_sent_) {
+    const Index bytes = std::min(Index{upload_slot_bytes}, host.size - done);
+    const Index number = pieces_sent_ % upload_slots;
     const Slot& slot = slots_[number];
-    std::byte* const pinned = pinned_.get() + number * slot_bytes;
-    std::byte* const staged = staged_.get() + number * slot_bytes;
+    std::byte* const pinned = pinned_.get() + number * upload_slot_bytes;
+    std::byte* const staged = staged_.get() + number * upload_slot_bytes;
 
-    if (pieces_sent_ >= slot_count && number % half == 0) {
+    if (pieces_sent_ >= upload_slots && number % half == 0) {
       const StageRange waiting(timer, Stage::wait);
       check(cudaEventSynchronize(slots_[number + half - 1].emptied.get()), "finish its work");
     }

@@ -2,9 +2,8 @@
 
 #include <array>
 
+#include "backend/cuda_module.h"
 #include "check.cuh"
-#include "core/stage.h"
-#include "core/view.h"
 
 namespace edgestep::cuda {
 
@@ -13,9 +12,6 @@ namespace edgestep::cuda {
 /// host waits once in half a ring, for that half to be free.
 class Uploader {
  public:
-  static constexpr Index slot_count = 64;
-  static constexpr Index slot_bytes = Index{1} << 20;
-
   explicit Uploader(cudaStream_t work);
   Uploader(const Uploader&) = delete;
   Uploader& operator=(const Uploader&) = delete;
@@ -33,7 +29,7 @@ class Uploader {
   Owner<cudaStream_t, cudaStreamDestroy> copies_;
   Owner<std::byte*, cudaFreeHost> pinned_;
   Owner<std::byte*, cudaFree> staged_;
-  std::array<Slot, slot_count> slots_;
+  std::array<Slot, upload_slots> slots_;
   Index pieces_sent_ = 0;
 };
 

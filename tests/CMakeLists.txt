@@ -34,6 +34,11 @@ gtest_discover_tests(host_tests TEST_FILTER PublicData* PROPERTIES LABELS slow)
 add_library(example OBJECT ${PROJECT_SOURCE_DIR}/examples/cpp/main.cpp)
 target_link_libraries(example PRIVATE edgestep::edgestep edgestep_warnings)
 
+add_library(idle_device MODULE idle/idle_module.cpp)
+target_link_libraries(idle_device PRIVATE edgestep_headers edgestep_warnings)
+add_dependencies(host_tests idle_device)
+target_compile_definitions(host_tests PRIVATE EDGESTEP_IDLE_MODULE="$<TARGET_FILE:idle_device>")
+
 add_library(mock_no_locks MODULE mocks/no_locks.cpp)
 target_link_libraries(mock_no_locks PRIVATE edgestep_warnings)
 if(EDGESTEP_PYTHON)

@@ -45,6 +45,8 @@ class Backend : public Memory,
   /// Empty for the CPU.
   virtual std::string pci_address() const { return ""; }
   bool is_host() const { return name() == "cpu"; }
+  /// False only for the idle device, which measures the host and could pass no self-test.
+  virtual bool computes() const { return true; }
 
   /// What any job takes of this device's memory, beside its plan.
   virtual Index overhead_bytes() const = 0;

@@ -6,6 +6,13 @@
 
 namespace edgestep {
 
+/// Enough nodes for every kernel to fill the largest card.
+inline constexpr Backend::Grain gpu_grain{Index{1} << 17, 1, Index{1} << 15};
+
+// The ring of pinned memory that uploads pass through.
+inline constexpr Index upload_slots = 64;
+inline constexpr Index upload_slot_bytes = Index{1} << 20;
+
 struct GpuFacts {
   std::string name;
   int architecture = 0;  ///< 80 for sm_80

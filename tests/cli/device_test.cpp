@@ -26,6 +26,12 @@ TEST_F(DeviceChoiceTest, WithoutAGpuCudaFailsAndAutoSaysWhyItTakesTheCpu) {
                  "EDGESTEP_CUDA_MODULE=absent.so");
 }
 
+TEST_F(DeviceChoiceTest, TheIdleDeviceSkipsTheSelfTestAndIsNamed) {
+  succeed("train run.yaml --set run.device=cuda",
+          "EDGESTEP_CUDA_MODULE='" EDGESTEP_IDLE_MODULE "'");
+  EXPECT_EQ(metrics()["device"], "cuda:0 (idle)");
+}
+
 #if EDGESTEP_WITH_CUDA
 
 TEST_F(DeviceChoiceTest, TheModuleThatShipsLoadsAndReportsThatThereIsNoGpu) {

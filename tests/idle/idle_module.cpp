@@ -1,0 +1,139 @@
+// A CUDA module whose device does nothing, so that a run's time is all the host's. It serves
+// tools/benchmarks/feeding.py, and is never installed.
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "backend/cuda_module.h"
+#include "core/stopwatch.h"
+
+namespace edgestep {
+namespace {
+
+constexpr Index card_bytes = Index{80} << 30;
+
+class IdleBackend final : public Backend {
+ public:
+  std::string name() const override { return "cuda:0"; }
+  std::string description() const override { return "idle"; }
+  Grain grain() const override { return gpu_grain; }
+  bool computes() const override { return false; }
+  Index overhead_bytes() const override { return 0; }
+
+  /// Work takes no time here, so a stage lasts as long as the host takes to launch it.
+  double begin_stage(Stage stage) override {
+    return is_on_host(stage) ? Backend::begin_stage(stage) : clock_.seconds();
+  }
+  void end_stage(Stage stage, double start) noexcept override {
+    if (is_on_host(stage)) return Backend::end_stage(stage, start);
+    const double seconds = clock_.seconds() - start;
+    if (stage_log() != nullptr) stage_log()->add_from_device(stage, seconds, seconds);
+  }
+
+  Index available_bytes() override { return card_bytes; }
+  /// Addresses that the host must not touch.
+  std::byte* allocate(Index bytes) override {
+    void* const data = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (data == MAP_FAILED) throw Error("the idle device has no addresses left");
+    sizes_[data] = bytes;
+    return static_cast<std::byte*>(data);
+  }
+  void release(std::byte* data) noexcept override { munmap(data, sizes_.extract(data).mapped()); }
+
+  void build_csr(const EdgesView&, const Csr&, Scratch) override {}
+  Index build_csr_scratch_bytes(Index, bool) override { return 0; }
+  void transpose(const Csr&, const SparseMatrix&, Scratch) override {}
+  Index transpose_scratch_bytes(Index) override { return 0; }
+  void walk(const Csr&, const Walks&, Matrix<Node>) override {}
+  void draw_negatives(const Csr&, const Negatives&, Matrix<Node>) override {}
+  void transition_rows(const Csr&, RowRange, View<const float>, Matrix<float>) override {}
+  void fill_uniform(Matrix<float>, float, RandomStream, Index) override {}
+  void copy(Matrix<const float>, Matrix<float>) override {}
+  void add(Matrix<const float>, Matrix<float>) override {}
+  void gemm(const Product&, Matrix<float>, Scratch) override {}
+  Index gemm_scratch_bytes(Index, Index, Index) override { return 0; }
+  void spmm(const SparseMatrix&, Matrix<const float>, Matrix<float>, Scratch) override {}
+  Index spmm_scratch_bytes(Index, Index, Index) override { return 0; }
+  void softmax(View<const float>, View<float>) override {}
+  void pair_scores(const Pairs&, const Tables&, View<float>) override {}
+  void pair_gradients(const Pairs&, const Tables&, const TableGradients&, View<double>,
+                      Scratch) override {}
+  Index pair_gradients_scratch_bytes(const PairCounts&) override { return 0; }
+  void tile_loss(const Tile&, Matrix<float>, View<double>, Scratch) override {}
+  Index tile_loss_scratch_bytes(Index, Index) override { return 0; }
+  Index tile_sources(Index, Index) const override { return 64; }
+  void attention_gradient(const AttentionLoss&, View<float>, View<double>) override {}
+  void knn(Matrix<const float>, const Neighbours&, Scratch) override {}
+  Index knn_scratch_bytes(const BatchShape&, Index) override { return 0; }
+  void reverse(const Neighbours&, View<std::byte>, Scratch) override {}
+  Index reversed_bytes(const BatchShape&) override { return 0; }
+  Index reverse_scratch_bytes(const BatchShape&) override { return 0; }
+  void gather_max(const Neighbours&, const Messages&, const Maxima&) override {}
+  void scatter_max(const Neighbours&, View<std::byte>, const Maxima&, Matrix<const float>,
+                   const MessageGradients&) override {}
+  void expand(const Neighbours&, const EdgeTile&, const Messages&, Activation,
+              Matrix<float>) override {}
+  void collect(const Neighbours&, View<std::byte>, const EdgeTile&, Matrix<const float>,
+               const MessageGradients&) override {}
+  void add_message_moments(const Neighbours&, const Messages&, Matrix<double>, Scratch) override {}
+  void unnormalise_messages(const Neighbours&, View<std::byte>, const Messages&,
+                            const Coefficients&, const MessageGradients&) override {}
+  void add_products(Matrix<const float>, Matrix<const float>, Matrix<double>, Scratch) override {}
+  void fit_norm(const NormState&) override {}
+  void differentiate_norm(const NormState&, const NormGradients&) override {}
+  void normalise(Matrix<const float>, const Coefficients&, Activation, Matrix<float>) override {}
+  void unnormalise(Matrix<const float>, const Coefficients&, Matrix<float>) override {}
+  void activate(Activation, Matrix<float>) override {}
+  void unactivate(Activation, Matrix<const float>, Matrix<float>) override {}
+  void pool(const Pool&, Matrix<const float>, Matrix<float>) override {}
+  void unpool(const Pool&, Matrix<const float>, Matrix<float>, bool) override {}
+  void dropout(const Dropout&, Matrix<float>) override {}
+  void sum_rows(Matrix<const float>, float*, Scratch) override {}
+  Index sum_rows_scratch_bytes(Index) override { return 0; }
+  void cross_entropy(const CrossEntropy&, Matrix<float>, View<float>) override {}
+  void add_losses(View<const float>, double, View<double>) override {}
+  void adam(const Update&, const Moments&, const Adam&) override {}
+  void sgd(const Update&, Matrix<float>, const Sgd&) override {}
+  void percent_delta(const Update&, const PercentDelta&) override {}
+
+ private:
+  void zero_bytes(void*, Index) override {}
+
+  /// The host's part of a real upload is a copy into a ring of pinned memory.
+  void upload_bytes(const void* host, void*, Index bytes) override {
+    for (Index done = 0; done < bytes; done += upload_slot_bytes) {
+      std::memcpy(&ring_[slots_used_++ % upload_slots * upload_slot_bytes],
+                  static_cast<const std::byte*>(host) + done,
+                  std::min(upload_slot_bytes, bytes - done));
+    }
+  }
+
+  void download_bytes(Matrix<const std::byte>, Matrix<std::byte> host) override {
+    for (Index row = 0; row < host.rows; ++row) std::memset(host.row(row), 0, host.columns);
+  }
+
+  Stopwatch clock_;
+  std::map<void*, Index> sizes_;
+  std::vector<std::byte> ring_ = std::vector<std::byte>(upload_slots * upload_slot_bytes);
+  Index slots_used_ = 0;
+};
+
+}  // namespace
+}  // namespace edgestep
+
+const edgestep::CudaModule edgestep_cuda_module = {
+    .version = EDGESTEP_VERSION,
+    .device_count = [] { return 1; },
+    .free_bytes = [](int /*device*/) { return edgestep::card_bytes; },
+    .open = [](int /*device*/) -> std::unique_ptr<edgestep::Backend> {
+      return std::make_unique<edgestep::IdleBackend>();
+    },
+    .describe =
+        [](int /*device*/) {
+          return edgestep::GpuFacts{"idle", 90, edgestep::card_bytes};
+        },
+    .can_reach = [](int /*device*/, int /*other*/) { return false; },
+    .driver_version = [] { return std::string("none"); },
+    .runtime_version = [] { return std::string("none"); }};

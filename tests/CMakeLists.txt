@@ -34,6 +34,10 @@ gtest_discover_tests(host_tests TEST_FILTER PublicData* PROPERTIES LABELS slow)
 add_library(example OBJECT ${PROJECT_SOURCE_DIR}/examples/cpp/main.cpp)
 target_link_libraries(example PRIVATE edgestep::edgestep edgestep_warnings)
 
+# python/test_release.py runs it.
+add_executable(released_cpp_names release/cpp_names.cpp)
+target_link_libraries(released_cpp_names PRIVATE edgestep::edgestep edgestep_warnings)
+
 add_library(idle_device MODULE idle/idle_module.cpp)
 target_link_libraries(idle_device PRIVATE edgestep_headers edgestep_warnings)
 add_dependencies(host_tests idle_device)

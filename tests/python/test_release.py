@@ -1,0 +1,174 @@
+"""What a release stored still opens, and its names still work. tests/release/ has the records."""
+
+import csv
+import json
+import runpy
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import edgestep
+import h5py
+import numpy as np
+import pytest
+import yaml
+from conftest import BUILD, SOURCE, command
+from safetensors.numpy import load_file
+
+RELEASE = SOURCE / "tests/release/b406864"
+RECORDER = runpy.run_path(str(SOURCE / "tests/release/record.py"))
+NAMES = json.loads((RELEASE / "names.json").read_text())
+EMBEDDINGS = ["holdout", "points"]
+CLASSIFIERS = {"folds": "events.h5", "batch_norm": "events.h5", "chunks": "chunks.h5"}
+RUNS = [*EMBEDDINGS, *CLASSIFIERS]
+
+
+@pytest.fixture(autouse=True)
+def released_files(in_empty_folder):
+    shutil.copytree(RELEASE, ".", dirs_exist_ok=True)
+    for record in Path().glob("*/*/config.yaml"):
+        record.write_text(record.read_text().replace(str(RECORDER["WORK"]), str(Path.cwd())))
+
+
+def result(folder):
+    """The trained numbers of a run, by name."""
+    if Path(folder, "embeddings.h5").exists():
+        with h5py.File(f"{folder}/embeddings.h5") as file:
+            return {"embeddings": file["embeddings"][()]}
+    with h5py.File(f"{folder}/model.h5") as file:
+        return {name: tensor[()] for name, tensor in file["weights"].items()}
+
+
+def assert_as_the_release_finished(name, folder):
+    """Another processor rounds differently, hence the tolerance."""
+    expected, found = result(f"{name}/finished"), result(folder)
+    assert found.keys() == expected.keys()
+    for key in expected:
+        np.testing.assert_allclose(found[key], expected[key], atol=1e-4, err_msg=key)
+
+
+def assert_same_answers(name, found):
+    def cells(file):
+        with open(file) as text:
+            return [cell for row in csv.reader(text) for cell in row if not cell.endswith(".h5")]
+
+    for cell, expected in zip(cells(found), cells(f"{name}/answers.csv"), strict=True):
+        assert cell == expected or float(cell) == pytest.approx(float(expected), abs=1e-5)
+
+
+@pytest.mark.parametrize("name", EMBEDDINGS)
+def test_embeddings_answer_and_export(name):
+    file = f"{name}/finished/embeddings.h5"
+    command("recommend", file, "--all", "--top", 2, "-o", "found.csv")
+    assert_same_answers(name, "found.csv")
+    command("export", file, "--format", "npy", "-o", "exported.npy")
+    assert np.array_equal(np.load("exported.npy"), result(f"{name}/finished")["embeddings"])
+    assert len(edgestep.load(f"{name}/finished").similar("0", top=3)) == 3
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_models_classify_and_export(name):
+    model = f"{name}/finished/model.h5"
+    Path("sensors.npz").unlink()  # The model has its own copy.
+    command("classify", model, CLASSIFIERS[name], "-o", "found.csv")
+    assert_same_answers(name, "found.csv")
+    command("export", model, "--format", "safetensors", "-o", "exported.safetensors")
+    exported, weights = load_file("exported.safetensors"), result(f"{name}/finished")
+    assert all(np.array_equal(exported[key], weights[key]) for key in weights)
+    assert len(edgestep.load(f"{name}/finished").predict(CLASSIFIERS[name])) in (24, 300)
+
+
+@pytest.mark.parametrize("name", RUNS)
+@pytest.mark.parametrize("stops", [0, 2])
+def test_a_stopped_run_goes_on_as_the_release_would_have(name, stops):
+    for _ in range(stops):
+        command("train", f"{name}.yaml", "--resume", "--set=run.time_limit=1e-9", status=75)
+    assert "resuming from" in command("train", f"{name}.yaml", "--resume")[1]
+    assert_as_the_release_finished(name, f"{name}/stopped")
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_finished_run_is_known_as_such(name):
+    out, _ = command("train", f"{name}.yaml", "--resume", f"--set=run.output={name}/finished")
+    assert "has finished" in out
+
+
+@pytest.mark.parametrize("run", ["stopped", "finished"])
+def test_other_data_or_settings_are_still_refused(run):
+    resume = ("train", "folds.yaml", "--resume", f"--set=run.output=folds/{run}")
+    assert "train.seed was 0" in command(*resume, "--set=train.seed=1", status=2)[1]
+    with h5py.File("events.h5", "r+") as file:
+        file["charge"][100] += 1
+    assert "the graphs have changed" in command(*resume, status=2)[1]
+
+
+@pytest.mark.parametrize("name", ["folds", "batch_norm"])
+def test_a_classifiers_configuration_repeats_its_run(name):
+    command("train", f"{name}/finished/config.yaml", "--set=run.output=again")
+    assert_as_the_release_finished(name, "again")
+
+
+def test_a_configuration_that_lost_settings_runs_and_says_so():
+    _, messages = command("train", "points/finished/config.yaml", "--set=run.output=again")
+    assert "evaluate.links.holdout, data.directed" in messages
+    assert yaml.safe_load(Path("again/config.yaml").read_text())["data"]["directed"] is False
+
+
+def test_every_command_flag_and_key_is_still_offered():
+    now = RECORDER["command_names"](BUILD / "edgestep")
+    for name, released in NAMES["commands"].items():
+        for kind in ("flags", "keys"):
+            assert set(released[kind]) <= set(now[name][kind]), name
+
+
+USES = {
+    "": "--version",
+    "train": "folds.yaml --set run.output=t --resume; folds.yaml --overwrite --dry-run",
+    "tune": "batch_norm.yaml --set tune.trials=2 --set run.output=u --overwrite --dry-run",
+    "embed": "graph.txt -o a.h5 --set train.epochs=1; graph.txt --output a.h5 --overwrite --dry-run",
+    "classify": "folds/finished/model.h5 events.h5 -o b.h5 --graph-embeddings --node-embeddings;"
+    "folds/finished/model.h5 events.h5 --output b.h5 --overwrite --dry-run --set run.threads=1",
+    "knn": "folds.yaml -o c.h5 --set graph.k=2; folds.yaml --output c.h5 --overwrite --dry-run",
+    "walk": "graph.txt -o d.txt --walks 1 --length 3;"
+    "graph.txt --output d.txt --overwrite --dry-run --set train.seed=1",
+    "similar": "two.h5 0 -o e.csv --side source; a.h5 0 --output e.csv --overwrite --top 1 --threads 1",
+    "recommend": "two.h5 0 -o f.csv --side source;"
+    "a.h5 --all --output f.csv --overwrite --top 1 --threads 1",
+    "score": "a.h5 graph.txt -o g.csv --set pairs.header=false;"
+    "a.h5 graph.txt --output g.csv --overwrite --threads 1",
+    "export": "a.h5 --format tsv -o h.tsv; a.h5 --format word2vec --output h.tsv --overwrite;"
+    "a.h5 --format projector -o shown",
+    "inspect": "events.h5",
+    "doctor": "--json --time 75",
+    "generate": "--help",
+    "generate communities": "-o i.txt --nodes 50 --edges 99 --communities 2 --mixing 0.2 --seed 1;"
+    "--output i.txt --nodes 50 --labels j.txt --overwrite",
+    "generate events": "-o k.h5 --events 3 --min-hits 2 --max-hits 3 --seed 1 --compress;"
+    "--output k.h5 --events 1 --geometry l.npz --overwrite",
+}
+
+
+def test_every_flag_still_works():
+    command("embed", "graph.txt", "-o", "two.h5", "--set=data.bipartite=true")
+    assert {f"edgestep {name}".strip() for name in USES} == NAMES["commands"].keys()
+    for name, uses in USES.items():
+        lines = [shlex.split(use) for use in f"{uses}; -h; --help".split(";")]
+        for line in lines:
+            command(*name.split(), *line)
+        flags = NAMES["commands"][f"edgestep {name}".strip()]["flags"]
+        assert set(flags) <= {word for line in lines for word in line}, name
+
+
+def test_python_keeps_its_names_and_their_parameters():
+    now = RECORDER["python_names"](edgestep)
+    for name, parameters in NAMES["python"].items():
+        by_place = [each for each in parameters if "KEYWORD_ONLY" not in each]
+        assert now[name][: len(by_place)] == by_place, name
+        assert set(parameters) <= set(now[name]), name
+        assert all("=" in added for added in set(now[name]) - set(parameters)), name
+
+
+def test_a_program_against_the_cpp_api_still_runs():
+    Path("empty").mkdir()
+    subprocess.run([BUILD / "tests/released_cpp_names"], cwd="empty", check=True)

@@ -28,7 +28,6 @@ dependencies:
   - cuda-cudart-dev
   - cuda-nvtx-dev
   - libcublas-dev
-  - libcusparse-dev
   - nccl
   - openmpi
   - python

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cublas_v2.h>
-#include <cusparse.h>
 
 #include <optional>
 
@@ -119,9 +118,8 @@ class CudaBackend final : public Backend {
   /// Waits for the device.
   void collect_times();
 
-  // The libraries start on first use: they are slow to, and the sampled method needs neither.
+  /// cuBLAS starts on first use, because that is slow and the sampled method does not need it.
   cublasHandle_t cublas();
-  cusparseHandle_t cusparse();
 
   int device_;
   cudaDeviceProp properties_;
@@ -135,7 +133,6 @@ class CudaBackend final : public Backend {
   Owner<std::byte*, cudaFreeHost> landing_;  ///< pinned, for small downloads
   std::optional<Uploader> uploader_;         ///< made for the first upload
   Owner<cublasHandle_t, cublasDestroy> cublas_;
-  Owner<cusparseHandle_t, cusparseDestroy> cusparse_;
 };
 
 /// The free memory of the calling thread's device.

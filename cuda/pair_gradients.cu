@@ -132,6 +132,8 @@ struct PairTerms {
 };
 
 struct BySource {
+  static constexpr bool writes_empty = false;
+
   Pairs pairs;
   ScoredPairs scored;
 
@@ -145,6 +147,8 @@ struct BySource {
 };
 
 struct ByTarget {
+  static constexpr bool writes_empty = false;
+
   ScoredPairs scored;
 
   __device__ Index begin(Index node) const { return scored.target_offsets[node]; }
@@ -174,12 +178,13 @@ void CudaBackend::pair_gradients(const Pairs& pairs, const Tables& tables,
          pairs, tables, scored);
   summation_.add(terms, PairTerms{scored.losses, pairs.visited.rows, pairs.visited.columns},
                  std::max(pairs.visited.rows, pairs.negatives.size()));
-  sum_segments(queue_, BySource{pairs, scored}, tables.right, scored.span_sums, gradients.left);
+  sum_segments<wide>(queue_, BySource{pairs, scored}, tables.right, scored.span_sums,
+                     gradients.left);
 
   sort_by_key(queue_, scored.targets, scored.sources, scored.sort_space);
   launch(queue_, "find_targets", find_targets, queue_.blocks_for(tables.right.rows), scored.targets,
          scored.target_offsets, gradients.right_touched);
-  sum_segments(queue_, ByTarget{scored}, tables.left, scored.span_sums, gradients.right);
+  sum_segments<wide>(queue_, ByTarget{scored}, tables.left, scored.span_sums, gradients.right);
 }
 
 }  // namespace edgestep::cuda

@@ -1,86 +1,41 @@
+// out[row] = Σ value · dense[column] over the row's entries: each row is a segment of sum_segments.
 #include "cuda_backend.cuh"
+#include "sum_segments.cuh"
 
 namespace edgestep::cuda {
 namespace {
 
-void check_cusparse(cusparseStatus_t status, const char* action) {
-  if (status == CUSPARSE_STATUS_SUCCESS) return;
-  throw Error(std::string("cuSPARSE failed to ") + action + ": " + cusparseGetErrorString(status));
-}
+struct SparseRows {
+  static constexpr bool writes_empty = true;
 
-/// out = sparse · dense, described to cuSPARSE. Of its algorithms, the second for COO is the one
-/// documented as deterministic, and only when the sparse matrix is not transposed.
-class SparseProduct {
- public:
-  SparseProduct(const SparseMatrix& sparse, Matrix<const float> dense, Matrix<float> out) {
-    cusparseConstSpMatDescr_t coo = nullptr;
-    check_cusparse(cusparseCreateConstCoo(&coo, out.rows, dense.rows, sparse.values.size,
-                                          sparse.rows.data, sparse.columns.data, sparse.values.data,
-                                          CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F),
-                   "describe a sparse matrix");
-    sparse_.reset(coo);
-    cusparseConstDnMatDescr_t input = nullptr;
-    check_cusparse(cusparseCreateConstDnMat(&input, dense.rows, dense.columns, dense.stride,
-                                            dense.data, CUDA_R_32F, CUSPARSE_ORDER_ROW),
-                   "describe a dense matrix");
-    dense_.reset(input);
-    cusparseDnMatDescr_t output = nullptr;
-    check_cusparse(cusparseCreateDnMat(&output, out.rows, out.columns, out.stride, out.data,
-                                       CUDA_R_32F, CUSPARSE_ORDER_ROW),
-                   "describe a product");
-    out_.reset(output);
-  }
+  SparseMatrix sparse;
 
-  Index workspace_bytes(cusparseHandle_t handle) const {
-    std::size_t bytes = 0;
-    check_cusparse(call(cusparseSpMM_bufferSize, handle, &bytes), "size its workspace");
-    return static_cast<Index>(bytes);
-  }
+  __device__ Index begin(Index row) const { return sparse.offsets[row]; }
+  __device__ bool same_segment(Index a, Index b) const { return sparse.rows[a] == sparse.rows[b]; }
+  __device__ WeightedRow operator[](Index i) const { return {sparse.columns[i], sparse.values[i]}; }
+};
 
-  void run(cusparseHandle_t handle, void* workspace) const {
-    check_cusparse(call(cusparseSpMM, handle, workspace), "multiply");
-  }
+struct SpanSums {
+  SpanSums(Scratch& scratch, Index entries, Index columns)
+      : sums(take_span_sums(scratch, entries, columns)) {}
 
- private:
-  template <class Function, class Last>
-  cusparseStatus_t call(Function function, cusparseHandle_t handle, Last last) const {
-    const float alpha = 1;
-    const float beta = 0;
-    return function(handle, CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE,
-                    &alpha, sparse_.get(), dense_.get(), &beta, out_.get(), CUDA_R_32F,
-                    CUSPARSE_SPMM_COO_ALG2, last);
-  }
-
-  Owner<cusparseConstSpMatDescr_t, cusparseDestroySpMat> sparse_;
-  Owner<cusparseConstDnMatDescr_t, cusparseDestroyDnMat> dense_;
-  Owner<cusparseDnMatDescr_t, cusparseDestroyDnMat> out_;
+  Matrix<float> sums;
 };
 
 }  // namespace
 
-cusparseHandle_t CudaBackend::cusparse() {
-  if (!cusparse_) {
-    cusparseHandle_t handle = nullptr;
-    check_cusparse(cusparseCreate(&handle), "start");
-    cusparse_.reset(handle);
-    check_cusparse(cusparseSetStream(handle, queue_.stream), "join the stream");
-  }
-  return cusparse_.get();
-}
-
-Index CudaBackend::spmm_scratch_bytes(Index size, Index entries, Index columns) {
-  // The arrays do not exist yet. The size depends on shapes alone, but null pointers are refused.
-  void* const anywhere = summation_.spare_total().data;
-  const View<Node> indices{static_cast<Node*>(anywhere), entries};
-  const Matrix<float> dense{static_cast<float*>(anywhere), size, columns};
-  const SparseProduct product({{}, indices, indices, {dense.data, entries}}, dense, dense);
-  return round_up(product.workspace_bytes(cusparse()), Scratch::alignment);
+Index CudaBackend::spmm_scratch_bytes(Index /*size*/, Index entries, Index columns) {
+  return Scratch::bytes_for<SpanSums>(entries, columns);
 }
 
 void CudaBackend::spmm(const SparseMatrix& sparse, Matrix<const float> dense, Matrix<float> out,
                        Scratch scratch) {
-  const SparseProduct product(sparse, dense, out);
-  product.run(cusparse(), scratch.take<std::byte>(product.workspace_bytes(cusparse())).data);
+  const SpanSums spans(scratch, sparse.values.size, dense.columns);
+  if (fit_wide_packs(dense, spans.sums, out)) {
+    sum_segments<wide>(queue_, SparseRows{sparse}, dense, spans.sums, out);
+  } else {
+    sum_segments<1>(queue_, SparseRows{sparse}, dense, spans.sums, out);
+  }
 }
 
 }  // namespace edgestep::cuda

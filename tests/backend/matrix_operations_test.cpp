@@ -65,6 +65,46 @@ TEST_F(MatrixOperationsTest, GemmNamesShapesThatDoNotFit) {
       testing::ThrowsMessage<Error>(testing::HasSubstr("[2, 3] times [2, 3]")));
 }
 
+// The long rows start and end both on and off the spans of 128 entries that a GPU sums apart.
+TEST_F(MatrixOperationsTest, SpmmSumsEmptyShortAndLongRowsOfAnyWidthAndStride) {
+  constexpr Index size = 420;
+  std::vector<Index> lengths{0, 128, 256, 1, 0, 411, 3, 127, 130};
+  lengths.resize(size);
+  std::vector<Index> offsets{0};
+  std::vector<Node> rows;
+  std::vector<Node> columns;
+  for (Node row = 0; row < size; ++row) {
+    for (Node i = 0; i < lengths[row]; ++i) {
+      rows.push_back(row);
+      columns.push_back(row + i);
+    }
+    offsets.push_back(std::ssize(rows));
+  }
+  const Index entries = offsets.back();
+  const std::vector<float> values = random_floats(entries, -1, 1, 1);
+  const SparseMatrix sparse{upload(offsets), upload(rows), upload(columns), upload(values)};
+
+  struct Columns {
+    Index first, count, stride;
+  };
+  for (const auto [first, count, stride] :
+       {Columns{0, 8, 8}, {4, 8, 16}, {1, 8, 12}, {0, 8, 9}, {0, 7, 8}, {0, 1, 1}}) {
+    const std::vector<float> dense = random_floats(size * stride, -1, 1, 2);
+    const Matrix<float> out = upload(std::vector<float>(dense.size(), 7), stride);
+    device().spmm(sparse, upload(dense, stride).with_columns(first, count),
+                  out.with_columns(first, count),
+                  scratch(device().spmm_scratch_bytes(size, entries, count)));
+
+    std::vector<double> expected(dense.size(), 7);
+    for (Index column = first; column < first + count; ++column) {
+      for (Index row = 0; row < size; ++row) expected[row * stride + column] = 0;
+      for (Index i = 0; i < entries; ++i)
+        expected[rows[i] * stride + column] += values[i] * dense[columns[i] * stride + column];
+    }
+    EXPECT_TRUE(close(fetch(out), expected)) << count << " of " << stride << " from " << first;
+  }
+}
+
 TEST_F(MatrixOperationsTest, FillUniformGivesPhiloxsNumbersAndLeavesThePadding) {
   const RandomStream random{9, Purpose::left_table};
   const Matrix<float> table = upload(std::vector<float>(Index{70} * 16), 16);

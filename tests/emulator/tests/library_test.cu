@@ -1,6 +1,5 @@
-// The stand-ins for cuBLAS and cuSPARSE.
+// The stand-in for cuBLAS.
 #include <cublas_v2.h>
-#include <cusparse.h>
 
 #include <vector>
 
@@ -84,84 +83,6 @@ using HooksGemm = Gemm;
 TEST_F(HooksGemm, CatchesAccumulationIntoUninitialisedMemory) {
   beta = 1;
   EXPECT_DEATH((multiply(), c.read()), "cublasSgemm: uninitialised read: C");
-}
-
-// A = [0 2 1; 0 0 0; 3 0 0] and B = [1 2; 3 4; 5 6], so A B = [11 14; 0 0; 3 6].
-struct SparseProduct {
-  std::vector<int> rows{0, 0, 2};
-  std::vector<int> columns{2, 1, 0};
-  std::int64_t entries = 3;
-  std::int64_t output_rows = 3;
-  cusparseOrder_t order = CUSPARSE_ORDER_ROW;
-  cusparseOperation_t operation = CUSPARSE_OPERATION_NON_TRANSPOSE;
-  cusparseSpMMAlg_t algorithm = CUSPARSE_SPMM_COO_ALG2;
-  std::size_t buffer_shortfall = 0;
-};
-
-struct SparseResult {
-  cusparseStatus_t status;
-  Floats values;
-};
-
-SparseResult multiply(const SparseProduct& product) {
-  const bool row_major = product.order == CUSPARSE_ORDER_ROW;
-  const Array<int> rows(product.rows);
-  const Array<int> columns(product.columns);
-  const Array<float> values{1, 2, 3};
-  const Array<float> input(row_major ? Floats{1, 2, 3, 4, 5, 6} : Floats{1, 3, 5, 2, 4, 6});
-  const Array<float> output(6);
-
-  cusparseHandle_t handle = nullptr;
-  cusparseConstSpMatDescr_t a = nullptr;
-  cusparseConstDnMatDescr_t b = nullptr;
-  cusparseDnMatDescr_t c = nullptr;
-  const int leading_dimension = row_major ? 2 : 3;
-  cusparseCreate(&handle);
-  cusparseCreateConstCoo(&a, 3, 3, product.entries, rows.begin(), columns.begin(), values.begin(),
-                         CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F);
-  cusparseCreateConstDnMat(&b, 3, 2, leading_dimension, input.begin(), CUDA_R_32F, product.order);
-  cusparseCreateDnMat(&c, product.output_rows, 2, leading_dimension, output.begin(), CUDA_R_32F,
-                      product.order);
-
-  const float alpha = 1;
-  const float beta = 0;
-  std::size_t bytes = 0;
-  cusparseSpMM_bufferSize(handle, product.operation, CUSPARSE_OPERATION_NON_TRANSPOSE, &alpha, a, b,
-                          &beta, c, CUDA_R_32F, product.algorithm, &bytes);
-  const Array<char> buffer(bytes - product.buffer_shortfall);
-  const cusparseStatus_t status =
-      cusparseSpMM(handle, product.operation, CUSPARSE_OPERATION_NON_TRANSPOSE, &alpha, a, b, &beta,
-                   c, CUDA_R_32F, product.algorithm, buffer.begin());
-  cusparseDestroySpMat(a);
-  cusparseDestroyDnMat(b);
-  cusparseDestroyDnMat(c);
-  cusparseDestroy(handle);
-  return {status, output.read()};
-}
-
-TEST(Spmm, MultipliesInEitherLayout) {
-  EXPECT_EQ(multiply({}).values, (Floats{11, 14, 0, 0, 3, 6}));
-  EXPECT_EQ(multiply({.order = CUSPARSE_ORDER_COL}).values, (Floats{11, 0, 3, 14, 0, 6}));
-}
-
-TEST(Spmm, RefusesWhatIsNotDocumentedAsDeterministic) {
-  constexpr auto unsupported = CUSPARSE_STATUS_NOT_SUPPORTED;
-  EXPECT_EQ(multiply({.algorithm = CUSPARSE_SPMM_ALG_DEFAULT}).status, unsupported);
-  EXPECT_EQ(multiply({.algorithm = CUSPARSE_SPMM_COO_ALG4}).status, unsupported);
-  EXPECT_EQ(multiply({.operation = CUSPARSE_OPERATION_TRANSPOSE}).status, unsupported);
-  EXPECT_EQ(multiply({.entries = 0}).status, unsupported);
-}
-
-TEST(Spmm, CatchesBadOperands) {
-  EXPECT_EQ(multiply({.output_rows = 2}).status, CUSPARSE_STATUS_INVALID_VALUE);
-  EXPECT_DEATH(multiply({.buffer_shortfall = 1}), "cusparseSpMM: out of bounds: the buffer");
-  EXPECT_DEATH(multiply({.rows = {0, 2, 1}}), "sorted by row");
-  EXPECT_DEATH(multiply({.columns = {1, 1, 0}}), "repeats");
-  EXPECT_DEATH(multiply({.columns = {3, 1, 0}}), "out of bounds: entry 0");
-
-  cusparseDnMatDescr_t matrix = nullptr;
-  EXPECT_EQ(cusparseCreateDnMat(&matrix, 2, 3, 2, nullptr, CUDA_R_32F, CUSPARSE_ORDER_ROW),
-            CUSPARSE_STATUS_INVALID_VALUE);
 }
 
 }  // namespace

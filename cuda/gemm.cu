@@ -22,6 +22,8 @@ cublasHandle_t CudaBackend::cublas() {
     check_cublas(cublasCreate(&handle), "start");
     cublas_.reset(handle);
     check_cublas(cublasSetStream(handle, queue_.stream), "join the stream");
+    // In the default mode, NVIDIA_TF32_OVERRIDE=1 makes cuBLAS round the operands to TF32.
+    check_cublas(cublasSetMathMode(handle, CUBLAS_PEDANTIC_MATH), "choose float32 arithmetic");
   }
   return cublas_.get();
 }

@@ -74,6 +74,11 @@ TEST_F(DoctorTest, AWrongKernelFailsItAndAnUnusableGpuIsExplained) {
               HasSubstr("No GPU can be used: this build has no code"));
 }
 
+TEST_F(DoctorTest, AGpuPassesItWhereTheEnvironmentForcesTf32) {
+  EXPECT_THAT(succeed("doctor", emulated + "NVIDIA_TF32_OVERRIDE=1").out,
+              HasSubstr("verdict: the CPU and 1 GPU work"));
+}
+
 TEST_F(DoctorTest, AGpuRunGivesEachStagesDeviceAndTheUtilisation) {
   EXPECT_THAT(
       succeed("train run.yaml --set run.device=cuda --set train.epochs=3", with_nvml).errors,

@@ -55,6 +55,7 @@ Settings read_settings() {
   read_number("EDGESTEP_EMULATOR_MEMORY", result.memory);
   read_choice("EDGESTEP_EMULATOR_REPORT_PEAK", result.report_peak, {{"0", false}, {"1", true}});
   result.traffic_file = variable("EDGESTEP_EMULATOR_TRAFFIC");
+  read_choice("NVIDIA_TF32_OVERRIDE", result.tf32_override, {{"0", false}, {"1", true}});
   result.refused_kernel = variable("EDGESTEP_EMULATOR_REFUSE_KERNEL");
   result.skipped_kernel = variable("EDGESTEP_EMULATOR_SKIP_KERNEL");
   read_number("EDGESTEP_EMULATOR_REFUSE_ALLOCATION", result.refused_allocation);

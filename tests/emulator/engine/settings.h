@@ -1,7 +1,8 @@
-// The EDGESTEP_EMULATOR_* environment variables.
+// The EDGESTEP_EMULATOR_* environment variables, and those of NVIDIA's that the stand-ins obey.
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 
 namespace edgestep::emulator {
@@ -17,6 +18,7 @@ struct Settings {
   std::size_t memory = std::size_t{2} << 30;  ///< Bytes on each device.
   bool report_peak = false;
   std::string traffic_file;
+  std::optional<bool> tf32_override;
   // Faults, for the tests of their messages.
   std::string refused_kernel;
   std::string skipped_kernel;

@@ -11,6 +11,7 @@
 
 #include "../engine/device.h"
 #include "../engine/memory.h"
+#include "../engine/settings.h"
 #include "../engine/stream.h"
 #include "handles.h"
 #include "matrix.h"
@@ -28,7 +29,13 @@ struct Context {
   cudaStream_t stream = nullptr;
   std::optional<std::span<std::byte>> workspace;  ///< None means the library's own pool.
   bool lost_workspace = false;
-  bool tf32 = false;
+  int math_mode = CUBLAS_DEFAULT_MATH;
+
+  /// NVIDIA_TF32_OVERRIDE overrules every mode but the pedantic one.
+  bool uses_tf32() const {
+    return math_mode != CUBLAS_PEDANTIC_MATH &&
+           settings().tf32_override.value_or(math_mode == CUBLAS_TF32_TENSOR_OP_MATH);
+  }
 };
 
 using Contexts = Handles<Context>;
@@ -69,8 +76,8 @@ void multiply(const Product& product, const Context& context) {
   scale_output(product.output, product.beta);
   if (!product.reads_inputs()) return;
 
-  const std::vector<float> left = pack(product.left, context.tf32);
-  const std::vector<float> right = pack(product.right, context.tf32);
+  const std::vector<float> left = pack(product.left, context.uses_tf32());
+  const std::vector<float> right = pack(product.right, context.uses_tf32());
   const std::int64_t rows = product.output.rows;
   const std::int64_t depth = product.left.columns;
   std::vector<float> sums;
@@ -186,7 +193,7 @@ cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode) {
       base != CUBLAS_TF32_TENSOR_OP_MATH) {
     return refuse(CUBLAS_STATUS_INVALID_VALUE, "cublasSetMathMode: unsupported mode {}", base);
   }
-  Contexts::find(handle).tf32 = base == CUBLAS_TF32_TENSOR_OP_MATH;
+  Contexts::find(handle).math_mode = base;
   return CUBLAS_STATUS_SUCCESS;
 }
 

@@ -81,7 +81,10 @@ inline Counters read_counters() {
 
 /// Settings are read once, so the condition is evaluated in a new process. The test must make no
 /// CUDA call before this, because that process runs the test from its start.
-#define EXPECT_WITH_SETTING(variable, value, condition)                                           \
-  GTEST_FLAG_SET(death_test_style, "threadsafe");                                                 \
-  EXPECT_EXIT((setenv("EDGESTEP_EMULATOR_" variable, value, 1), std::_Exit((condition) ? 0 : 1)), \
+#define EXPECT_WITH_VARIABLE(variable, value, condition)                     \
+  GTEST_FLAG_SET(death_test_style, "threadsafe");                            \
+  EXPECT_EXIT((setenv(variable, value, 1), std::_Exit((condition) ? 0 : 1)), \
               testing::ExitedWithCode(0), "")
+
+#define EXPECT_WITH_SETTING(name, value, condition) \
+  EXPECT_WITH_VARIABLE("EDGESTEP_EMULATOR_" name, value, condition)

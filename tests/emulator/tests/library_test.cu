@@ -56,6 +56,26 @@ TEST_F(Gemm, RoundsInputsInTf32Mode) {
   EXPECT_EQ(c.read()[0], 1);
 }
 
+bool rounds_to_tf32(cublasMath_t mode) {
+  const Array<float> fine{1 + 0x1p-12F};
+  const Array<float> square(1);
+  const float one = 1;
+  const float zero = 0;
+  cublasHandle_t handle = nullptr;
+  cublasCreate(&handle);
+  cublasSetMathMode(handle, mode);
+  cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, fine.begin(), 1, fine.begin(), 1,
+              &zero, square.begin(), 1);
+  cublasDestroy(handle);
+  return square.read()[0] == 1;
+}
+
+TEST(Tf32Override, RoundsInEveryModeButThePedanticOne) {
+  EXPECT_WITH_VARIABLE(
+      "NVIDIA_TF32_OVERRIDE", "1",
+      rounds_to_tf32(CUBLAS_DEFAULT_MATH) && !rounds_to_tf32(CUBLAS_PEDANTIC_MATH));
+}
+
 TEST_F(Gemm, CatchesBadOperands) {
   const Floats on_host(6);
   EXPECT_EQ(multiply(a.begin(), 1, c.begin()), CUBLAS_STATUS_INVALID_VALUE);

@@ -43,6 +43,10 @@ TEST_F(DeviceChoiceTest, EachReasonForAnUnusableGpuIsGiven) {
   const std::string train = "train run.yaml --set run.device=cuda";
   expect_failure(1, "no NVIDIA driver", train, emulated + "EDGESTEP_EMULATOR_DRIVER=none");
   expect_failure(1, "driver is too old", train, emulated + "EDGESTEP_EMULATOR_DRIVER=old");
+  expect_failure(1, "nvidia-fabricmanager", train, emulated + "EDGESTEP_EMULATOR_DRIVER=not_ready");
+  expect_failure(1, "reboot", train, emulated + "EDGESTEP_EMULATOR_DRIVER=mismatched");
+  expect_failure(1, "cannot use the libcuda.so.1 in CUDA's compat folder", train,
+                 emulated + "EDGESTEP_EMULATOR_DRIVER=compat");
   expect_failure(1, "sees no device", train, emulated + "EDGESTEP_EMULATOR_DEVICES=0");
   expect_failure(1, "there is no GPU 3", train + ":3", emulated);
   expect_failure(1, "but cuda:0 has", train, emulated + "EDGESTEP_EMULATOR_MEMORY=150000000");

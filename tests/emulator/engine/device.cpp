@@ -21,7 +21,19 @@ cudaError_t& last_error() {
 }
 
 cudaError_t initialise() {
-  if (settings().driver != Driver::current) return last_error() = cudaErrorInsufficientDriver;
+  switch (settings().driver) {
+    case Driver::current:
+      break;
+    case Driver::old:
+    case Driver::none:
+      return last_error() = cudaErrorInsufficientDriver;
+    case Driver::not_ready:
+      return last_error() = cudaErrorSystemNotReady;
+    case Driver::mismatched:
+      return last_error() = cudaErrorSystemDriverMismatch;
+    case Driver::compat:
+      return last_error() = cudaErrorCompatNotSupportedOnDevice;
+  }
   if (settings().devices == 0) return last_error() = cudaErrorNoDevice;
   return cudaSuccess;
 }

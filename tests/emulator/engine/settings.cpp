@@ -50,7 +50,12 @@ Settings read_settings() {
       {{"forward", Order::forward}, {"reversed", Order::reversed}, {"shuffled", Order::shuffled}});
   read_choice("EDGESTEP_EMULATOR_PROTECT", result.protect, {{"0", false}, {"1", true}});
   read_choice("EDGESTEP_EMULATOR_DRIVER", result.driver,
-              {{"current", Driver::current}, {"old", Driver::old}, {"none", Driver::none}});
+              {{"current", Driver::current},
+               {"old", Driver::old},
+               {"none", Driver::none},
+               {"not_ready", Driver::not_ready},
+               {"mismatched", Driver::mismatched},
+               {"compat", Driver::compat}});
   read_number("EDGESTEP_EMULATOR_DEVICES", result.devices);
   read_number("EDGESTEP_EMULATOR_MEMORY", result.memory);
   read_choice("EDGESTEP_EMULATOR_REPORT_PEAK", result.report_peak, {{"0", false}, {"1", true}});

@@ -8,7 +8,7 @@
 namespace edgestep::emulator {
 
 enum class Order { forward, reversed, shuffled };
-enum class Driver { current, old, none };
+enum class Driver { current, old, none, not_ready, mismatched, compat };
 
 struct Settings {
   Order order = Order::forward;

@@ -49,6 +49,14 @@ ErrorText text_of(cudaError_t error) {
       return {"cudaErrorInvalidResourceHandle", "invalid resource handle"};
     case cudaErrorLaunchOutOfResources:
       return {"cudaErrorLaunchOutOfResources", "too many resources requested for launch"};
+    case cudaErrorSystemNotReady:
+      return {"cudaErrorSystemNotReady", "system not yet initialized"};
+    case cudaErrorSystemDriverMismatch:
+      return {"cudaErrorSystemDriverMismatch",
+              "system has unsupported display driver / cuda driver combination"};
+    case cudaErrorCompatNotSupportedOnDevice:
+      return {"cudaErrorCompatNotSupportedOnDevice",
+              "forward compatibility was attempted on non supported HW"};
     default:
       return {"unrecognized error code", "unrecognized error code"};
   }

@@ -10,8 +10,10 @@ namespace {
 template <class Key, class Value>
 void radix_sort(const Queue& queue, View<Key> keys, Value* values, View<std::byte> space) {
   ScratchAllocator allocator(space);
-  thrust::stable_sort_by_key(thrust::cuda::par_nosync(allocator).on(queue.stream), keys.begin(),
-                             keys.end(), values);
+  run_thrust("launch Thrust's sort", [&] {
+    thrust::stable_sort_by_key(thrust::cuda::par_nosync(allocator).on(queue.stream), keys.begin(),
+                               keys.end(), values);
+  });
 }
 
 }  // namespace

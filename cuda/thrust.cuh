@@ -5,6 +5,7 @@
 #include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/system/cuda/execution_policy.h>
+#include <thrust/system/system_error.h>
 
 #include "core/scratch.h"
 #include "launch.cuh"
@@ -24,12 +25,25 @@ class ScratchAllocator {
   Scratch scratch_;
 };
 
+/// Runs `algorithm`, and turns a failure of Thrust into an Error. `action` is as for check().
+template <class Algorithm>
+void run_thrust(const char* action, const Algorithm& algorithm) {
+  try {
+    algorithm();
+  } catch (const thrust::system_error& error) {
+    // Thrust throws only for a status other than success, so this throws too.
+    check(static_cast<cudaError_t>(error.code().value()), action);
+  }
+}
+
 /// Calls work(i) on the device for each i in [0, count).
 template <class Work>
 void for_each_index(const Queue& queue, Index count, const Work& work) {
   ScratchAllocator nothing;
-  thrust::for_each_n(thrust::cuda::par_nosync(nothing).on(queue.stream),
-                     thrust::counting_iterator<Index>(0), count, work);
+  run_thrust("launch Thrust's for_each", [&] {
+    thrust::for_each_n(thrust::cuda::par_nosync(nothing).on(queue.stream),
+                       thrust::counting_iterator<Index>(0), count, work);
+  });
 }
 
 }  // namespace edgestep::cuda

@@ -74,6 +74,12 @@ TEST_F(DoctorTest, AWrongKernelFailsItAndAnUnusableGpuIsExplained) {
               HasSubstr("No GPU can be used: this build has no code"));
 }
 
+TEST_F(DoctorTest, AFailureWithinThrustIsPartOfItsReport) {
+  const Outcome outcome = run("doctor", emulated + "EDGESTEP_EMULATOR_REFUSE_KERNEL=thrust::sort");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("problem: CUDA failed to launch Thrust's sort"));
+}
+
 TEST_F(DoctorTest, AGpuPassesItWhereTheEnvironmentForcesTf32) {
   EXPECT_THAT(succeed("doctor", emulated + "NVIDIA_TF32_OVERRIDE=1").out,
               HasSubstr("verdict: the CPU and 1 GPU work"));

@@ -7,6 +7,8 @@
 
 #include <thrust/execution_policy.h>
 #include <thrust/iterator/iterator_traits.h>
+#include <thrust/system/cuda/error.h>
+#include <thrust/system/system_error.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -29,6 +31,13 @@ struct Policy : thrust::execution_policy<Policy<Allocator>> {
   cudaStream_t stream;
 };
 
+/// As Thrust does, this clears the error of a launch that failed, and throws it.
+inline void throw_if_refused() {
+  if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess) {
+    throw thrust::system_error(status, thrust::cuda_category());
+  }
+}
+
 template <class Iterator, class Function>
 void for_each_kernel(Iterator first, std::int64_t count, Function function) {
   const std::int64_t index = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
@@ -42,6 +51,7 @@ Iterator for_each_n(Policy<Allocator>& policy, Iterator first, Size size, Functi
   if (count <= 0) return first;
   launch("thrust::for_each", static_cast<unsigned>((count + threads - 1) / threads), threads, 0,
          policy.stream, for_each_kernel<Iterator, Function>, first, count, function);
+  throw_if_refused();
   return first + count;
 }
 
@@ -99,6 +109,7 @@ void stable_sort_by_key(Policy<Allocator>& policy, Keys first, Keys last, Values
     using Data = Records<Keys, Values>;
     launch("thrust::sort", 1, 1, 0, policy.stream, sort_kernel<Data, decltype(scratch), Less>,
            Data{first, values}, scratch, count, less);
+    throw_if_refused();
   };
 
   using Key = ValueOf<Keys>;
@@ -139,6 +150,7 @@ Output scan(cudaStream_t stream, Input first, Input last, Output output, Sum ini
   if (count <= 0) return output;
   launch("thrust::scan", 1, 1, 0, stream, scan_kernel<inclusive, Input, Output, Sum, Add>, first,
          output, count, initial, add);
+  throw_if_refused();
   return output + count;
 }
 

@@ -6,13 +6,21 @@
 namespace edgestep::cuda {
 namespace {
 
-/// A wait inside CUDA cannot be interrupted. The launcher ends the other ranks.
-[[noreturn]] void give_up(int rank) {
-  std::fprintf(stderr,
-               "error: rank %d: its GPU has not answered within run.rank_timeout; look at the GPUs "
-               "and their links, or raise it. --resume goes on from the last checkpoint\n",
-               rank);
-  std::_Exit(1);
+constexpr const char* stalled_start =
+    "NCCL has not finished its start and first sum within run.rank_timeout; NCCL_DEBUG=INFO shows "
+    "where it waits. Try NCCL_P2P_DISABLE=1 on one machine, or NCCL_SOCKET_IFNAME on several";
+constexpr const char* stalled_gpu =
+    "its GPU has not answered within run.rank_timeout; look at the GPUs and their links, or raise "
+    "it. --resume goes on from the last checkpoint";
+
+/// A wait inside CUDA or NCCL cannot be interrupted, so the alarm ends the process. The launcher
+/// then ends the other ranks.
+void watch(std::optional<Watchdog>& watchdog, const Ranks& ranks, const char* message) {
+  // The margin lets ranks that wait on the host name one that has stalled first.
+  watchdog.emplace(ranks.timeout_seconds + 5, [rank = ranks.place().rank, message] {
+    std::fprintf(stderr, "error: rank %d: %s\n", rank, message);
+    std::_Exit(1);
+  });
 }
 
 }  // namespace
@@ -22,16 +30,21 @@ void CudaBackend::sum_over_ranks(View<T> values) {
   if (ranks().size() == 1 || values.empty()) return;
   // NCCL would wait for ever for a rank that never comes. Meeting on the host has a time limit.
   ranks().sum(0.0);
-  if (!communicator_) {
-    communicator_.emplace(ranks());
-    // The margin lets ranks that wait on the host name one that has stalled first.
-    watchdog_.emplace(ranks().timeout_seconds + 5,
-                      [rank = ranks().place().rank] { give_up(rank); });
-  }
   if (traffic_clock_.is_full()) timed(*this, Stage::wait, [&] { collect_times(); });
+
+  const bool first = !communicator_;
+  if (first) watch(watchdog_, ranks(), stalled_start);
+  watchdog_->set_armed(true);  // NCCL may connect the GPUs within any call, on the host.
+  if (first) communicator_.emplace(ranks());
   traffic_clock_.begin(Stage::wait);
   communicator_->sum(values, queue_.stream);
   traffic_clock_.end();
+  if (first) {
+    // A link that carries nothing shows only when the sum runs.
+    check(cudaStreamSynchronize(queue_.stream), "finish the first sum");
+    watch(watchdog_, ranks(), stalled_gpu);
+  }
+  watchdog_->set_armed(false);
   ranks().traffic.bytes += values.bytes();
 }
 

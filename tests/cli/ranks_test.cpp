@@ -162,6 +162,17 @@ TEST_F(RanksTest, ARankThatFailsOrStallsIsNamedAndEndsThemAll) {
   EXPECT_GE(dataset<double>("run/checkpoint.h5", "steps")[0], 5);
 }
 
+#if EDGESTEP_WITH_NCCL
+TEST_F(RanksTest, NcclThatHangsInItsStartOrFirstSumEndsTheJob) {
+  for (const char* place : {"start", "sum"}) {
+    expect_failure(1, "NCCL has not finished its start and first sum",
+                   "train run.yaml --set run.device=cuda --set run.rank_timeout=5",
+                   fmt::format("{} EDGESTEP_EMULATOR_STALL_NCCL={} timeout 120 {}", emulated, place,
+                               mpirun(2)));
+  }
+}
+#endif
+
 TEST_F(RanksTest, WhatCannotWorkOnSeveralRanksIsRefused) {
   expect_failure(1, "MPI sees one", "train run.yaml",
                  "SLURM_STEP_NUM_TASKS=2 OMPI_MCA_ess_singleton_isolated=1");

@@ -65,6 +65,8 @@ Settings read_settings() {
   result.skipped_kernel = variable("EDGESTEP_EMULATOR_SKIP_KERNEL");
   read_number("EDGESTEP_EMULATOR_REFUSE_ALLOCATION", result.refused_allocation);
   read_choice("EDGESTEP_EMULATOR_HAS_CODE", result.has_code, {{"0", false}, {"1", true}});
+  read_choice("EDGESTEP_EMULATOR_STALL_NCCL", result.nccl_stall,
+              {{"start", Stall::start}, {"sum", Stall::sum}});
   return result;
 }
 

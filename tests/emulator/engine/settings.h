@@ -10,6 +10,9 @@ namespace edgestep::emulator {
 enum class Order { forward, reversed, shuffled };
 enum class Driver { current, old, none, not_ready, mismatched, compat };
 
+/// Where NCCL hangs: within its start, or on the stream, in a sum that was queued.
+enum class Stall { none, start, sum };
+
 struct Settings {
   Order order = Order::forward;
   bool protect = true;
@@ -24,6 +27,7 @@ struct Settings {
   std::string skipped_kernel;
   long refused_allocation = -1;
   bool has_code = true;
+  Stall nccl_stall = Stall::none;
 };
 
 /// Read on first use. A value that is not understood aborts.

@@ -2,12 +2,15 @@
 // whose host is itself waiting for this one's.
 #include <mpi.h>
 #include <nccl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 #include <vector>
 
 #include "../engine/memory.h"
+#include "../engine/settings.h"
+#include "../engine/stream.h"
 #include "handles.h"
 
 using namespace edgestep::emulator;
@@ -20,6 +23,10 @@ struct Communicator {
 };
 
 constexpr char id_byte = 'N';
+
+[[noreturn]] void hang() {
+  for (;;) pause();
+}
 
 }  // namespace
 
@@ -35,6 +42,7 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
 }
 
 ncclResult_t ncclCommInitRank(ncclComm_t* handle, int count, ncclUniqueId id, int rank) {
+  if (settings().nccl_stall == Stall::start) hang();
   int true_count = 0;
   int true_rank = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &true_count);
@@ -57,6 +65,10 @@ ncclResult_t ncclAllReduce(const void* from, void* to, std::size_t count, ncclDa
                            ncclRedOp_t operation, ncclComm_t handle, cudaStream_t stream) {
   if (operation != ncclSum || (type != ncclFloat32 && type != ncclFloat64))
     fail("only sums of floats and doubles are emulated");
+  if (settings().nccl_stall == Stall::sum) {
+    stream_of(stream).enqueue(hang);
+    return ncclSuccess;
+  }
   MPI_Comm ranks = Handles<Communicator>::find(handle).ranks;
   std::vector<std::byte> host(count * (type == ncclFloat32 ? sizeof(float) : sizeof(double)));
   long extremes[] = {static_cast<long>(host.size()), -static_cast<long>(host.size())};

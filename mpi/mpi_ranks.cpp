@@ -13,6 +13,7 @@
 
 #include "backend/world.h"
 #include "core/stopwatch.h"
+#include "mpi_lifetime.h"
 
 namespace edgestep {
 namespace {
@@ -34,13 +35,7 @@ int count_sharers(MPI_Comm local, int size) {
 class MpiRanks final : public Ranks {
  public:
   MpiRanks() {
-    int started = 0;
-    MPI_Initialized(&started);
-    if (started == 0) {
-      int provided = 0;
-      MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-      std::atexit([] { MPI_Finalize(); });
-    }
+    start_mpi();
     MPI_Comm_dup(MPI_COMM_WORLD, &all_);
     MPI_Comm_rank(all_, &place_.rank);
     MPI_Comm_size(all_, &place_.size);

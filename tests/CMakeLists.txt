@@ -45,6 +45,12 @@ target_compile_definitions(host_tests PRIVATE EDGESTEP_IDLE_MODULE="$<TARGET_FIL
 
 add_library(mock_no_locks MODULE mocks/no_locks.cpp)
 target_link_libraries(mock_no_locks PRIVATE edgestep_warnings)
+if(MPI_FOUND)
+  add_library(mock_mpi_threads MODULE mocks/mpi_threads.cpp)
+  target_link_libraries(mock_mpi_threads PRIVATE edgestep_warnings MPI::MPI_C)
+  target_compile_definitions(mock_mpi_threads PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  set_target_properties(mock_mpi_threads PROPERTIES CXX_VISIBILITY_PRESET default)
+endif()
 if(EDGESTEP_PYTHON)
   file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
   foreach(file ${python_tests})

@@ -15,8 +15,10 @@ constexpr int failure = 1;
 constexpr int bad_input = 2;
 constexpr int try_again = 75;
 
-/// Null until MPI has started.
+/// This stays null unless the command depends on the ranks.
 edgestep::Ranks* ranks = nullptr;
+
+bool is_root() { return ranks == nullptr || ranks->is_root(); }
 
 /// The HDF5 library crashes on some damaged files. Any other crash goes on as it would have.
 void blame_damaged_file(int number) {
@@ -39,13 +41,18 @@ void handle_signals() {
   }
 }
 
-int run(int count, char** arguments) {
-  ranks = &edgestep::world();
-  if (!ranks->is_root()) {
-    std::cout.setstate(std::ios::failbit);
-    std::cerr.setstate(std::ios::failbit);
+/// Starts MPI if the command depends on the ranks, and then lets only the root speak. The last
+/// three commands ask for the ranks in order to refuse more than one.
+void join_ranks(const CLI::App& program) {
+  for (const char* command : {"train", "embed", "classify", "doctor", "tune", "knn", "walk"}) {
+    if (program.got_subcommand(command)) ranks = &edgestep::world();
   }
+  if (is_root()) return;
+  std::cout.setstate(std::ios::failbit);
+  std::cerr.setstate(std::ios::failbit);
+}
 
+int run(int count, char** arguments) {
   CLI::App program("Trains graph embeddings and classifiers, on the CPU or on a GPU.", "edgestep");
   program.set_version_flag("--version", "edgestep " EDGESTEP_VERSION);
   program.require_subcommand(0, 1);
@@ -62,6 +69,7 @@ int run(int count, char** arguments) {
   edgestep::cli::add_inspect(program);
   edgestep::cli::add_generate(program);
   edgestep::cli::add_doctor(program);
+  program.parse_complete_callback([&] { join_ranks(program); });  // It precedes the command's own.
   try {
     program.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
@@ -69,8 +77,7 @@ int run(int count, char** arguments) {
   } catch (const edgestep::NeedsRanks& needed) {
     return edgestep::cli::launch_ranks(needed.count, {arguments + 1, count - 1});
   }
-  if (ranks->is_root() && !std::cout.flush())
-    throw edgestep::Error("cannot write to standard output");
+  if (is_root() && !std::cout.flush()) throw edgestep::Error("cannot write to standard output");
   if (!program.get_subcommands().empty()) return 0;
   std::cerr << program.help();
   return bad_input;

@@ -173,6 +173,14 @@ TEST_F(RanksTest, NcclThatHangsInItsStartOrFirstSumEndsTheJob) {
 }
 #endif
 
+// Starting MPI would fail here, since no launcher has set the variable.
+TEST_F(RanksTest, CommandsThatUseNoRanksDoNotStartMpi) {
+  for (const char* command : {"--version", "train --help", "inspect graph.txt",
+                              "generate communities -o other.txt --nodes 100"}) {
+    succeed(command, "PMI_SIZE=2 OMPI_MCA_ess_singleton_isolated=1");
+  }
+}
+
 TEST_F(RanksTest, WhatCannotWorkOnSeveralRanksIsRefused) {
   expect_failure(1, "MPI sees one", "train run.yaml",
                  "SLURM_STEP_NUM_TASKS=2 OMPI_MCA_ess_singleton_isolated=1");

@@ -7,16 +7,32 @@
 #include <filesystem>
 
 #include "backend/modules.h"
+#include "core/log.h"
 #include "core/text.h"
 
 namespace edgestep {
 namespace {
 
-/// mpirun's word comes first, because under Slurm its daemons are the tasks.
+/// Returns 0 if the variable is not set.
+int count_in(const char* variable) {
+  const char* count = std::getenv(variable);
+  return count != nullptr ? parse_number<int>(count).value_or(1) : 0;
+}
+
+/// The processes that were started to work together. mpirun's word comes first, because under Slurm
+/// its daemons are the tasks.
 int processes_launched() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const char* count = std::getenv(name)) return parse_number<int>(count).value_or(1);
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
+    if (const int count = count_in(name); count > 0) return count;
   }
+  // Slurm's tasks can find each other only through PMIx or PMI, which give each its rank.
+  const int tasks = count_in("SLURM_STEP_NUM_TASKS");
+  if (tasks <= 1 || std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr)
+    return tasks;
+  note(
+      "Slurm started {} tasks without PMIx or PMI, so each runs on its own; for one job on all of "
+      "them, use srun --mpi=pmix",
+      tasks);
   return 1;
 }
 

@@ -5,7 +5,8 @@
 
 namespace edgestep {
 
-/// The ranks that mpirun or srun started. The first call starts MPI, unless there is only one.
+/// The ranks that mpirun or srun started. The first call starts MPI, unless there is only one. A
+/// task that Slurm started without PMIx or PMI is a rank on its own.
 Ranks& world();
 
 /// A job's run.device lists several devices, but it has one process.

@@ -181,9 +181,19 @@ TEST_F(RanksTest, CommandsThatUseNoRanksDoNotStartMpi) {
   }
 }
 
+TEST_F(RanksTest, SlurmsTasksWithoutPmiRunOnTheirOwnAndSaySo) {
+  for (const char* command : {"train run.yaml", "walk graph.txt -o walks.txt"}) {
+    EXPECT_THAT(succeed(command, "SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=2").errors,
+                HasSubstr("4 tasks without PMIx or PMI, so each runs on its own"));
+  }
+  EXPECT_TRUE(exists(path("run/embeddings.h5")));
+}
+
 TEST_F(RanksTest, WhatCannotWorkOnSeveralRanksIsRefused) {
-  expect_failure(1, "MPI sees one", "train run.yaml",
-                 "SLURM_STEP_NUM_TASKS=2 OMPI_MCA_ess_singleton_isolated=1");
+  for (const std::string rank : {"PMI_RANK=0", "PMIX_RANK=0"}) {
+    expect_failure(1, "MPI sees one", "train run.yaml",
+                   rank + " SLURM_STEP_NUM_TASKS=2 OMPI_MCA_ess_singleton_isolated=1");
+  }
   expect_failure(2, "model.dimension", "train run.yaml --set model.dimension=2", mpirun(2));
   expect_failure(2, "one process", "walk graph.txt -o walks.txt", mpirun(2));
 }

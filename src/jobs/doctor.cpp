@@ -56,7 +56,7 @@ Json examine(const std::function<std::unique_ptr<Backend>()>& open,
     if (!wrong.empty()) result["wrong"] = wrong;
     result["passed"] = wrong.empty();
     if (timed_nodes > 0) result["times"] = time_operations(*backend, timed_nodes);
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     result["problem"] = error.what();
   }
   return result;

@@ -20,7 +20,7 @@ fs::path own_module() {
         "this edgestep was built without CUDA (install the CUDA toolkit, put nvcc on PATH and "
         "build in a new folder)");
   }
-  // Asking for the driver first spares machines without one the loading of cuBLAS and cuSPARSE.
+  // Asking for the driver first spares machines without one the loading of cuBLAS.
   if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) == nullptr) {
     throw Error(
         "there is no NVIDIA driver (libcuda.so.1 is missing: install the driver or, in a "

@@ -23,8 +23,6 @@ struct Matrix {
   float& operator()(std::int64_t row, std::int64_t column) const {
     return row_major ? line(row)[column] : line(column)[row];
   }
-
-  Matrix transposed() const { return {name, values, columns, rows, leading_dimension, !row_major}; }
 };
 
 /// These abort, because the libraries check none of this and a GPU may not notice.

@@ -4,10 +4,23 @@ set(EDGESTEP_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 
 add_library(edgestep_cuda MODULE ${cuda_sources})
 target_link_libraries(edgestep_cuda PRIVATE edgestep_headers edgestep_warnings CUDA::cublas
-                                            ${CMAKE_DL_LIBS})
+                                            CUDA::cublasLt ${CMAKE_DL_LIBS})
 target_compile_options(edgestep_cuda PRIVATE --extended-lambda)
 set_target_properties(edgestep_cuda PROPERTIES CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden
                                                LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# The module looks first in the toolkit that built it, which the loader need not know. CMake leaves
+# the compiler's own folders out of a run path, so they are named here: the real folder, and then
+# the link, which outlives an upgrade. A DT_RPATH precedes LD_LIBRARY_PATH, and a DT_RUNPATH does
+# not. cuBLAS has only the second kind, so the module itself asks for the matching cuBLASLt.
+get_target_property(cublas CUDA::cublas IMPORTED_LOCATION)
+cmake_path(GET cublas PARENT_PATH toolkit_libraries)
+file(REAL_PATH ${toolkit_libraries} run_path)
+list(APPEND run_path ${toolkit_libraries})
+set_property(TARGET edgestep_cuda APPEND PROPERTY BUILD_RPATH ${run_path})
+set_property(TARGET edgestep_cuda APPEND PROPERTY INSTALL_RPATH ${run_path})
+target_link_options(edgestep_cuda PRIVATE LINKER:--disable-new-dtags,--no-as-needed)
+
 if(NCCL_INCLUDE_DIR)
   set_source_files_properties(communicator.cu PROPERTIES
     COMPILE_DEFINITIONS EDGESTEP_WITH_NCCL=1 INCLUDE_DIRECTORIES ${NCCL_INCLUDE_DIR})

@@ -39,6 +39,16 @@ TEST_F(DeviceChoiceTest, TheModuleThatShipsLoadsAndReportsThatThereIsNoGpu) {
                  "CUDA_VISIBLE_DEVICES= EDGESTEP_CUDA_MODULE='" EDGESTEP_NVCC_MODULE "'");
 }
 
+TEST_F(DeviceChoiceTest, TheModuleThatShipsPrefersItsOwnToolkitToTheLibraryPath) {
+  for (const char* library : {"cublas", "cublasLt"}) {
+    for (const int version : {12, 13})
+      write(fmt::format("other/lib{}.so.{}", library, version), "This is no library.");
+  }
+  expect_failure(1, "NVIDIA driver", "train run.yaml --set run.device=cuda",
+                 "LD_LIBRARY_PATH=other:\"$LD_LIBRARY_PATH\" CUDA_VISIBLE_DEVICES= "
+                 "EDGESTEP_CUDA_MODULE='" EDGESTEP_NVCC_MODULE "'");
+}
+
 TEST_F(DeviceChoiceTest, EachReasonForAnUnusableGpuIsGiven) {
   const std::string train = "train run.yaml --set run.device=cuda";
   expect_failure(1, "no NVIDIA driver", train, emulated + "EDGESTEP_EMULATOR_DRIVER=none");

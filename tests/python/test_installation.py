@@ -28,6 +28,17 @@ def test_the_example_builds_against_an_installation_and_trains_both_models(prefi
     assert lines[-1].startswith("test accuracy ")
 
 
+def test_an_installed_cuda_module_prefers_its_own_toolkit_to_the_library_path(prefix):
+    modules = list(prefix.glob("lib*/libedgestep_cuda.so"))
+    if not modules:
+        pytest.skip("there is no CUDA toolkit")
+    for name in ("cublas.so.12", "cublas.so.13", "cublasLt.so.12", "cublasLt.so.13"):
+        shutil.copy(BUILD / "tests/libmock_no_locks.so", f"lib{name}")
+    found = run("env", f"LD_LIBRARY_PATH={Path.cwd()}", "ldd", modules[0])
+    libraries = [Path(line.split()[2]) for line in found.splitlines() if "libcublas" in line]
+    assert [file.exists() and file.parent != Path.cwd() for file in libraries] == [True, True]
+
+
 def test_an_installed_program_trains_and_finds_its_cuda_module(prefix):
     program = prefix / "bin/edgestep"
     run(

@@ -1,5 +1,5 @@
-# All that building edgestep needs, without root and without a GPU. tools/quickstart uses it where
-# it cannot use apt. CUDA 12 also serves the P100 and the V100, which CUDA 13 dropped.
+# All that building edgestep needs, without root and without a GPU. tools/conda-run installs it for
+# the tools that cannot use apt. CUDA 12 also serves the P100 and the V100, which CUDA 13 dropped.
 name: edgestep
 channels: [conda-forge, nodefaults]
 dependencies:
@@ -23,6 +23,8 @@ dependencies:
   - tbb-devel
   - yaml-cpp
   - zlib
+  - gmock
+  - gtest
   - cuda-version 12.*
   - cuda-nvcc
   - cuda-cudart-dev

@@ -14,5 +14,5 @@ endif()
 if(EDGESTEP_WERROR)
   target_compile_options(edgestep_warnings INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xptxas=--warn-on-spills>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
 endif()

@@ -8,6 +8,10 @@ target_link_libraries(edgestep_cuda PRIVATE edgestep_headers edgestep_warnings C
 target_compile_options(edgestep_cuda PRIVATE --extended-lambda)
 set_target_properties(edgestep_cuda PROPERTIES CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden
                                                LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# The kernels' registers are budgeted for Turing and later. Older cards may spill a few.
+if(EDGESTEP_WERROR AND NOT CMAKE_CUDA_ARCHITECTURES MATCHES "(^|;)([56][0-9]|7[02])(-|;|$)")
+  target_compile_options(edgestep_cuda PRIVATE -Xptxas=--warn-on-spills)
+endif()
 
 # The module looks first in the toolkit that built it, which the loader need not know. CMake leaves
 # the compiler's own folders out of a run path, so they are named here: the real folder, and then

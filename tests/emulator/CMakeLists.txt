@@ -1,5 +1,5 @@
 # Runs unmodified CUDA sources on the CPU. See docs/emulator.md.
-find_package(Boost 1.74 REQUIRED COMPONENTS context)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 find_package(fmt REQUIRED)
 
 # The emulator's own code is never instrumented, and is optimised in every build type: whole

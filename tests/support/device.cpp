@@ -48,6 +48,11 @@ std::optional<emulator::Counters> emulator_counters() {
   return counters;
 }
 
+Index real_size_nodes() {
+  const bool is_real_gpu = !device().is_host() && !emulator_counters();
+  return std::stol(setting("EDGESTEP_TEST_NODES", is_real_gpu ? "32768" : "200"));
+}
+
 testing::AssertionResult close_to(const std::vector<double>& actual,
                                   const std::vector<double>& expected, double tolerance) {
   if (actual.size() != expected.size() || expected.empty()) {

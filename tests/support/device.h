@@ -17,6 +17,9 @@ Backend& device();
 Backend& cpu();
 /// Empty unless the device is emulated.
 std::optional<emulator::Counters> emulator_counters();
+/// The nodes that the tests of real sizes take: EDGESTEP_TEST_NODES, or else enough to fill a real
+/// GPU, and few on any other device.
+Index real_size_nodes();
 
 /// Device memory that lasts for the test. Each array is an allocation of its own, so that the
 /// emulator sees an overrun.

@@ -59,7 +59,8 @@ if(EDGESTEP_PYTHON)
     set_tests_properties(python.${name} PROPERTIES ENVIRONMENT
       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;EDGESTEP_BUILD=${PROJECT_BINARY_DIR}")
   endforeach()
-  set_tests_properties(python.test_docs python.test_installation python.test_report PROPERTIES LABELS slow)
+  set_tests_properties(python.test_docs python.test_gpu_check python.test_installation python.test_report
+                       PROPERTIES LABELS slow)
 endif()
 
 # One suite, run on every device. See support/device.h.

@@ -1,0 +1,105 @@
+"""tools/gpu-check, with the emulated module for a GPU."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import BUILD, SOURCE
+
+EMULATED = BUILD / "tests/libemulated_hooks.so"
+pytestmark = pytest.mark.skipif(not EMULATED.exists(), reason="there is no CUDA toolkit")
+
+
+def write_script(file, text):
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(f"#!/bin/sh\n{text}\n")
+    file.chmod(0o755)
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("made")
+    subprocess.run([SOURCE / "tools/make-bundle", BUILD, folder], check=True)
+    return folder
+
+
+@pytest.fixture
+def bundle(made):
+    """The device tests have runs of their own, so a script takes their place."""
+    folder = Path(shutil.copytree(made, "bundle")).absolute()
+    write_script(folder / "bin/device_tests", "")
+    write_script(Path("mocks/compute-sanitizer"), 'echo sanitizer "$@"')
+    write_script(Path("mocks/python3"), "exit 1")
+    return folder
+
+
+def check(bundle, *arguments, **variables):
+    mocked = {
+        "EDGESTEP_CUDA_MODULE": str(EMULATED),
+        "PATH": f"{Path('mocks').absolute()}:{os.environ['PATH']}",
+    }
+    return subprocess.run(
+        [bundle / "tools/gpu-check", *arguments],
+        capture_output=True,
+        text=True,
+        env=os.environ | mocked | variables,
+    )
+
+
+def test_a_sound_gpu_passes_and_is_timed_from_both_kinds_of_file(bundle):
+    done = check(bundle)
+    report = Path("gpu-check.txt").read_text()
+    assert done.returncode == 0, report
+    for storage in ("plain", "gzip"):
+        assert re.search(rf"EdgeConv, {storage}: passed.*\n  [\d,]+ graphs?/s", done.stdout)
+    assert done.stdout.count("two runs bit for bit: passed") == 3
+    assert "--tool=racecheck --kernel-name kns=_ZN8edgestep" in report
+
+
+def test_it_goes_on_after_the_doctor_finds_a_fault(bundle):
+    done = check(bundle, EDGESTEP_EMULATOR_SKIP_KERNEL="drop_channels")
+    assert done.returncode == 1
+    assert "wrong: dropout" in Path("gpu-check.txt").read_text()
+    for line in ("Doctor: FAILED", "Watch Your Step, exact: passed", "Memory accesses: passed"):
+        assert line in done.stdout
+
+
+def test_it_goes_on_after_a_doctor_that_overruns(bundle):
+    write_script(
+        Path("mocks/timeout"),
+        f'case "$*" in *doctor) exit 124 ;; esac\nexec {shutil.which("timeout")} "$@"',
+    )
+    done = check(bundle)
+    assert "Doctor: FAILED, since it took over" in done.stdout
+    assert "EdgeConv, gzip: passed" in done.stdout
+
+
+def test_it_stops_with_the_reason_where_there_is_no_gpu(bundle):
+    done = check(bundle, EDGESTEP_EMULATOR_DRIVER="old")
+    assert done.returncode == 1
+    assert "There is no GPU to check: the NVIDIA driver is too old" in done.stdout
+    assert "Operations" not in done.stdout
+
+
+def test_the_bundle_holds_every_library_of_its_programs(made):
+    for program in ("edgestep", "device_tests"):
+        listed = subprocess.run(
+            [made / "libc/ld.so", "--library-path", f"{made}/libc:{made}/lib", "--inhibit-rpath"]
+            + ["", "--list", made / "bin" / program],
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        folders = {Path(file).parent for file in re.findall(r"=> (\S+)", listed.stdout)}
+        assert folders == {made / "lib", made / "libc"}
+
+
+def test_a_bundle_of_30_mib_is_refused(bundle):
+    assert check(bundle, "--bundle", "small.tar.gz").returncode == 0
+    (bundle / "lib/large").write_bytes(os.urandom(30 << 20))
+    done = check(bundle, "--bundle", "large.tar.gz")
+    assert (done.returncode, Path("large.tar.gz").exists()) == (1, False)
+    assert "must stay under 30 MiB" in done.stderr

@@ -1,4 +1,6 @@
 // cuBLAS is column-major, so it sees each of our matrices transposed: outᵀ = op(b)ᵀ · op(a)ᵀ.
+#include <cstdlib>
+
 #include "cuda_backend.cuh"
 
 namespace edgestep::cuda {
@@ -22,8 +24,10 @@ cublasHandle_t CudaBackend::cublas() {
     check_cublas(cublasCreate(&handle), "start");
     cublas_.reset(handle);
     check_cublas(cublasSetStream(handle, queue_.stream), "join the stream");
-    // In the default mode, NVIDIA_TF32_OVERRIDE=1 makes cuBLAS round the operands to TF32.
-    check_cublas(cublasSetMathMode(handle, CUBLAS_PEDANTIC_MATH), "choose float32 arithmetic");
+    // The variable can make the default mode round the operands to TF32. The pedantic mode never
+    // does, but may be slower.
+    if (std::getenv("NVIDIA_TF32_OVERRIDE") != nullptr)
+      check_cublas(cublasSetMathMode(handle, CUBLAS_PEDANTIC_MATH), "choose float32 arithmetic");
   }
   return cublas_.get();
 }

@@ -13,6 +13,7 @@ dependencies:
   - fmt
   - hdf5 1.14.* nompi*
   - libboost-devel
+  - libdeflate
   - libiconv
   - libhwy
   - liblbfgs

@@ -64,6 +64,14 @@ class CudaBackend final : public Backend {
   void attention_gradient(const AttentionLoss& loss, View<float> gradient,
                           View<double> total) override;
 
+  void choose_nodes(const Subsets& subsets, View<Node> chosen, View<Index> draws) override;
+  void assemble(const Assembly& assembly, Matrix<float> features,
+                Matrix<float> coordinates) override;
+  void move_points(const Moves& moves, Matrix<float> points, Matrix<float> features) override;
+  void standardise(View<const double> means, View<const double> deviations,
+                   Matrix<float> rows) override;
+  void list_offsets(const Offsets& offsets, View<Index> out) override;
+
   void knn(Matrix<const float> points, const Neighbours& neighbours, Scratch scratch) override;
   Index knn_scratch_bytes(const BatchShape& shape, Index coordinates) override;
   void reverse(const Neighbours& neighbours, View<std::byte> reversed, Scratch scratch) override;

@@ -12,8 +12,9 @@ file(RELATIVE_PATH libraries_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_I
 set_source_files_properties(backend/modules.cpp PROPERTIES
   COMPILE_DEFINITIONS EDGESTEP_LIBRARIES_FROM_PROGRAM="${libraries_from_program}")
 set_source_files_properties(io/arrays/hdf5_lzf.cpp PROPERTIES INCLUDE_DIRECTORIES ${LZF_INCLUDE_DIR})
-# Both devices must round distances alike.
-set_source_files_properties(cpu/knn_by_tree.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# Both devices must round inputs and distances alike.
+set_source_files_properties(core/assembly.cpp cpu/knn_by_tree.cpp PROPERTIES
+  COMPILE_OPTIONS -ffp-contract=off)
 
 # report.html is one text in the library, with its style and scripts within it.
 file(READ report/page/page.html EDGESTEP_REPORT_PAGE)

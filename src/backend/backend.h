@@ -4,6 +4,7 @@
 #include <string>
 
 #include "backend/graph_operations.h"
+#include "backend/input_operations.h"
 #include "backend/loss_operations.h"
 #include "backend/matrix_operations.h"
 #include "backend/message_operations.h"
@@ -24,6 +25,7 @@ class Backend : public Memory,
                 public GraphOperations,
                 public MatrixOperations,
                 public LossOperations,
+                public InputOperations,
                 public NeighbourOperations,
                 public MessageOperations,
                 public NormOperations,

@@ -121,6 +121,12 @@ Schema training_schema(ClassifierConfig& config, Command command) {
   schema.add("data.tu", config.data.tu, path(),
              "A folder in the TU text format, in place of files.");
   add_input_mapping(schema, config.data);
+  schema.add("data.check", config.check,
+             choice<DataCheck>({{"auto", DataCheck::automatic},
+                                {"first", DataCheck::first},
+                                {"as_read", DataCheck::as_read}}),
+             "Whether every graph is read once before training, or checked as it is read. With "
+             "auto, a set of up to 128 MiB is checked first.");
   schema.add("data.standardise", config.standardise, flag(),
              "Gives each feature mean 0 and deviation 1 over the training set's nodes.");
   schema.add(

@@ -12,8 +12,12 @@ struct SplitSource {
   std::filesystem::path file;
 };
 
+/// When the graphs' values are checked: all before training, or each as it is read.
+enum class DataCheck { automatic, first, as_read };
+
 struct ClassifierConfig {
   GraphSetSource data;
+  DataCheck check = DataCheck::automatic;
   bool standardise = false;
   SplitSource split;
   std::uint64_t split_seed = 0;

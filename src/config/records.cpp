@@ -18,11 +18,11 @@ struct AddedKey {
 };
 
 /// Every key that has been added since the first release.
-constexpr std::array<AddedKey, 0> added_keys{};
+constexpr std::array added_keys{AddedKey{ModelKind::edge_conv, "data.check", "first"}};
 
 bool cannot_change_result(const std::string& key) {
-  return key == "run" || key == "data.files" || key == "data.tu" || key == "model.weights" ||
-         key == "model.warm_start" || key.ends_with(".file");
+  return key == "run" || key == "data.files" || key == "data.tu" || key == "data.check" ||
+         key == "model.weights" || key == "model.warm_start" || key.ends_with(".file");
 }
 
 void flatten(const std::string& key, const Value& value, Settings& settings) {

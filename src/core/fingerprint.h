@@ -1,6 +1,6 @@
 #pragma once
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include <vector>
 
@@ -13,10 +13,8 @@ class Fingerprint {
  public:
   template <class T>
   Fingerprint& add(View<T> values) {
-    const auto* size = reinterpret_cast<const Bytef*>(&values.size);
-    value_ = crc32_z(value_, size, sizeof(values.size));
-    if (values.empty()) return *this;
-    value_ = crc32_z(value_, reinterpret_cast<const Bytef*>(values.data), values.bytes());
+    value_ = libdeflate_crc32(value_, &values.size, sizeof(values.size));
+    if (!values.empty()) value_ = libdeflate_crc32(value_, values.data, values.bytes());
     return *this;
   }
 
@@ -28,7 +26,7 @@ class Fingerprint {
   Index value() const { return static_cast<Index>(value_); }
 
  private:
-  uLong value_ = 0;
+  std::uint32_t value_ = 0;
 };
 
 }  // namespace edgestep

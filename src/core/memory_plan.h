@@ -40,13 +40,19 @@ class Buffer {
 
 /// Puts the values at the start of the buffer, and returns that part.
 template <class T>
-View<T> upload(Memory& memory, const std::vector<T>& values, const Buffer<T>& buffer) {
-  if (std::ssize(values) > buffer.view().size) {
+View<T> upload(Memory& memory, View<const std::type_identity_t<T>> values,
+               const Buffer<T>& buffer) {
+  if (values.size > buffer.view().size) {
     throw Error("an upload exceeds its planned buffer; please report this as a bug");
   }
-  const View<T> part = buffer.view().part(0, std::ssize(values));
-  memory.upload(values.data(), part);
+  const View<T> part = buffer.view().part(0, values.size);
+  memory.upload(values.data, part);
   return part;
+}
+
+template <class T>
+View<T> upload(Memory& memory, const std::vector<T>& values, const Buffer<T>& buffer) {
+  return upload(memory, view_of(values), buffer);
 }
 
 /// Scratch memory that all operations share, as large as the largest need.

@@ -76,6 +76,13 @@ EDGESTEP_PORTABLE float signed_unit(std::uint32_t bits) {
   return static_cast<float>(static_cast<std::int32_t>(bits)) * 0x1p-31F;
 }
 
+/// Maps half of a block to [0, 1).
+EDGESTEP_PORTABLE double unit(const RandomBlock& block, Index half) {
+  const std::uint64_t high = half == 0 ? block.bits[0] : block.bits[2];
+  const std::uint32_t low = half == 0 ? block.bits[1] : block.bits[3];
+  return static_cast<double>(high << 21 | low >> 11) * 0x1p-53;
+}
+
 /// A stream's numbers in order, for host code that draws one after another.
 class RandomSequence {
  public:
@@ -84,8 +91,7 @@ class RandomSequence {
   /// Uniform in [0, 1).
   double unit() {
     if (drawn_ % 2 == 0) block_ = stream_.block(drawn_ / 2, 0);
-    const std::uint32_t* words = block_.bits + drawn_++ % 2 * 2;
-    return static_cast<double>(std::uint64_t{words[0]} << 21 | words[1] >> 11) * 0x1p-53;
+    return edgestep::unit(block_, drawn_++ % 2);
   }
 
   Index below(Index bound) { return static_cast<Index>(unit() * static_cast<double>(bound)); }

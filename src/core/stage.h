@@ -5,12 +5,26 @@
 
 namespace edgestep {
 
-/// What a run spends its time on. Watch Your Step fuses its two passes into `gradients`.
-enum class Stage { read, knn, walks, forward, backward, gradients, update, evaluate, save, wait };
+/// What a run spends its time on. Watch Your Step fuses its two passes into `gradients`. The device
+/// is `starved` while it waits for the host's next batch, and `wait` is the host waiting for it.
+enum class Stage {
+  read,
+  starved,
+  input,
+  knn,
+  walks,
+  forward,
+  backward,
+  gradients,
+  update,
+  evaluate,
+  save,
+  wait
+};
 
 inline constexpr std::array stage_names{
-    "read",   "kNN",      "walks", "forward", "backward", "forward and backward",
-    "update", "evaluate", "save",  "waiting"};
+    "read",     "waiting for data",     "input",  "kNN",      "walks", "forward",
+    "backward", "forward and backward", "update", "evaluate", "save",  "waiting"};
 
 inline const char* name_of(Stage stage) { return stage_names[static_cast<std::size_t>(stage)]; }
 

@@ -127,10 +127,14 @@ void try_readout(Workbench& bench, const Neighbours& neighbours, Scratch scratch
 
 }  // namespace
 
-void try_neighbours(Workbench& bench, Index nodes) { try_knn(bench, nodes); }
+void try_neighbours(Workbench& bench, Index nodes) {
+  try_input(bench, nodes);
+  try_knn(bench, nodes);
+}
 
 void try_layers(Workbench& bench, Index nodes) {
   Backend& backend = bench.backend();
+  try_input(bench, nodes);
   const Neighbours neighbours = try_knn(bench, nodes);
   const Scratch scratch = bench.scratch(
       std::max({backend.reverse_scratch_bytes({neighbours.graphs(), nodes, nodes * k}),

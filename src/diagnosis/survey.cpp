@@ -95,7 +95,7 @@ Json survey_cpu() {
 }
 
 Json survey_libraries() {
-  prepare_hdf5();
+  const Hdf5Lock lock;
   std::array<unsigned, 3> version{};
   H5get_libversion(&version[0], &version[1], &version[2]);
   Json filters;

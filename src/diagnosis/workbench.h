@@ -77,6 +77,7 @@ class Workbench {
 // Each tries a group of operations on about this many nodes.
 void try_walks(Workbench& bench, Index nodes);
 void try_powers(Workbench& bench, Index nodes);
+void try_input(Workbench& bench, Index nodes);
 void try_neighbours(Workbench& bench, Index nodes);
 void try_layers(Workbench& bench, Index nodes);
 void try_optimisers(Workbench& bench, Index nodes);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
+#include <vector>
 
-#include "core/random.h"
-#include "graph/batch.h"
+#include "core/types.h"
 
 namespace edgestep {
 
@@ -19,10 +21,11 @@ struct Augmentation {
 
   bool moves_points() const { return rotate || !scale.empty() || shift > 0 || jitter > 0; }
   /// Of a graph of this many.
-  Index kept_nodes(Index nodes) const;
-
-  /// A graph's changes depend on the stream and on its number, not on its place in the batch.
-  void apply(GraphBatch& batch, RandomStream random) const;
+  Index kept_nodes(Index nodes) const {
+    if (subset == 0) return nodes;
+    const double wanted = subset < 1 ? std::round(subset * static_cast<double>(nodes)) : subset;
+    return std::min(nodes, std::max<Index>(1, static_cast<Index>(wanted)));
+  }
 };
 
 }  // namespace edgestep

@@ -1,35 +1,63 @@
 #include "graph/batch.h"
 
+#include <libdeflate.h>
+
+#include <cmath>
+#include <numeric>
+
 namespace edgestep {
 
-void GraphBatch::clear() {
-  graphs.clear();
-  graph_offsets.resize(1);
-  features.clear();
-  coordinates.clear();
-  edge_offsets.resize(1);
-  sources.clear();
+Index InputMapping::node_bytes() const {
+  return std::accumulate(plane_bytes.begin(), plane_bytes.end(), Index{0});
 }
 
-void GraphBatch::append(const GraphBatch& other, Index place) {
-  const Index begin = other.graph_offsets[place];
-  const Index end = other.graph_offsets[place + 1];
-  const auto append_rows = [&](std::vector<float>& to, const std::vector<float>& from,
-                               Index width) {
-    to.insert(to.end(), from.begin() + begin * width, from.begin() + end * width);
-  };
-  feature_count = other.feature_count;
-  coordinate_count = other.coordinate_count;
-  append_rows(features, other.features, feature_count);
-  append_rows(coordinates, other.coordinates, coordinate_count);
-  for (Index node = begin; node < end && coordinate_count == 0; ++node) {
-    for (Index edge = other.edge_offsets[node]; edge < other.edge_offsets[node + 1]; ++edge) {
-      sources.push_back(static_cast<Node>(other.sources[edge] - begin + nodes()));
+Assembly InputMapping::assembly(const GraphBatch& batch) const {
+  return {view_of(columns),
+          view_of(tables),
+          view_of(batch.room).part(0, batch.nodes() * node_bytes()),
+          batch.nodes(),
+          as_matrix(view_of(batch.means), batch.size(), centred_count),
+          view_of(batch.graph_offsets)};
+}
+
+void InputMapping::find_means(GraphBatch& batch) const {
+  batch.means.resize(batch.size() * centred_count);
+  const Assembly values = assembly(batch);
+  // The means are numbered in the order of the columns, and a coordinate may repeat a feature's.
+  Index next = 0;
+  for (const InputColumn column : columns) {
+    if (column.mean != next) continue;
+    for (Index place = 0; place < batch.size(); ++place) {
+      const RowRange nodes = batch.nodes_of(place);
+      double sum = 0;
+      for (Index i = 0; i < nodes.count; ++i) sum += values.stored(column, nodes[i]);
+      // A bad value must spoil only its own node, which the error then names.
+      batch.means[place * centred_count + next] =
+          std::isfinite(sum) && nodes.count > 0 ? sum / static_cast<double>(nodes.count) : 0;
     }
-    edge_offsets.push_back(std::ssize(sources));
+    ++next;
   }
-  graphs.push_back(other.graphs[place]);
-  graph_offsets.push_back(nodes() + end - begin);
+}
+
+std::uint32_t InputMapping::checksum(const GraphBatch& batch, Index place) const {
+  const RowRange nodes = batch.nodes_of(place);
+  if (nodes.count == 0) return 0;
+  std::uint32_t sum = 0;
+  const std::byte* plane = batch.room.data();
+  for (const Index bytes : plane_bytes) {
+    sum = libdeflate_crc32(sum, plane + nodes.first * bytes, nodes.count * bytes);
+    plane += batch.nodes() * bytes;
+  }
+  if (coordinate_count() > 0) return sum;
+
+  const Index* offsets = &batch.edge_offsets[nodes.first];
+  std::vector<Node> edges;
+  edges.reserve(nodes.count + offsets[nodes.count] - offsets[0]);
+  for (Index i = 0; i < nodes.count; ++i)
+    edges.push_back(static_cast<Node>(offsets[i + 1] - offsets[i]));
+  for (Index edge = offsets[0]; edge < offsets[nodes.count]; ++edge)
+    edges.push_back(static_cast<Node>(batch.sources[edge] - nodes.first));
+  return libdeflate_crc32(sum, edges.data(), view_of(edges).bytes());
 }
 
 }  // namespace edgestep

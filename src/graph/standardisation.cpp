@@ -4,42 +4,43 @@
 
 namespace edgestep {
 
-void Standardisation::apply(GraphBatch& batch) const {
-  if (mean.empty()) return;
-  const Matrix<float> rows = as_matrix(view_of(batch.features), batch.nodes(), std::ssize(mean));
-  for (Index node = 0; node < rows.rows; ++node) {
+void FeatureMoments::measure(Matrix<const float> rows) {
+  count_ = static_cast<double>(rows.rows);
+  mean_.assign(rows.columns, 0);
+  squares_.assign(rows.columns, 0);
+  // Measuring from the first row keeps a large mean from cancelling the spread's digits.
+  for (Index row = 1; row < rows.rows; ++row) {
     for (Index i = 0; i < rows.columns; ++i) {
-      rows(node, i) = static_cast<float>((rows(node, i) - mean[i]) / deviation[i]);
+      const double distance = double{rows(row, i)} - rows(0, i);
+      mean_[i] += distance;
+      squares_[i] += distance * distance;
     }
+  }
+  for (Index i = 0; i < rows.columns && rows.rows > 0; ++i) {
+    squares_[i] -= mean_[i] * mean_[i] / count_;
+    mean_[i] = rows(0, i) + mean_[i] / count_;
   }
 }
 
-void FeatureMoments::add(const GraphBatch& batch) {
-  const auto rows = as_matrix(view_of(batch.features), batch.nodes(), batch.feature_count);
-  if (rows.rows == 0) return;
-  if (count_ == 0) {
-    origin_.assign(rows.row(0), rows.row(1));
-    sum_.resize(rows.columns);
-    squares_.resize(rows.columns);
+/// Chan, Golub and LeVeque's update.
+void FeatureMoments::add(const FeatureMoments& other) {
+  if (other.count_ == 0) return;
+  mean_.resize(other.mean_.size());
+  squares_.resize(other.mean_.size());
+  const double share = other.count_ / (count_ + other.count_);
+  for (std::size_t i = 0; i < mean_.size(); ++i) {
+    const double distance = other.mean_[i] - mean_[i];
+    mean_[i] += distance * share;
+    squares_[i] += other.squares_[i] + distance * distance * count_ * share;
   }
-  count_ += rows.rows;
-  for (Index node = 0; node < rows.rows; ++node) {
-    for (Index i = 0; i < rows.columns; ++i) {
-      const double value = rows(node, i) - origin_[i];
-      sum_[i] += value;
-      squares_[i] += value * value;
-    }
-  }
+  count_ += other.count_;
 }
 
 Standardisation FeatureMoments::standardisation() const {
-  Standardisation result;
-  for (std::size_t i = 0; i < origin_.size(); ++i) {
-    const double mean = sum_[i] / static_cast<double>(count_);
-    const double variance = squares_[i] / static_cast<double>(count_) - mean * mean;
-    result.mean.push_back(origin_[i] + mean);
-    result.deviation.push_back(variance > 0 ? std::sqrt(variance) : 1);
-  }
+  if (count_ == 0) return {};
+  Standardisation result{mean_};
+  for (const double squares : squares_)
+    result.deviation.push_back(squares > 0 ? std::sqrt(squares / count_) : 1);
   return result;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "graph/batch.h"
+#include <vector>
+
+#include "core/view.h"
 
 namespace edgestep {
 
@@ -8,23 +10,21 @@ namespace edgestep {
 struct Standardisation {
   std::vector<double> mean;
   std::vector<double> deviation;
-
-  void apply(GraphBatch& batch) const;
 };
 
-/// The mean and the spread of each feature over all the nodes seen.
+/// The mean and the spread of each feature over some nodes.
 class FeatureMoments {
  public:
-  void add(const GraphBatch& batch);
+  /// Replaces them by those of the rows.
+  void measure(Matrix<const float> rows);
+  void add(const FeatureMoments& other);
   /// A constant feature is only centred.
   Standardisation standardisation() const;
 
  private:
-  Index count_ = 0;
-  // Measuring from the first node keeps a large mean from cancelling the spread's digits.
-  std::vector<double> origin_;
-  std::vector<double> sum_;
-  std::vector<double> squares_;
+  double count_ = 0;
+  std::vector<double> mean_;
+  std::vector<double> squares_;  ///< summed, of the distances from the mean
 };
 
 }  // namespace edgestep

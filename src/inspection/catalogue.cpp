@@ -30,7 +30,7 @@ bool Entry::is_called(std::initializer_list<std::string_view> words) const {
   });
 }
 
-Catalogue::Catalogue(ArrayFile& file) : file_(file) {
+Catalogue::Catalogue(ArraySource& file) : file_(file) {
   add("", 0);
   if (visited_ > most_names) listing_ += "  and more\n";
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/arrays/array_file.h"
+#include "io/arrays/array_source.h"
 
 namespace edgestep {
 
@@ -19,7 +19,7 @@ struct Entry {
 /// All that a file holds. Groups that are named alike, but for a number, count as one.
 class Catalogue {
  public:
-  explicit Catalogue(ArrayFile& file);
+  explicit Catalogue(ArraySource& file);
 
   const std::vector<Entry>& entries() const { return entries_; }
   /// The groups that are sparse matrices.
@@ -33,7 +33,7 @@ class Catalogue {
   void add_array(const std::string& name);
   void add_numbered(const std::string& group, std::vector<std::string>& members, int depth);
 
-  ArrayFile& file_;
+  ArraySource& file_;
   std::vector<Entry> entries_;
   std::vector<std::string> matrices_;
   std::string listing_;

@@ -242,7 +242,8 @@ class Guesser {
           beside.path().stem().string().find("geo") != std::string::npos)
         tables.insert(beside);
     }
-    if (tables.empty() || !is_zip(*tables.begin()) || !ArrayFile(*tables.begin()).has("position"))
+    if (tables.empty() || !is_zip(*tables.begin()) ||
+        !open_array_source(*tables.begin())->has("position"))
       return std::nullopt;
     return fmt::format("{{file: {}, dataset: position, rows: {}}}",
                        yaml_text(tables.begin()->native()), yaml_text(entry.name));

@@ -17,7 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* checkpoint_format = "edgestep checkpoint";
-constexpr Index checkpoint_version = 1;
+/// Version 2 records which shuffle its epoch has, and may hold checksums and standardisations.
+constexpr Index checkpoint_version = 2;
 
 class Writer final : public Archive {
  public:
@@ -64,6 +65,9 @@ class Reader final : public Archive {
   explicit Reader(fs::path file) : file_(std::move(file)) {}
 
   bool is_reading() const override { return true; }
+  bool has(const std::string& name) const override {
+    return Hdf5Dataset::exists(Hdf5File(file_), name);
+  }
   void transfer(const std::string& name, std::vector<float>& values) override { get(name, values); }
   void transfer(const std::string& name, std::vector<double>& values) override {
     get(name, values);

@@ -56,9 +56,9 @@ Hdf5File open_own_file(const std::filesystem::path& file, std::string_view forma
   }
   Hdf5File opened(file);
   if (const Index found = read_integer_attribute(opened, "format_version").value_or(0);
-      found != version) {
+      found < 1 || found > version) {
     throw InputError(fmt::format(
-        "{} has format version {}, but this edgestep reads version {}; upgrade edgestep",
+        "{} has format version {}, but this edgestep reads up to version {}; upgrade edgestep",
         file.string(), found, version));
   }
   for (const std::string& name : opened.list_datasets()) verify(opened, name);

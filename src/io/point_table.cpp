@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "core/text.h"
-#include "io/arrays/array_file.h"
+#include "io/arrays/array_source.h"
 #include "io/graph_sets/columns.h"
 
 namespace edgestep {
@@ -34,7 +34,8 @@ void read_ids(const Array& array, Index rows, NodeIds& ids) {
 }  // namespace
 
 Points read_points(const PointSource& source) {
-  ArrayFile file(source.file);
+  const std::unique_ptr<ArraySource> opened = open_array_source(source.file);
+  ArraySource& file = *opened;
   const Array& table = file[source.dataset];
   const Index rows = table.rows();
   if (table.shape().size() > 2 || rows < 2 || rows > std::numeric_limits<Node>::max()) {
@@ -45,9 +46,8 @@ Points read_points(const PointSource& source) {
   }
   table.require_stored();
   const std::vector<Index> columns = choose_columns(table, source.coordinates);
-  Points points{
-      {.coordinate_count = std::ssize(columns), .graphs = {0}, .graph_offsets = {0, rows}}};
-  points.batch.coordinates.reserve(rows * columns.size());
+  Points points{std::ssize(columns)};
+  points.coordinates.reserve(rows * columns.size());
   for_each_row(table, [&](Index row, const double* values) {
     for (const Index column : columns) {
       if (!(std::abs(values[column]) <= std::numeric_limits<float>::max())) {
@@ -56,7 +56,7 @@ Points read_points(const PointSource& source) {
                         "the column out of graph.coordinates",
                         row, column, values[column]));
       }
-      points.batch.coordinates.push_back(static_cast<float>(values[column]));
+      points.coordinates.push_back(static_cast<float>(values[column]));
     }
     if (source.ids.empty()) points.ids.add(std::to_string(row));
   });

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "graph/batch.h"
 #include "graph/node_ids.h"
 #include "io/graph_sets/source.h"
 
@@ -17,7 +16,8 @@ struct PointSource {
 };
 
 struct Points {
-  GraphBatch batch;  ///< of one graph
+  Index dimensions = 0;
+  std::vector<float> coordinates;  ///< [points, dimensions]
   NodeIds ids;
 };
 

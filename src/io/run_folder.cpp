@@ -7,7 +7,7 @@
 #include <fstream>
 
 #include "edgestep/error.h"
-#include "io/arrays/array_file.h"
+#include "io/arrays/array_source.h"
 #include "io/output_file.h"
 #include "io/own_file.h"
 
@@ -76,7 +76,7 @@ bool RunFolder::is_own(RunFile file) const {
   if (file == RunFile::metrics)
     return start_of(path).find("\"edgestep_version\"") != std::string::npos;
   try {
-    if (file == RunFile::split) return ArrayFile(path).has("format_version");
+    if (file == RunFile::split) return open_array_source(path)->has("format_version");
     return own_format(path) == path.stem();
   } catch (const InputError&) {
     return false;

@@ -7,7 +7,7 @@
 
 #include "core/text.h"
 #include "edgestep/error.h"
-#include "io/arrays/array_file.h"
+#include "io/arrays/array_source.h"
 #include "io/arrays/npz.h"
 
 namespace edgestep {
@@ -22,7 +22,8 @@ constexpr std::array sets{std::pair{"train_idxs", &Split::train},
 }  // namespace
 
 Split read_split(const std::filesystem::path& file, View<const int> classes) {
-  ArrayFile arrays(file);
+  const std::unique_ptr<ArraySource> opened = open_array_source(file);
+  ArraySource& arrays = *opened;
   if (std::none_of(sets.begin(), sets.end(),
                    [&](const auto& set) { return arrays.has(set.first); })) {
     throw InputError(
@@ -50,7 +51,8 @@ Split read_split(const std::filesystem::path& file, View<const int> classes) {
 
 std::vector<int> read_folds(const std::filesystem::path& file, View<const int> classes,
                             Index fold_count) {
-  ArrayFile arrays(file);
+  const std::unique_ptr<ArraySource> opened = open_array_source(file);
+  ArraySource& arrays = *opened;
   const Array& array = arrays["folds"];
   if (array.rows() != classes.size) {
     array.fail(fmt::format("expected a fold for each of {}, but its shape is {}",

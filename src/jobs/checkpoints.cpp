@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "backend/world.h"
 #include "config/records.h"
 #include "core/fingerprint.h"
@@ -39,7 +41,22 @@ Result result_of(const Json& record, const fs::path& folder) {
 
 }  // namespace
 
-bool Checkpoints::check_against(const RunIdentity& earlier, Index least_epochs) const {
+std::optional<std::string> Checkpoints::earlier_settings() const {
+  if (!options_.resume) return std::nullopt;
+  if (exists(folder_[RunFile::checkpoint]))
+    return read_identity(folder_[RunFile::checkpoint]).settings;
+  if (finished_record(folder_[RunFile::metrics]).is_null()) return std::nullopt;
+  return read_bytes(folder_[RunFile::config]);
+}
+
+std::optional<Index> Checkpoints::fingerprint(const std::string& name) {
+  if (identity_.fingerprints.contains(name)) return identity_.fingerprints.at(name);
+  if (!costly_.contains(name)) return std::nullopt;
+  if (!computed_.contains(name)) computed_.emplace(name, costly_.at(name)());
+  return computed_.at(name);
+}
+
+bool Checkpoints::check_against(const RunIdentity& earlier, Index least_epochs) {
   std::vector<std::string> changes;
   bool extended = false;
   for (const auto& [key, before, after] :
@@ -56,10 +73,10 @@ bool Checkpoints::check_against(const RunIdentity& earlier, Index least_epochs) 
   // Other settings would explain other fingerprints.
   for (const auto& [name, value] :
        changes.empty() ? earlier.fingerprints : RunIdentity().fingerprints) {
-    const auto now = identity_.fingerprints.find(name);
-    if (now == identity_.fingerprints.end() || now->second != value) {
-      changes.push_back(fmt::format("the {} have changed", name));
-    }
+    // What follows in brackets tells apart several fingerprints of one thing.
+    const std::string change = fmt::format("the {} have changed", name.substr(0, name.find(" (")));
+    if (std::ranges::count(changes, change) == 0 && fingerprint(name) != value)
+      changes.push_back(change);
   }
   if (changes.empty()) return extended;
   throw InputError(
@@ -68,8 +85,9 @@ bool Checkpoints::check_against(const RunIdentity& earlier, Index least_epochs) 
 }
 
 std::optional<Result> Checkpoints::begin(RunIdentity identity, Backend& backend,
-                                         Monitor::MemoryUse memory) {
+                                         Monitor::MemoryUse memory, CostlyFingerprints costly) {
   identity_ = std::move(identity);
+  costly_ = std::move(costly);
   if (world().is_root()) monitor_.emplace(folder_, identity_.settings, std::move(memory));
   backend_ = &backend;
   device_ = describe(backend);
@@ -92,12 +110,13 @@ std::optional<Result> Checkpoints::begin(RunIdentity identity, Backend& backend,
 std::optional<Result> Checkpoints::find_start() {
   const fs::path file = folder_[RunFile::checkpoint];
   const Json finished = finished_record(folder_[RunFile::metrics]);
+  const auto is_extended = [&](const std::string& settings) {
+    return check_against({settings, finished.value("fingerprints", RunIdentity().fingerprints)},
+                         INT64_MAX);
+  };
   if (!exists(file)) {
-    if (!finished.is_null()) {
-      const RunIdentity earlier{read_bytes(folder_[RunFile::config]),
-                                finished.value("fingerprints", RunIdentity().fingerprints)};
-      if (!check_against(earlier, INT64_MAX)) return result_of(finished, run_.output);
-    }
+    if (!finished.is_null() && !is_extended(read_bytes(folder_[RunFile::config])))
+      return result_of(finished, run_.output);
     note("there is no checkpoint, so the run starts from the beginning");
     return std::nullopt;
   }
@@ -109,7 +128,8 @@ std::optional<Result> Checkpoints::find_start() {
   transfer(*saved_, "history", history);
   const bool may_shorten = finished.is_null() && first_training_ == 0;
   const bool extended = check_against(earlier, may_shorten ? std::ssize(history) + 1 : INT64_MAX);
-  if (!finished.is_null() && !extended) return result_of(finished, run_.output);
+  if (!finished.is_null() && !extended && !is_extended(earlier.settings))
+    return result_of(finished, run_.output);
   if (extended && first_training_ > 0) {
     note("the run's earlier trainings had fewer epochs, so it starts from the beginning");
     saved_.reset();
@@ -182,12 +202,17 @@ void Checkpoints::show(const std::function<std::string()>& record) {
   if (monitor_) monitor_->update(record);
 }
 
+void Checkpoints::add_to_record(const std::string& name) {
+  for_record_[name] = fingerprint(name).value();
+}
+
 void Checkpoints::record_success(const std::string& metrics, const std::string& figures) {
   if (!monitor_) return;
   monitor_->finish(metrics, figures);
   // The checkpoint has them too, but a user may delete that.
   Json record = Json::parse(metrics);
-  record["fingerprints"] = identity_.fingerprints;
+  for_record_.insert(identity_.fingerprints.begin(), identity_.fingerprints.end());
+  record["fingerprints"] = for_record_;
   folder_.write_record(format_json(record));
 }
 

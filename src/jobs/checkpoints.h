@@ -15,13 +15,19 @@ namespace edgestep {
 /// trainings, numbered from 0: folds, or a holdout and a refit. All ranks make the same calls.
 class Checkpoints {
  public:
+  /// Those that are computed only if an earlier record has them, by name.
+  using CostlyFingerprints = std::map<std::string, std::function<Index()>>;
+
   /// The time limit counts from here.
   Checkpoints(RunFolder& folder, const RunConfig& run, const Options& options)
       : folder_(folder), run_(run), options_(options) {}
 
+  /// The settings of the run that is to be resumed, as YAML, if there is one.
+  std::optional<std::string> earlier_settings() const;
   /// Returns the result if the run has finished already. Throws InputError if it is to resume one
   /// that had other settings or data.
-  std::optional<Result> begin(RunIdentity identity, Backend& backend, Monitor::MemoryUse memory);
+  std::optional<Result> begin(RunIdentity identity, Backend& backend, Monitor::MemoryUse memory,
+                              CostlyFingerprints costly = {});
 
   /// The training to start with, and its state, which is null if it starts afresh.
   Index first_training() const { return first_training_; }
@@ -38,6 +44,8 @@ class Checkpoints {
   /// Refreshes the report now and then. `record` gives metrics.json as it would be so far.
   void show(const std::function<std::string()>& record);
 
+  /// Computes a costly fingerprint, which the record of the finished run will have.
+  void add_to_record(const std::string& name);
   /// Writes the report, and then metrics.json, which marks the run as finished.
   void record_success(const std::string& metrics, const std::string& figures);
   /// Says in metrics.json how the run ended, if that file says that it is running.
@@ -45,7 +53,9 @@ class Checkpoints {
 
  private:
   /// Returns whether train.epochs has changed, which it may unless it falls below `least_epochs`.
-  bool check_against(const RunIdentity& earlier, Index least_epochs) const;
+  bool check_against(const RunIdentity& earlier, Index least_epochs);
+  /// Empty if this run has none of that name.
+  std::optional<Index> fingerprint(const std::string& name);
   std::optional<Result> find_start();
   /// What any rank sees, for their clocks and signals differ.
   struct Alarms {
@@ -62,6 +72,9 @@ class Checkpoints {
   const Options& options_;
   Stopwatch clock_;
   RunIdentity identity_;
+  CostlyFingerprints costly_;
+  std::map<std::string, Index> computed_;  ///< of the costly ones
+  std::map<std::string, Index> for_record_;
   Backend* backend_ = nullptr;
   std::string device_;
   std::optional<Monitor> monitor_;  ///< on the root

@@ -8,7 +8,7 @@
 #include "io/model_file.h"
 #include "io/output_file.h"
 #include "io/predictions_file.h"
-#include "jobs/graph_set_job.h"
+#include "jobs/graph_scan.h"
 #include "report/classifier_report.h"
 
 namespace edgestep {
@@ -96,12 +96,14 @@ Result classify(const fs::path& model, const std::vector<fs::path>& inputs, cons
         backend, config.run,
         {set, view_of(graphs), architecture.wiring, std::nullopt, config.run.memory_limit,
          [&](MemoryPlan& memory, const MicroBatching& batching) {
-           classifier.emplace(backend, memory, set, architecture, batching, false);
+           classifier.emplace(backend, memory, set, architecture, batching,
+                              ClassifierUse{.embeddings = wanted});
            const Index node_floats = wanted.nodes ? config.model.layers.back().widths.back() : 0;
            memory.count_on_host(set.size() * result_bytes_per_graph(architecture.classes) +
                                 batching.capacity.nodes * node_floats * Index{sizeof(float)});
          }});
-    if (options.dry_run) return {.summary = describe(set) + plan.describe(backend)};
+    plan.prepare_reading(set, config.run, machine);
+    if (options.dry_run) return check_without_running(set, plan, backend, options);
     std::cerr << describe(set) + plan.describe(backend);
 
     const std::vector<int> known = known_classes(set, stored.classes);
@@ -111,7 +113,8 @@ Result classify(const fs::path& model, const std::vector<fs::path>& inputs, cons
     std::vector<float> probabilities(set.size() * architecture.classes);
     const Matrix<float> rows = as_matrix(view_of(probabilities), set.size(), architecture.classes);
     if (!world().is_root()) {
-      classifier.value().predict(view_of(graphs), wanted, [](const Predictions&) {});
+      classifier.value().predict(view_of(graphs), [](const Predictions&) {});
+      set.require_unchanged();
       return {};
     }
     write_output(output, [&](const fs::path& temporary) {
@@ -119,13 +122,14 @@ Result classify(const fs::path& model, const std::vector<fs::path>& inputs, cons
       file.expect_embeddings(set, wanted, classifier.value().graph_embedding_width(),
                              config.model.layers.back().widths.back());
       PassProgress progress("classifying", set.size());
-      classifier.value().predict(view_of(graphs), wanted, [&](const Predictions& some) {
+      classifier.value().predict(view_of(graphs), [&](const Predictions& some) {
         for (Index i = 0; i < some.graphs.size; ++i)
           softmax({some.logits.row(i), rows.columns}, rows.row(some.graphs[i]));
         file.add_embeddings(some.graph_embeddings, some.node_embeddings);
         progress.add(some.graphs.size);
         stop_if_asked(options);
       });
+      set.require_unchanged();
       file.finish({set, stored.classes, view_of(graphs), rows, !known.empty()});
     });
 

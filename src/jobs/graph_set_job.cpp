@@ -12,6 +12,24 @@
 #include "io/output_file.h"
 
 namespace edgestep {
+namespace {
+
+/// The change that would feed the device faster.
+std::string feeding_advice(const GraphSet& set, const MicroBatchPlan& plan, Index threads) {
+  const GraphSet::Storage storage = set.storage();
+  if (plan.is_short_of_cache || (threads > 1 && plan.batching.readers < threads))
+    return "reading ahead is short of memory, so raise run.memory_limit or free some of the host's";
+  if (storage.is_serial) {
+    return "HDF5 decodes these datasets on one thread, so store them as plain arrays, contiguous "
+           "or with gzip";
+  }
+  if (threads < own_cores()) return fmt::format("raise run.threads, up to {}", own_cores());
+  if (storage.chunk_nodes > 1)
+    return "give the job more cores, or store the files without compression";
+  return "give the job more cores, or put the files on a faster disk";
+}
+
+}  // namespace
 
 void check_not_an_input(const ClassifierConfig& config, const std::filesystem::path& output) {
   const GraphSetSource& data = config.data;
@@ -102,6 +120,19 @@ MicroBatchPlan::MicroBatchPlan(Backend& backend, RunConfig& run, const MicroBatc
   require_room(memory, run, backend,
                backend.is_host() ? "lower run.threads"
                                  : "lower run.memory_limit, for smaller micro-batches");
+  is_short_of_cache = batching.cache_bytes < request.shuffle_cache_bytes;
+  if (is_short_of_cache && request.set.storage().chunk_nodes > 1) {
+    warn(
+        "the files' compressed chunks need a cache of {}, but there is room for {}, so each is "
+        "decoded many times an epoch; raise run.memory_limit, or store smaller chunks",
+        format_bytes(request.shuffle_cache_bytes), format_bytes(batching.cache_bytes));
+  }
+}
+
+void MicroBatchPlan::prepare_reading(const StoredGraphs& set, const RunConfig& run,
+                                     Machine& machine) const {
+  set.cache().reserve(set.cache().capacity() + batching.cache_bytes);
+  machine.advise_on_feeding(feeding_advice(set, *this, run.threads.value_or(1)));
 }
 
 std::string MicroBatchPlan::describe(const Backend& backend) const {

@@ -28,10 +28,13 @@ double estimate_seconds(const StoredGraphs& set, const EdgeConvSettings& model, 
 struct MicroBatchPlan {
   MicroBatchPlan(Backend& backend, RunConfig& run, const MicroBatchRequest& request);
 
+  /// Gives the set its cache, and the machine its advice for a device that waits for data.
+  void prepare_reading(const StoredGraphs& set, const RunConfig& run, Machine& machine) const;
   std::string describe(const Backend& backend) const;
 
   MicroBatching batching;
   MemoryPlan memory;
+  bool is_short_of_cache = false;
 };
 
 /// On the host: its number in several lists, its class, and two copies of its probabilities.

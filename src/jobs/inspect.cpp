@@ -41,7 +41,7 @@ void draft_embeddings(Draft& draft, const fs::path& file) {
     draft.set("data.points.file", yaml_text(file.native()));
     const Points points =
         read_points(read_embedding_config(Command::train, {}, draft.assignments()).points);
-    return draft.remark(count_of(points.batch.nodes(), "point"));
+    return draft.remark(count_of(points.ids.size(), "point"));
   }
   draft.set("data.edges.file", yaml_text(file.native()));
   NamedGraph named = read_by_guessing(draft);
@@ -65,7 +65,7 @@ void draft_embeddings(Draft& draft, const fs::path& file) {
 void draft_classifier(Draft& draft) {
   draft.set("model.kind", "edge_conv");
   const ClassifierConfig config = read_classifier_config(Command::train, {}, draft.assignments());
-  draft.remark(LabelledGraphs(config, [] {}).describe());
+  draft.remark(LabelledGraphs(config).describe());
 }
 
 /// Names the array that a graph would come from, where the reader would not find it by itself.
@@ -115,7 +115,8 @@ void guess_graph_array(const Catalogue& catalogue, Draft& draft) {
 }
 
 void draft_for_arrays(Draft& draft, const fs::path& file) {
-  ArrayFile arrays(file);
+  const std::unique_ptr<ArraySource> opened = open_array_source(file);
+  ArraySource& arrays = *opened;
   const Catalogue catalogue(arrays);
   draft.remark(catalogue.listing());
   try {
@@ -132,7 +133,8 @@ void draft_for_arrays(Draft& draft, const fs::path& file) {
 
 std::string describe_own_file(Draft& draft, const fs::path& file, const std::string& format) {
   draft.remark(fmt::format("written by edgestep as '{}'", format));
-  ArrayFile arrays(file);
+  const std::unique_ptr<ArraySource> opened = open_array_source(file);
+  ArraySource& arrays = *opened;
   draft.remark(Catalogue(arrays).listing());
   if (format == "model") draft.remark(read_model(file).settings);
   return draft.to_yaml();
@@ -151,7 +153,7 @@ std::string inspect(const fs::path& file) {
   if (is_directory(path)) {
     draft.set("data.tu", yaml_text(path.native()));
     draft_classifier(draft);
-  } else if (ArrayFile::recognises(path)) {
+  } else if (holds_arrays(path)) {
     draft_for_arrays(draft, path);
   } else {
     draft_embeddings(draft, path);

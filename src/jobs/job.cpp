@@ -39,12 +39,12 @@ Value load_configuration(const std::filesystem::path& file) {
   return complete_record(std::move(document));
 }
 
+}  // namespace
+
 int own_cores() {
   const Ranks::Place& place = world().place();
   return std::max(1, usable_cores() / place.sharing_cores);
 }
-
-}  // namespace
 
 std::vector<Value> parse_settings(const Options& options) {
   std::vector<Value> assignments(options.settings.size());
@@ -110,6 +110,7 @@ RunTimes Machine::times() const {
   RunTimes times = profile_.times(request_.text());
   times.ranks = world().size();
   times.traffic = world().traffic;
+  times.feeding_advice = feeding_advice_;
   if (meter_) times.gpu_utilisation = meter_->mean();
   return times;
 }

@@ -42,6 +42,8 @@ class Machine {
 
   /// For stages on the host.
   StageTimer& timer();
+  /// What the summary suggests, should the device wait long for data.
+  void advise_on_feeding(std::string advice) { feeding_advice_ = std::move(advice); }
   RunTimes times() const;
   /// Prints the times and writes the trace, if any work was done.
   void report() const;
@@ -52,7 +54,11 @@ class Machine {
   Profile profile_;
   std::unique_ptr<Backend> backend_;
   std::optional<nvml::UtilisationMeter> meter_;
+  std::string feeding_advice_;
 };
+
+/// The cores that this rank has to itself.
+int own_cores();
 
 /// Runs `work` on the threads that `run` asks for, and records how many they are.
 Result with_machine(RunConfig& run, const Options& options,

@@ -7,32 +7,38 @@
 #include "core/text.h"
 #include "io/neighbours_file.h"
 #include "io/output_file.h"
-#include "jobs/graph_set_job.h"
+#include "jobs/graph_scan.h"
 
 namespace edgestep {
 namespace {
 
 struct Lane {
+  DeviceInput input;
   DeviceEdges edges;
   GraphBatch batch;
   std::vector<Node> sources;
 };
 
-void find_neighbours(Backend& backend, GraphSet& set, View<const Index> graphs,
+InputMapping without_features(InputMapping mapping) {
+  mapping.columns.erase(mapping.columns.begin(), mapping.columns.begin() + mapping.feature_count);
+  mapping.feature_count = 0;
+  return mapping;
+}
+
+void find_neighbours(Backend& backend, const GraphSet& set, View<const Index> graphs,
                      const MicroBatching& batching, std::vector<Lane>& lanes, NeighboursFile& file,
                      const Options& options) {
-  GraphStream stream(set, graphs, std::nullopt);
+  for (Lane& lane : lanes) lane.input.start();
+  Feed feed(backend, set, batching, graphs, {});
+  feed.next_round();
   PassProgress progress("finding neighbours", graphs.size);
   const auto load = [&](Index lane) {
-    if (stream.remaining().empty()) return false;
     stop_if_asked(options);
-    const StageRange range(backend, Stage::read);
-    stream.take(batching.next_size(set, stream.remaining()), lanes[lane].batch);
-    return true;
+    return feed.take(lanes[lane].batch);
   };
   const auto work = [&](Index number) {
     Lane& lane = lanes[number];
-    const View<const Node> sources = lane.edges.load(lane.batch).sources;
+    const View<const Node> sources = lane.edges.load(lane.input.load(lane.batch)).sources;
     lane.sources.resize(sources.size);
     backend.download(sources, lane.sources.data());
   };
@@ -62,22 +68,25 @@ Result knn(const std::filesystem::path& config, const std::filesystem::path& out
     const Wiring wiring = wiring_of(set);
     Backend& backend =
         machine.device_for({estimate_seconds(set, {.layers = {}}, 1)}, {Operations::neighbours});
+    const InputMapping points = without_features(set.mapping());
     std::vector<Lane> lanes;
     const auto reserve = [&](MemoryPlan& memory, const MicroBatching& batching) {
       lanes.clear();
       const Index edges = batching.capacity.edges;
       memory.count_on_host(2 * (set.size() + edges) * Index{sizeof(Index)} +
-                           batching.lanes *
-                               (batching.batch_bytes(set) + edges * Index{sizeof(Node)}));
+                           batching.reading_bytes(set) +
+                           batching.lanes * edges * Index{sizeof(Node)});
       while (std::ssize(lanes) < batching.lanes) {
         memory.separate_scratch();
-        lanes.push_back({{backend, memory, wiring, batching.capacity}});
+        lanes.push_back({{backend, memory, points, batching.capacity},
+                         {backend, memory, wiring, batching.capacity}});
       }
     };
     MicroBatchPlan plan(
         backend, settings.run,
         {set, view_of(graphs), wiring, std::nullopt, settings.run.memory_limit, reserve});
-    if (options.dry_run) return {.summary = describe(set) + plan.describe(backend)};
+    plan.prepare_reading(set, settings.run, machine);
+    if (options.dry_run) return check_without_running(set, plan, backend, options);
     std::cerr << describe(set) + plan.describe(backend);
 
     plan.memory.allocate(backend);
@@ -85,6 +94,7 @@ Result knn(const std::filesystem::path& config, const std::filesystem::path& out
     write_output(output, [&](const std::filesystem::path& temporary) {
       NeighboursFile file(temporary, set, [&](Index nodes) { return wiring.degree(nodes); });
       find_neighbours(backend, set, view_of(graphs), plan.batching, lanes, file, options);
+      set.require_unchanged();
       edges = file.edges();
       file.close();
     });

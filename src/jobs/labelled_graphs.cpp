@@ -4,28 +4,16 @@
 
 #include <algorithm>
 
-#include "core/log.h"
+#include "core/fingerprint.h"
 #include "core/text.h"
 #include "eval/folds.h"
 #include "io/split_file.h"
 #include "jobs/graph_set_job.h"
 
 namespace edgestep {
-namespace {
 
-/// Whether a graph ends as padding would.
-bool ends_in_zeros(const GraphBatch& graph) {
-  return graph.nodes() > 0 &&
-         std::all_of(graph.features.end() - graph.feature_count, graph.features.end(),
-                     [](float value) { return value == 0; });
-}
-
-}  // namespace
-
-LabelledGraphs::LabelledGraphs(const ClassifierConfig& config, std::function<void()> while_scanning)
-    : config_(config),
-      while_scanning_(std::move(while_scanning)),
-      set_(config.data, StoredGraphs::Labels::required) {
+LabelledGraphs::LabelledGraphs(const ClassifierConfig& config)
+    : config_(config), set_(config.data, StoredGraphs::Labels::required) {
   const GraphLabels& labels = set_.labels().value();
   labels.check_listed(config.data.tu.empty());
   classes_ = labels.classes();
@@ -108,60 +96,14 @@ std::string LabelledGraphs::describe() const {
   return text + '\n';
 }
 
-void LabelledGraphs::scan(std::string activity, View<const Index> graphs,
-                          const std::function<void(const GraphBatch&)>& visit) {
-  const MicroBatching reading{{.graphs = 2048, .nodes = Index{1} << 14, .edges = Index{1} << 19}};
-  PassProgress progress(std::move(activity), graphs.size);
-  GraphBatch batch;
-  GraphBatch one;
-  for (Index done = 0; done < graphs.size; done += batch.size()) {
-    set_.read(graphs.part(done, reading.next_size(set_, graphs.part(done, graphs.size - done))),
-              batch);
-    for (Index place = 0; place < batch.size(); ++place) {
-      one.clear();
-      one.append(batch, place);
-      visit(one);
-    }
-    progress.add(batch.size());
-    while_scanning_();
-  }
-}
-
-Standardisation LabelledGraphs::check_contents(View<const Index> fitted) {
-  FeatureMoments moments;
-  Index zero_ended = 0;
-  scan("checking the data", used(), [&](const GraphBatch& graph) {
-    contents_.add(graph.features).add(graph.coordinates).add(graph.edge_offsets).add(graph.sources);
-    zero_ended += ends_in_zeros(graph) ? 1 : 0;
-    if (std::binary_search(fitted.begin(), fitted.end(), graph.graphs.front())) moments.add(graph);
-  });
-  const GraphSetSource& data = config_.data;
-  if (zero_ended > 0 && set_.is_padded() && data.counts.empty() && !data.mask.given()) {
-    warn(
-        "rows of zeros end {}, and count as nodes; if they are padding, set data.counts or "
-        "data.mask",
-        count_of(zero_ended, "graph"));
-  }
-  return moments.standardisation();
-}
-
 std::map<std::string, Index> LabelledGraphs::fingerprints() const {
-  // The chunks decide the shuffle.
-  return {{"graphs", contents_.value()},
-          {"files' chunks", set_.chunk_nodes()},
-          {"labels", Fingerprint().add(class_of_).value()},
+  return {{"labels", Fingerprint().add(class_of_).value()},
           {"sets or folds", Fingerprint()
                                 .add(plain_split_.train)
                                 .add(plain_split_.validation)
                                 .add(plain_split_.test)
                                 .add(fold_of_)
                                 .value()}};
-}
-
-Standardisation LabelledGraphs::fit_standardisation(View<const Index> graphs) {
-  FeatureMoments moments;
-  scan("standardising", graphs, [&](const GraphBatch& graph) { moments.add(graph); });
-  return moments.standardisation();
 }
 
 }  // namespace edgestep

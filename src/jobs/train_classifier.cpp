@@ -4,17 +4,17 @@
 #include <iostream>
 #include <utility>
 
+#include "core/fingerprint.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "graph/shuffle.h"
 #include "io/model_file.h"
 #include "io/output_file.h"
 #include "io/predictions_file.h"
 #include "io/run_folder.h"
 #include "io/split_file.h"
 #include "io/weights_file.h"
-#include "jobs/checkpoints.h"
-#include "jobs/graph_set_job.h"
-#include "jobs/labelled_graphs.h"
+#include "jobs/graph_contents.h"
 #include "jobs/train.h"
 #include "report/classifier_report.h"
 
@@ -22,18 +22,33 @@ namespace edgestep {
 namespace {
 
 /// Renames the look-up tables that have files of their own to datasets of the model's file.
-LookUpTables adopt_tables(GraphSetSource& data, const std::vector<FeatureReader>& readers) {
+LookUpTables adopt_tables(GraphSetSource& data, const std::vector<Feature>& features) {
   LookUpTables tables;
-  for (std::size_t i = 0; i < readers.size(); ++i) {
+  for (std::size_t i = 0; i < features.size(); ++i) {
     FeatureSource& feature =
         i < data.features.size() ? data.features[i] : data.coordinates.array.value();
     if (feature.file.empty()) continue;
     std::string& name = feature.values.dataset;
     name = fmt::format("tables/{}/{}", i, name.substr(name.rfind('/') + 1));
     feature.file = "model.h5";
-    tables[name] = &readers[i].table();
+    tables[name] = &features[i].own_table();
   }
   return tables;
+}
+
+/// Spares a resumed run the pass over the nodes that found them.
+void recall_one_hot_values(GraphSetSource& data, const std::string& earlier_settings) {
+  const auto seeks = [](const FeatureSource& feature) {
+    return feature.one_hot && feature.one_hot->empty();
+  };
+  if (std::ranges::none_of(data.features, seeks)) return;
+  const Value earlier = parse_yaml(earlier_settings, "the earlier settings");
+  if (find_model_kind(earlier, {}) != ModelKind::edge_conv) return;
+  const std::vector<FeatureSource> found =
+      read_classifier_config(Command::train, earlier, {}).data.features;
+  for (std::size_t i = 0; i < std::min(found.size(), data.features.size()); ++i) {
+    if (seeks(data.features[i]) && found[i].one_hot) data.features[i].one_hot = found[i].one_hot;
+  }
 }
 
 std::map<std::string, Index> sizes_of(const Split& split) {
@@ -65,7 +80,7 @@ class ClassifierJob {
   ClassifierJob(ClassifierConfig& config, Machine& machine, std::function<void()> while_scanning)
       : config_(config),
         machine_(machine),
-        data_(config, std::move(while_scanning)),
+        data_(config),
         backend_(machine.device_for(
             {estimate_seconds(data_.set(), config.model,
                               2.0 * static_cast<double>(std::max<Index>(1, config.training.epochs) *
@@ -78,8 +93,12 @@ class ClassifierJob {
               {data_.set(), data_.used(), architecture_.wiring, config.training.batch_size,
                config.run.memory_limit,
                [&](MemoryPlan& plan, const MicroBatching& batching) { reserve(plan, batching); },
-               config.model.has_batch_norm(), training_.augmentation}),
+               config.model.has_batch_norm(), training_.augmentation,
+               Shuffle(data_.set()).cache_bytes()}),
+        contents_(config, data_, {data_.set(), plan_.batching.readers, std::move(while_scanning)}),
         report_{edgestep::describe(backend_), data_.classes()} {
+    plan_.prepare_reading(data_.set(), config.run, machine);
+    config.check = GraphContents::resolve(config.check, data_);
     config.data = data_.set().resolved();
     config.data.labels.classes = data_.classes().names;
     const ParameterLayout& layout = classifier().layout();
@@ -95,19 +114,25 @@ class ClassifierJob {
                        plan_.describe(backend_));
   }
 
-  /// Reads all the data once. Returns the result if the run has finished already.
+  /// In place of begin() and run(), for a dry run.
+  void check_all_graphs() { contents_.read_all(); }
+
+  /// Returns the result if the run has finished already.
   std::optional<Result> begin(Checkpoints& checkpoints) {
     checkpoints_ = &checkpoints;
     const StageRange range(backend_, Stage::read);
-    const Split split = data_.split();
-    standardisation_ =
-        data_.check_contents(config_.standardise ? view_of(split.train) : View<const Index>());
     RunIdentity identity{to_yaml(config_), data_.fingerprints()};
+    identity.fingerprints.merge(contents_.fingerprints());
     Fingerprint first;
     for (const auto& named : classifier().layout().unpack(first_parameters_))
       first.add(named.second.values);
     identity.fingerprints["first weights"] = first.value();
-    return checkpoints.begin(std::move(identity), backend_, memory_use(plan_.memory, backend_));
+    std::optional<Result> finished =
+        checkpoints.begin(std::move(identity), backend_, memory_use(plan_.memory, backend_),
+                          contents_.costly_fingerprints());
+    if (!finished) contents_.start(checkpoints.saved_state(checkpoints.first_training()));
+    classifier().confirm_in(contents_.checksums());
+    return finished;
   }
 
   /// In place of begin() and run(). It reads no test graph, and writes nothing.
@@ -117,13 +142,13 @@ class ClassifierJob {
       throw InputError("tune needs a validation set; give it a share in data.split");
     plan_.memory.allocate(backend_);
     double lowest = INFINITY;
-    trainer_.value().fit(
-        {split, data_.class_of(), first_parameters_,
-         config_.standardise ? data_.fit_standardisation(view_of(split.train)) : Standardisation()},
-        [&](const Epoch& epoch) {
-          lowest = epoch.validation ? std::min(lowest, epoch.validation->loss) : lowest;
-        },
-        {.pause = [&](Pause) { stop_if_asked(options); }});
+    trainer_.value().fit({split, data_.class_of(), first_parameters_,
+                          config_.standardise ? contents_.standardise_alone() : Standardisation()},
+                         [&](const Epoch& epoch) {
+                           lowest =
+                               epoch.validation ? std::min(lowest, epoch.validation->loss) : lowest;
+                         },
+                         {.pause = [&](Pause) { stop_if_asked(options); }});
     return lowest;
   }
 
@@ -134,6 +159,7 @@ class ClassifierJob {
     tested_ = config_.folds > 0 ? std::vector(used.begin(), used.end()) : split.test;
     probabilities_.resize(tested_.size() * architecture_.classes);
 
+    Standardisation standardisation = contents_.standardisation();
     const Index first = checkpoints_->first_training();
     for (int fold = 0; fold < std::min(first, config_.folds); ++fold) {
       report_.folds.push_back({.set_sizes = sizes_of(data_.split(fold))});
@@ -141,17 +167,18 @@ class ClassifierJob {
     for (auto fold = static_cast<int>(first); fold < config_.folds; ++fold) {
       note("fold {} of {}", fold + 1, config_.folds);
       Split held_out = data_.split(fold);
-      Standardisation own = config_.standardise ? data_.fit_standardisation(view_of(held_out.train))
-                                                : Standardisation();
+      const Standardisation& own = contents_.standardisation(fold);
       report_.folds.push_back(fit_and_test(held_out, own));
-      if (!config_.refit) std::tie(split, standardisation_) = std::tie(held_out, own);
+      if (!config_.refit) std::tie(split, standardisation) = std::tie(held_out, own);
     }
     if (config_.folds > 0 && config_.refit) note("training again, on the graphs of all the folds");
-    report_.saved = config_.refit ? fit_and_test(split, standardisation_) : report_.folds.back();
+    report_.saved = config_.refit ? fit_and_test(split, standardisation) : report_.folds.back();
+    // This reads any graph that was trained on only before a resume, and fails if it has changed.
+    timed(backend_, Stage::read, [&] { checkpoints_->add_to_record(GraphContents::all_graphs); });
 
     if (!world().is_root()) return report_;
     const StageRange range(backend_, Stage::save);
-    save_model(folder[RunFile::model], standardisation_);
+    save_model(folder[RunFile::model], standardisation);
     write_split(folder[RunFile::split], split, data_.fold_of());
     save_predictions(folder);
     return report_;
@@ -166,8 +193,8 @@ class ClassifierJob {
 
   void reserve(MemoryPlan& plan, const MicroBatching& batching) {
     trainer_.emplace(backend_, plan, data_.set(), architecture_, batching, training_);
-    plan.count_on_host(window_bytes_ +
-                       data_.set().size() * result_bytes_per_graph(architecture_.classes));
+    plan.count_on_host(data_.set().size() * (Checksums::bytes_per_graph +
+                                             result_bytes_per_graph(architecture_.classes)));
   }
 
   /// All that is not the trainer's.
@@ -194,6 +221,7 @@ class ClassifierJob {
     TrainingRecord record{.set_sizes = sizes_of(split)};
     const Index training = std::ssize(report_.folds);
     const auto transfer_all = [&](Archive& archive) {
+      contents_.transfer(archive);
       transfer_results(archive, record);
       trainer_.value().transfer(archive);
     };
@@ -226,7 +254,7 @@ class ClassifierJob {
 
     PassProgress progress("testing", std::ssize(split.test));
     double right = 0;
-    classifier().predict(view_of(split.test), {}, [&](const Predictions& some) {
+    classifier().predict(view_of(split.test), [&](const Predictions& some) {
       for (Index i = 0; i < some.graphs.size; ++i) {
         float* row = probabilities().row(
             std::lower_bound(tested_.begin(), tested_.end(), some.graphs[i]) - tested_.begin());
@@ -242,7 +270,7 @@ class ClassifierJob {
 
   void save_model(const std::filesystem::path& file, Standardisation standardisation) {
     ClassifierConfig kept = config_;
-    const LookUpTables tables = adopt_tables(kept.data, data_.set().readers());
+    const LookUpTables tables = adopt_tables(kept.data, data_.set().features());
     // For later files it is a hint, which their own labels overrule.
     const std::optional<bool> closing_offset =
         std::exchange(kept.data.closing_offset, std::nullopt);
@@ -267,13 +295,12 @@ class ClassifierJob {
   Checkpoints* checkpoints_ = nullptr;
   LabelledGraphs data_;
   Backend& backend_;
-  Index window_bytes_ = GraphStream::window_bytes(data_.set(), data_.used());
   Architecture architecture_;
   ClassifierTraining training_;
   std::optional<ClassifierTrainer> trainer_;
   MicroBatchPlan plan_;
+  GraphContents contents_;
   std::vector<float> first_parameters_;
-  Standardisation standardisation_;
   std::vector<Index> tested_;  ///< in any fold
   std::vector<float> probabilities_;
   ClassifierReport report_;
@@ -292,8 +319,13 @@ Result train_classifier(ClassifierConfig settings, const Options& options) {
   for (const auto& file : folder.files_at_stake()) check_not_an_input(settings, file);
   Checkpoints checkpoints(folder, settings.run, options);
   return with_machine(settings.run, options, [&](Machine& machine) -> Result {
+    if (const auto earlier = checkpoints.earlier_settings())
+      recall_one_hot_values(settings.data, *earlier);
     ClassifierJob job(settings, machine, [&] { checkpoints.stop_if_asked(); });
-    if (options.dry_run) return {.summary = job.describe()};
+    if (options.dry_run) {
+      job.check_all_graphs();
+      return {.summary = job.describe()};
+    }
     std::cerr << job.describe();
     if (auto finished = job.begin(checkpoints)) return *finished;
     return supervise(checkpoints, [&]() -> Result {

@@ -6,39 +6,37 @@ DeviceEdges::DeviceEdges(Backend& backend, MemoryPlan& plan, const Wiring& wirin
                          const BatchShape& capacity)
     : backend_(backend),
       wiring_(wiring),
-      graph_offsets_(plan.reserve<Index>("edges", capacity.graphs + 1)),
       offsets_(plan.reserve<Index>("edges", capacity.nodes + 1)),
       sources_(plan.reserve<Node>("edges", capacity.edges)) {
   if (wiring.k == 0) return;
-  plan.count_on_host(capacity.nodes * Index{sizeof(Index)});
+  first_edges_ = plan.reserve<Index>("edges", capacity.graphs + 1);
   order_ = plan.reserve<Node>("edges", capacity.nodes);
-  coordinates_ = plan.reserve<float>("input", capacity.nodes, wiring.coordinates);
   scratch_ = plan.reserve_scratch(backend.knn_scratch_bytes(capacity, wiring.coordinates));
 }
 
-Neighbours DeviceEdges::load(const GraphBatch& batch) {
-  const StageRange range(backend_, wiring_.k > 0 ? Stage::knn : Stage::forward);
-  const View<Index> graph_offsets = upload(backend_, batch.graph_offsets, graph_offsets_);
-  if (wiring_.k == 0) {
-    return {graph_offsets, upload(backend_, batch.edge_offsets, offsets_),
-            upload(backend_, batch.sources, sources_)};
-  }
+Neighbours DeviceEdges::load(const NetworkInput& input) {
+  if (wiring_.k > 0) return find(input.nodes, input.coordinates);
+  const StageRange range(backend_, Stage::input);
+  const GraphBatch& batch = input.batch;
+  by_centre_ = {{view_of(batch.edge_offsets)}, upload(backend_, batch.edge_offsets, offsets_)};
+  return {input.nodes.device, by_centre_.device, upload(backend_, batch.sources, sources_)};
+}
 
-  host_offsets_.assign(batch.nodes() + 1, 0);
-  for (Index graph = 0; graph < batch.size(); ++graph) {
-    const Index end = batch.graph_offsets[graph + 1];
-    const Index degree = wiring_.degree(end - batch.graph_offsets[graph]);
-    for (Index node = batch.graph_offsets[graph]; node < end; ++node) {
-      host_offsets_[node + 1] = host_offsets_[node] + degree;
-    }
+Neighbours DeviceEdges::find(const Groups& nodes, Matrix<const float> points) {
+  const StageRange range(backend_, Stage::knn);
+  std::vector<Index>& first_edges = host_first_edges_;
+  first_edges.assign(1, 0);
+  for (Index graph = 0; graph < nodes.count(); ++graph) {
+    const Index size = nodes.host[graph + 1] - nodes.host[graph];
+    first_edges.push_back(first_edges.back() + size * wiring_.degree(size));
   }
-  const Neighbours neighbours{graph_offsets, upload(backend_, host_offsets_, offsets_),
-                              sources_.view().part(0, host_offsets_.back()),
-                              order_.view().part(0, batch.nodes()), wiring_.with_self};
-  upload(backend_, batch.coordinates, coordinates_);
-  if (batch.nodes() > 0) {
-    backend_.knn(coordinates_.matrix().top(batch.nodes()), neighbours, scratch_.get());
-  }
+  const View<Index> offsets = offsets_.view().part(0, points.rows + 1);
+  backend_.list_offsets({upload(backend_, first_edges, first_edges_), nodes.device}, offsets);
+  by_centre_ = {{view_of(first_edges), nodes.host.starts}, offsets};
+
+  const Neighbours neighbours{nodes.device, offsets, sources_.view().part(0, first_edges.back()),
+                              order_.view().part(0, points.rows), wiring_.with_self};
+  if (points.rows > 0) backend_.knn(points, neighbours, scratch_.get());
   return neighbours;
 }
 

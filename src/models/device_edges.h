@@ -1,9 +1,7 @@
 #pragma once
 
-#include "backend/backend.h"
-#include "core/memory_plan.h"
-#include "graph/batch.h"
 #include "models/architecture.h"
+#include "models/device_input.h"
 
 namespace edgestep {
 
@@ -13,22 +11,24 @@ class DeviceEdges {
   DeviceEdges(Backend& backend, MemoryPlan& plan, const Wiring& wiring, const BatchShape& capacity);
 
   /// Uploads the batch's own edges, or finds its nearest neighbours.
-  Neighbours load(const GraphBatch& batch);
-  /// The host's copy of the offsets of the batch that was loaded last.
-  View<const Index> host_offsets(const GraphBatch& batch) const {
-    return view_of(wiring_.k > 0 ? host_offsets_ : batch.edge_offsets);
-  }
+  Neighbours load(const NetworkInput& input);
+  /// The nearest neighbours of some points, each within its graph.
+  Neighbours find(const Groups& nodes, Matrix<const float> points);
+  /// The edges that came last, by centre.
+  const Groups& by_centre() const { return by_centre_; }
 
  private:
   Backend& backend_;
   Wiring wiring_;
-  Buffer<Index> graph_offsets_;
   Buffer<Index> offsets_;
   Buffer<Node> sources_;
+  Groups by_centre_;
+
+  // For nearest neighbours only.
+  std::vector<Index> host_first_edges_;  ///< of each graph
+  Buffer<Index> first_edges_;
   Buffer<Node> order_;
-  Buffer<float> coordinates_;
   SharedScratch scratch_;
-  std::vector<Index> host_offsets_;
 };
 
 /// A later layer's own nearest neighbours, in some channels of its input.

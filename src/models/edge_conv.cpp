@@ -37,14 +37,14 @@ void EdgeConv::start() {
   input_.start(backend_);
 }
 
-NetworkOutputs EdgeConv::forward(const GraphBatch& batch, View<float> parameters,
+NetworkOutputs EdgeConv::forward(const NetworkInput& input, View<float> parameters,
                                  std::optional<RandomStream> training) {
-  const Neighbours neighbours = edges_.load(batch);
+  const Neighbours neighbours = edges_.load(input);
   const Pass& pass = pass_.emplace(
       Pass{.backend = backend_,
            .neighbours = neighbours,
-           .nodes = {view_of(batch.graph_offsets), neighbours.graph_offsets},
-           .edges = {edges_.host_offsets(batch), neighbours.offsets},
+           .nodes = input.nodes,
+           .edges = edges_.by_centre(),
            .reversed = reversed_.view(),
            .parameters = parameters,
            .statistics = parameters.part(layout_.size(), parameters.size - layout_.size()),
@@ -53,11 +53,11 @@ NetworkOutputs EdgeConv::forward(const GraphBatch& batch, View<float> parameters
            .training = training});
 
   const Matrix<const float> features =
-      timed(backend_, Stage::forward, [&] { return input_.forward(pass, batch.features); });
+      timed(backend_, Stage::forward, [&] { return input_.forward(pass, input.features); });
   const Matrix<const float> nodes = stack_.forward(pass, features, room_.view());
   const StageRange range(backend_, Stage::forward);
   const Matrix<const float> pooled = readout_.forward(pass, nodes, room_.view());
-  logits_ = head_.forward(pass, pooled, batch.graphs).with_columns(0, classes_);
+  logits_ = head_.forward(pass, pooled, input.batch.graphs).with_columns(0, classes_);
   return {stack_.last_output(nodes.rows), pooled, logits_};
 }
 

@@ -34,8 +34,8 @@ class EdgeConv {
   const Channels& pooled_channels() const { return readout_.outputs(); }
 
   /// A pass for training is given its dropout's stream. It uses the batch's own statistics, and
-  /// updates the running ones in `parameters`. The batch must last until the backward pass.
-  NetworkOutputs forward(const GraphBatch& batch, View<float> parameters,
+  /// updates the running ones in `parameters`. The input must last until the backward pass.
+  NetworkOutputs forward(const NetworkInput& input, View<float> parameters,
                          std::optional<RandomStream> training = std::nullopt);
   /// Differentiates the loss of the last forward pass.
   void backward(const std::vector<int>& labels, const LossSettings& loss);

@@ -1,24 +1,32 @@
 #pragma once
 
-#include <algorithm>
-
 #include "backend/readout_operations.h"
+#include "core/offsets.h"
 
 namespace edgestep {
 
 /// Rows in consecutive groups: the nodes by graph, or the edges by centre. The host needs the
 /// offsets too, in order to cut tiles without asking the device.
 struct Groups {
-  View<const Index> host;
+  Offsets host;
   View<const Index> device;
 
-  Index count() const { return host.size - 1; }
+  Index count() const { return host.groups(); }
   Index rows() const { return host[count()]; }
 
   /// The groups of a tile of rows. Each empty group belongs to one tile.
   RowRange touching(RowRange tile) const {
     const auto first_from = [&](Index row) -> Index {
-      return std::lower_bound(host.begin(), host.end(), row) - host.begin();
+      Index group = 0;
+      for (Index last = count(); group < last;) {
+        const Index middle = (group + last) / 2;
+        if (host[middle] < row) {
+          group = middle + 1;
+        } else {
+          last = middle;
+        }
+      }
+      return group;
     };
     Index first = first_from(tile.first);
     if (host[first] > tile.first) --first;

@@ -3,8 +3,7 @@
 namespace edgestep {
 
 InputLayer::InputLayer(const LayerSetup& setup, Index features, bool batch_norm)
-    : outputs_(batch_norm ? Channels::padded(features) : Channels::unpadded(features)),
-      features_(setup.plan.reserve<float>("input", setup.capacity.nodes, features)) {
+    : outputs_(batch_norm ? Channels::padded(features) : Channels::unpadded(features)) {
   if (!batch_norm) return;
   const Index nodes = setup.capacity.nodes;
   norm_.emplace(setup, outputs_, 0, "input_norm");
@@ -13,15 +12,14 @@ InputLayer::InputLayer(const LayerSetup& setup, Index features, bool batch_norm)
   gradient_ = setup.plan.reserve<float>("gradients", setup.training ? nodes : 0, outputs_.columns);
 }
 
-Matrix<const float> InputLayer::forward(const Pass& pass, const std::vector<float>& features) {
+Matrix<const float> InputLayer::forward(const Pass& pass, Matrix<const float> features) {
   Backend& backend = pass.backend;
   const Index nodes = pass.nodes.rows();
-  upload(backend, features, features_);
-  if (!norm_) return features_.matrix().top(nodes);
+  if (!norm_) return features;
 
   const Matrix<float> padded = padded_.matrix().top(nodes);
   const Matrix<float> out = normalised_.matrix().top(nodes);
-  backend.copy(features_.matrix(), padded.with_columns(0, outputs_.count()));
+  backend.copy(features, padded.with_columns(0, outputs_.count()));
   norm_->fit(pass, nodes, [&](Matrix<double> sums) {
     backend.add_products(padded, padded, sums, pass.scratch);
   });

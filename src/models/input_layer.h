@@ -4,7 +4,7 @@
 
 namespace edgestep {
 
-/// The nodes' features on the device, after a batch norm if the model has one there.
+/// The nodes' features, after a batch norm if the model has one there.
 class InputLayer {
  public:
   InputLayer(const LayerSetup& setup, Index features, bool batch_norm);
@@ -13,14 +13,13 @@ class InputLayer {
 
   const Channels& outputs() const { return outputs_; }
 
-  Matrix<const float> forward(const Pass& pass, const std::vector<float>& features);
+  Matrix<const float> forward(const Pass& pass, Matrix<const float> features);
   /// Where backward() expects the gradient of the output. It is wanted only for a batch norm.
   InputGradient gradient(const Pass& pass) const;
   void backward(const Pass& pass) const;
 
  private:
   Channels outputs_;
-  Buffer<float> features_;
   std::optional<Norm> norm_;
   Buffer<float> padded_;
   Buffer<float> normalised_;

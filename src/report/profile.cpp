@@ -10,6 +10,21 @@
 #include "io/output_file.h"
 
 namespace edgestep {
+namespace {
+
+/// A GPU's waiting is always told, and the CPU's only if it matters.
+std::string describe_waiting(const RunTimes& times) {
+  const auto waiting =
+      std::ranges::find(times.stages, name_of(Stage::starved), &RunTimes::OfStage::name);
+  if (waiting == times.stages.end()) return "";
+  const double share = waiting->seconds / times.seconds;
+  const bool matters = share > 0.1 && (times.on_gpu || waiting->seconds >= 0.5);
+  if (!matters && !times.on_gpu) return "";
+  return fmt::format("the device waited for data for {:.0f}% of the time ({:.1f} s){}\n",
+                     100 * share, waiting->seconds, matters ? "; " + times.feeding_advice : "");
+}
+
+}  // namespace
 
 std::string RunTimes::to_text() const {
   std::string text = fmt::format("{:<22}{:<8}{:>10}{:>7}\n", "stage", "device", "seconds", "share");
@@ -22,6 +37,7 @@ std::string RunTimes::to_text() const {
     text += fmt::format("within those, collectives of {} ranks: {} in {}\n", ranks,
                         format_bytes(traffic.bytes), format_seconds(traffic.seconds));
   }
+  text += describe_waiting(*this);
   if (!on_gpu) return text;
   return text + (gpu_utilisation ? fmt::format("GPU utilisation: {:.0f}%\n", 100 * *gpu_utilisation)
                                  : "GPU utilisation: unknown, since NVML did not answer\n");

@@ -27,6 +27,7 @@ struct RunTimes {
   std::optional<double> gpu_utilisation;
   int ranks = 1;
   Ranks::Traffic traffic;
+  std::string feeding_advice;  ///< for if the device has waited long for data
 
   std::string to_text() const;
 };

@@ -5,45 +5,39 @@
 #include <utility>
 
 #include "core/lanes.h"
-#include "train/shares.h"
 
 namespace edgestep {
-namespace {
-
-/// In place, on the host.
-Matrix<float> remove_padding(Matrix<float> padded, const Channels& channels) {
-  const Matrix<float> tight{padded.data, padded.rows, channels.count()};
-  for (Index row = 0; row < tight.rows; ++row) {
-    for (Index i = 0; i < tight.columns; ++i) tight(row, i) = padded(row, channels.places[i]);
-  }
-  return tight;
-}
-
-}  // namespace
 
 struct Classifier::Lane {
+  DeviceInput input;
   EdgeConv network;
   GraphBatch batch;
   std::vector<int> labels;
   NetworkOutputs outputs;
 };
 
-Classifier::Classifier(Backend& backend, MemoryPlan& plan, GraphSet& set,
+Classifier::Classifier(Backend& backend, MemoryPlan& plan, const GraphSet& set,
                        const Architecture& architecture, const MicroBatching& batching,
-                       bool training)
+                       ClassifierUse use)
     : backend_(backend),
       set_(set),
+      use_(std::move(use)),
       classes_(architecture.classes),
       node_width_(architecture.settings.layers.back().widths.back()),
       batching_(batching) {
+  const bool training = use_.training;
   // A batch that stays whole has its tiles in the lanes instead.
   const Tiling tiling{backend.grain().tile_rows, batching.whole_batches ? batching.lanes : 1};
   while (std::ssize(lanes_) < batching.lanes / tiling.lanes) {
     plan.separate_scratch();
-    lanes_.push_back(std::make_unique<Lane>(
-        Lane{{backend, plan, architecture, batching.capacity, training, tiling}}));
+    lanes_.push_back(std::make_unique<Lane>(Lane{
+        {backend, plan, set.mapping(), batching.capacity, batching.stored_nodes, use_.augmentation},
+        {backend, plan, architecture, batching.capacity, training, tiling}}));
   }
-  plan.count_on_host(std::ssize(lanes_) * batching.batch_bytes(set));
+  queue_ =
+      std::make_unique<PredictionQueue>(backend, plan, batching.capacity.graphs, classes_,
+                                        lanes_.front()->network.pooled_channels(), use_.embeddings);
+  plan.count_on_host(batching.reading_bytes(set));
   // Weights are packed, unpacked and kept there.
   plan.count_on_host((training ? 4 : 2) * layout().size() * Index{sizeof(float)});
   parameters_ = plan.reserve<float>("weights", layout().size_with_statistics());
@@ -61,11 +55,13 @@ Index Classifier::graph_embedding_width() const {
   return lanes_.front()->network.pooled_channels().count();
 }
 
-void Classifier::start(Standardisation standardisation, std::vector<float> class_weights) {
-  standardisation_ = std::move(standardisation);
+void Classifier::start(const Standardisation& standardisation, std::vector<float> class_weights) {
   host_class_weights_ = std::move(class_weights);
   upload(backend_, host_class_weights_, class_weights_);
-  for (const auto& lane : lanes_) lane->network.start();
+  for (const auto& lane : lanes_) {
+    lane->input.start(standardisation);
+    lane->network.start();
+  }
   reset_loss();
 }
 
@@ -75,29 +71,24 @@ std::vector<float> Classifier::get_parameters() const {
   return flat;
 }
 
-void Classifier::run(GraphStream& stream, Index count, bool whole,
-                     const std::function<void(Lane&)>& work,
+void Classifier::run(Feed& feed, const std::function<void(Lane&)>& work,
                      const std::function<void(Lane&)>& finish) {
-  // A whole batch runs even if this rank has none of it, for its batch norms join the others'.
-  bool owed = whole;
-  const auto load = [&](Index lane) {
-    if (!std::exchange(owed, false) && count == 0) return false;
-    const Index size = whole ? count : batching_.next_size(set_, stream.remaining().part(0, count));
-    const StageRange range(backend_, Stage::read);
-    stream.take(size, lanes_[lane]->batch);
-    count -= size;
-    return true;
-  };
-  run_in_lanes(std::ssize(lanes_), {load, [&](Index lane) { work(*lanes_[lane]); },
+  run_in_lanes(std::ssize(lanes_), {[&](Index lane) { return feed.take(lanes_[lane]->batch); },
+                                    [&](Index lane) { work(*lanes_[lane]); },
                                     [&](Index lane) { finish(*lanes_[lane]); }});
 }
 
-void Classifier::differentiate(GraphStream& stream, Index count, View<const int> classes,
-                               const Regularisation& regularisation) {
+Feed Classifier::feed_batches(View<const Index> graphs, Index batch_size) {
+  const Feed::Rounds batches{
+      {batch_size, INT64_MAX, INT64_MAX}, batching_.whole_batches, use_.augmentation};
+  return {backend_, set_, batching_, graphs, batches, checksums_};
+}
+
+Index Classifier::differentiate(Feed& feed, View<const int> classes,
+                                const Regularisation& regularisation) {
+  const View<const Index> graphs = feed.next_round();
   double weight = 0;
-  for (const Index graph : stream.remaining().part(0, count)) {
-    weight += host_class_weights_[classes[graph]];
-  }
+  for (const Index graph : graphs) weight += host_class_weights_[classes[graph]];
   weight_sum_ += weight;
   backend_.zero(gradients_.view());
 
@@ -107,11 +98,8 @@ void Classifier::differentiate(GraphStream& stream, Index count, View<const int>
   const LossSettings loss{class_weights_.view(), static_cast<float>(1 / weight),
                           static_cast<float>(regularisation.label_smoothing)};
   const auto work = [&](Lane& lane) {
-    timed(backend_, Stage::read, [&] {
-      regularisation.augmentation.apply(lane.batch, random(Purpose::augmentation));
-      standardisation_.apply(lane.batch);
-    });
-    lane.network.forward(lane.batch, parameters(), random(Purpose::dropout));
+    lane.network.forward(lane.input.load(lane.batch, random(Purpose::augmentation)), parameters(),
+                         random(Purpose::dropout));
     lane.labels.clear();
     for (const Index graph : lane.batch.graphs) lane.labels.push_back(classes[graph]);
     lane.network.backward(lane.labels, loss);
@@ -124,16 +112,12 @@ void Classifier::differentiate(GraphStream& stream, Index count, View<const int>
     backend_.add_losses(lane.network.losses(), weight, loss_sum_.view());
   };
 
-  const RowRange own = balanced_share(
-      backend_.ranks(), stream.remaining().part(0, count),
-      [&](Index graph) { return regularisation.augmentation.kept_nodes(set_.nodes(graph)); });
   // Only one rank carries the earlier steps' losses into the sum.
   if (!backend_.ranks().is_root()) backend_.zero(loss_sum_.view());
-  stream.skip(own.first);
-  run(stream, own.count, batching_.whole_batches, work, accumulate);
-  stream.skip(count - own.first - own.count);
+  run(feed, work, accumulate);
   backend_.all_reduce(gradients_.view());
   backend_.all_reduce(loss_sum_.view());
+  return graphs.size;
 }
 
 double Classifier::mean_loss() const {
@@ -160,21 +144,23 @@ void Classifier::transfer(Archive& archive) {
   archive.transfer_number("weight_sum", weight_sum_);
 }
 
-void Classifier::predict(View<const Index> graphs, WantedEmbeddings wanted,
-                         const std::function<void(const Predictions&)>& receive) {
+void Classifier::predict(View<const Index> graphs, const PredictionReceiver& receive) {
   Ranks& ranks = backend_.ranks();
-  if (ranks.size() == 1) return predict_alone(graphs, wanted, receive);
+  if (ranks.size() == 1) {
+    Feed feed(backend_, set_, batching_, graphs, {}, checksums_);
+    feed.next_round();
+    return predict_own_share(feed, receive);
+  }
 
   // The ranks pool their results in rounds, which bounds the memory for them.
-  const Index nodes = Index{ranks.size()} << (wanted.nodes ? 15 : 19);
-  const MicroBatching rounds{{Index{ranks.size()} << 10, nodes, INT64_MAX}};
-  while (!graphs.empty()) {
-    const View<const Index> round = graphs.part(0, rounds.next_size(set_, graphs));
-    graphs = graphs.part(round.size, graphs.size - round.size);
-    const RowRange own =
-        balanced_share(ranks, round, [&](Index graph) { return set_.nodes(graph); });
+  const Index nodes = Index{ranks.size()} << (use_.embeddings.nodes ? 15
+                                              : backend_.is_host()  ? 19
+                                                                    : 22);
+  const Feed::Rounds rounds{{Index{ranks.size()} << 10, nodes, INT64_MAX}};
+  Feed feed(backend_, set_, batching_, graphs, rounds, checksums_);
+  for (View<const Index> round = feed.next_round(); !round.empty(); round = feed.next_round()) {
     std::array<std::vector<float>, 3> results;
-    predict_alone(round.part(own.first, own.count), wanted, [&](const Predictions& some) {
+    predict_own_share(feed, [&](const Predictions& some) {
       auto* result = results.begin();
       for (const auto& rows : {some.logits, some.graph_embeddings, some.node_embeddings}) {
         result->insert(result->end(), rows.data, rows.data + rows.size());
@@ -190,35 +176,24 @@ void Classifier::predict(View<const Index> graphs, WantedEmbeddings wanted,
   }
 }
 
-void Classifier::predict_alone(View<const Index> graphs, WantedEmbeddings wanted,
-                               const std::function<void(const Predictions&)>& receive) {
-  std::array<std::vector<float>, 3> buffers;
-  const auto fetch = [&](Matrix<const float> device, std::vector<float>& buffer, bool is_wanted) {
-    device.rows = is_wanted ? device.rows : 0;
-    buffer.resize(device.size());
-    const Matrix<float> host = as_matrix(view_of(buffer), device.rows, device.columns);
-    backend_.download(device, host);
-    return host;
-  };
-  const auto work = [&](Lane& lane) {
-    standardisation_.apply(lane.batch);
-    lane.outputs = lane.network.forward(lane.batch, parameters());
-  };
-  const auto deliver = [&](const Lane& lane) {
-    const Matrix<float> logits = fetch(lane.outputs.logits, buffers[0], true);
-    for (Index i = 0; i < logits.size(); ++i) {
-      if (std::isfinite(logits.data[i])) continue;
+void Classifier::predict_own_share(Feed& feed, const PredictionReceiver& receive) {
+  const PredictionReceiver check = [&](const Predictions& some) {
+    for (Index i = 0; i < some.logits.size(); ++i) {
+      if (std::isfinite(some.logits.data[i])) continue;
       throw Error(fmt::format(
           "the prediction for {} overflowed; scale the features down, or lower train.learning_rate",
-          set_.describe(lane.batch.graphs[i / logits.columns])));
+          set_.describe(some.graphs[i / classes_])));
     }
-    receive({view_of(lane.batch.graphs), logits,
-             remove_padding(fetch(lane.outputs.graphs, buffers[1], wanted.graphs),
-                            lane.network.pooled_channels()),
-             fetch(lane.outputs.nodes, buffers[2], wanted.nodes)});
+    receive(some);
   };
-  GraphStream stream(set_, graphs, std::nullopt);
-  run(stream, graphs.size, false, work, deliver);
+  queue_->clear();
+  run(
+      feed,
+      [&](Lane& lane) {
+        lane.outputs = lane.network.forward(lane.input.load(lane.batch), parameters());
+      },
+      [&](const Lane& lane) { queue_->add(lane.batch.graphs, lane.outputs, check); });
+  queue_->flush(check);
 }
 
 }  // namespace edgestep

@@ -1,27 +1,21 @@
 #pragma once
 
-#include "edgestep/train.h"
-#include "graph/augmentation.h"
-#include "graph/graph_stream.h"
-#include "graph/standardisation.h"
-#include "models/edge_conv.h"
-#include "train/micro_batching.h"
+#include "train/feed.h"
+#include "train/prediction_queue.h"
 
 namespace edgestep {
 
-/// What a micro-batch gave, on the host.
-struct Predictions {
-  View<const Index> graphs;
-  Matrix<const float> logits;
-  Matrix<const float> graph_embeddings;  ///< no rows unless asked for
-  Matrix<const float> node_embeddings;   ///< likewise
+/// What a classifier will be asked for, beside its logits.
+struct ClassifierUse {
+  bool training = false;
+  Augmentation augmentation;  ///< in training
+  WantedEmbeddings embeddings;
 };
 
-/// What only training does to a batch.
+/// What only training does to a batch, beside augmenting it.
 struct Regularisation {
   double label_smoothing = 0;
-  Augmentation augmentation;
-  std::uint64_t seed = 0;
+  std::uint64_t seed = 0;  ///< of dropout and augmentation
   std::uint32_t epoch = 0;
 };
 
@@ -30,8 +24,8 @@ struct Regularisation {
 class Classifier {
  public:
   /// Only reserves memory.
-  Classifier(Backend& backend, MemoryPlan& plan, GraphSet& set, const Architecture& architecture,
-             const MicroBatching& batching, bool training);
+  Classifier(Backend& backend, MemoryPlan& plan, const GraphSet& set,
+             const Architecture& architecture, const MicroBatching& batching, ClassifierUse use);
   ~Classifier();
 
   const ParameterLayout& layout() const;
@@ -41,14 +35,18 @@ class Classifier {
   View<const float> gradients() const { return gradients_.view(); }
 
   /// Call once the plan is allocated.
-  void start(Standardisation standardisation, std::vector<float> class_weights = {});
+  void start(const Standardisation& standardisation, std::vector<float> class_weights = {});
+  /// From now on, every graph that is read is confirmed in these.
+  void confirm_in(Checksums& checksums) { checksums_ = &checksums; }
   void set_parameters(const std::vector<float>& flat) { upload(backend_, flat, parameters_); }
   std::vector<float> get_parameters() const;
 
-  /// Sets gradients() to those of the weighted mean loss of the stream's next `count` graphs.
-  /// `classes` covers the whole set. Each rank takes its share, and all get the sum.
-  void differentiate(GraphStream& stream, Index count, View<const int> classes,
-                     const Regularisation& regularisation = {});
+  /// Starts reading the batches of a training. The graphs must outlive the feed.
+  Feed feed_batches(View<const Index> graphs, Index batch_size);
+  /// Sets gradients() to those of the weighted mean loss of the feed's next batch, and returns its
+  /// size. `classes` covers the whole set. Each rank takes its share, and all get the sum.
+  Index differentiate(Feed& feed, View<const int> classes,
+                      const Regularisation& regularisation = {});
   /// The weighted mean loss of the graphs differentiated since the last reset. Waits for the
   /// device.
   double mean_loss() const;
@@ -61,31 +59,31 @@ class Classifier {
 
   /// Gives `receive` the graphs in order, in the same pieces on every rank. Throws Error if a
   /// prediction is not finite.
-  void predict(View<const Index> graphs, WantedEmbeddings wanted,
-               const std::function<void(const Predictions&)>& receive);
+  void predict(View<const Index> graphs, const PredictionReceiver& receive);
 
  private:
   struct Lane;
 
-  /// Takes the stream's next `count` graphs through the lanes, cut up unless `whole`.
-  void run(GraphStream& stream, Index count, bool whole, const std::function<void(Lane&)>& work,
+  /// Takes this rank's share of the feed's round through the lanes.
+  void run(Feed& feed, const std::function<void(Lane&)>& work,
            const std::function<void(Lane&)>& finish);
-  void predict_alone(View<const Index> graphs, WantedEmbeddings wanted,
-                     const std::function<void(const Predictions&)>& receive);
+  void predict_own_share(Feed& feed, const PredictionReceiver& receive);
 
   Backend& backend_;
-  GraphSet& set_;
+  const GraphSet& set_;
+  ClassifierUse use_;
+  Checksums* checksums_ = nullptr;
   Index classes_;
   Index node_width_;
   MicroBatching batching_;
   std::vector<std::unique_ptr<Lane>> lanes_;
+  std::unique_ptr<PredictionQueue> queue_;
   Buffer<float> parameters_;
   Buffer<float> gradients_;
   Buffer<float> class_weights_;
   Buffer<double> loss_sum_;
   double weight_sum_ = 0;
   std::vector<float> host_class_weights_;
-  Standardisation standardisation_;
 };
 
 }  // namespace edgestep

@@ -8,6 +8,7 @@
 #include "core/diverged.h"
 #include "core/stopwatch.h"
 #include "eval/classification.h"
+#include "graph/shuffle.h"
 
 namespace edgestep {
 namespace {
@@ -38,14 +39,14 @@ std::vector<float> weigh_classes(const ClassWeights& weights, const Lesson& less
 
 }  // namespace
 
-ClassifierTrainer::ClassifierTrainer(Backend& backend, MemoryPlan& plan, GraphSet& set,
+ClassifierTrainer::ClassifierTrainer(Backend& backend, MemoryPlan& plan, const GraphSet& set,
                                      const Architecture& architecture,
                                      const MicroBatching& batching, ClassifierTraining settings)
     : backend_(backend),
       set_(set),
       class_count_(architecture.classes),
       settings_(std::move(settings)),
-      classifier_(backend, plan, set, architecture, batching, true),
+      classifier_(backend, plan, set, architecture, batching, {true, settings_.augmentation}),
       optimiser_(backend, plan, settings_.optimiser, classifier_.layout().size() / row_length,
                  row_length) {}
 
@@ -53,14 +54,18 @@ Epoch ClassifierTrainer::finish_epoch(const Lesson& lesson, const EpochObserver&
                                       const Interruptions& interruptions) {
   const Index epoch = position_.epochs;
   const View<const Index> graphs = view_of(lesson.split.train);
-  GraphStream stream(set_, graphs,
-                     RandomStream{settings_.seed, Purpose::shuffle, static_cast<unsigned>(epoch)});
+  const RandomStream random{settings_.seed, Purpose::shuffle, static_cast<unsigned>(epoch)};
+  const std::vector<Index> order = position_.has_first_release_order
+                                       ? first_release_order(set_, graphs, random)
+                                       : Shuffle(set_).order(graphs, random);
+  Feed feed = classifier_.feed_batches(
+      view_of(order).part(position_.graphs, graphs.size - position_.graphs), settings_.batch_size);
   const double rate = settings_.learning_rate * settings_.schedule.share(epoch, settings_.epochs);
   const Index rows = classifier_.layout().size() / row_length;
   const Update update{as_matrix(classifier_.parameters(), rows, row_length),
                       as_matrix(classifier_.gradients(), rows, row_length)};
-  const Regularisation regularisation{settings_.label_smoothing, settings_.augmentation,
-                                      settings_.seed, static_cast<std::uint32_t>(epoch)};
+  const Regularisation regularisation{settings_.label_smoothing, settings_.seed,
+                                      static_cast<std::uint32_t>(epoch)};
 
   Epoch state{epoch + 1};
   const auto take_stock = [&] {
@@ -68,13 +73,11 @@ Epoch ClassifierTrainer::finish_epoch(const Lesson& lesson, const EpochObserver&
     if (!std::isfinite(state.loss)) throw_diverged(state.number);
     state.share_done = static_cast<double>(position_.graphs) / static_cast<double>(graphs.size);
   };
-  stream.skip(position_.graphs);
   if (position_.graphs == graphs.size) take_stock();
   state.seconds = position_.seconds;
   while (position_.graphs < graphs.size) {
     const Stopwatch clock;
-    const Index count = std::min(settings_.batch_size, graphs.size - position_.graphs);
-    classifier_.differentiate(stream, count, lesson.classes, regularisation);
+    const Index count = classifier_.differentiate(feed, lesson.classes, regularisation);
     timed(backend_, Stage::update, [&] {
       optimiser_.step(update, {0, rows}, rate, position_.steps++);
     });
@@ -97,7 +100,7 @@ Epoch::Validation ClassifierTrainer::validate(const Lesson& lesson,
   double loss = 0;
   double weight = 0;
   double right = 0;
-  classifier_.predict(view_of(lesson.split.validation), {}, [&](const Predictions& some) {
+  classifier_.predict(view_of(lesson.split.validation), [&](const Predictions& some) {
     for (Index i = 0; i < some.graphs.size; ++i) {
       const View<const float> logits{some.logits.row(i), class_count_};
       const int label = lesson.classes[some.graphs[i]];
@@ -115,6 +118,11 @@ void ClassifierTrainer::transfer(Archive& archive) {
   archive.transfer_number("steps", position_.steps);
   archive.transfer_number("epoch_graphs", position_.graphs);
   archive.transfer_number("epoch_seconds", position_.seconds);
+  if (archive.has("first_release_order")) {
+    archive.transfer_number("first_release_order", position_.has_first_release_order);
+  } else {
+    position_.has_first_release_order = position_.graphs > 0;
+  }
   archive.transfer_number("best_epoch", position_.kept_epoch);
   archive.transfer_number("lowest_loss", position_.lowest_loss);
   classifier_.layout().transfer(archive, "best", position_.kept);
@@ -138,6 +146,8 @@ Index ClassifierTrainer::fit(const Lesson& lesson, const EpochObserver& observe,
   optimiser_.start();
   position_ = {lesson.parameters};
   if (interruptions.resume != nullptr) transfer(*interruptions.resume);
+  if (position_.graphs < 0 || position_.graphs > std::ssize(lesson.split.train))
+    throw InputError("the checkpoint is damaged: its epoch has more graphs than the training set");
 
   std::vector<float>& kept = position_.kept;
   while (!is_done()) {
@@ -152,6 +162,7 @@ Index ClassifierTrainer::fit(const Lesson& lesson, const EpochObserver& observe,
     position_.epochs = epoch.number;
     position_.graphs = 0;
     position_.seconds = 0;
+    position_.has_first_release_order = false;
     classifier_.reset_loss();
     observe(epoch);
     interruptions.pause(Pause::epoch);

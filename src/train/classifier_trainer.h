@@ -40,7 +40,7 @@ struct Lesson {
 class ClassifierTrainer {
  public:
   /// Only reserves memory.
-  ClassifierTrainer(Backend& backend, MemoryPlan& plan, GraphSet& set,
+  ClassifierTrainer(Backend& backend, MemoryPlan& plan, const GraphSet& set,
                     const Architecture& architecture, const MicroBatching& batching,
                     ClassifierTraining settings);
 
@@ -61,8 +61,9 @@ class ClassifierTrainer {
     double lowest_loss = std::numeric_limits<double>::max();
     Index epochs = 0;
     Index steps = 0;
-    Index graphs = 0;    ///< of the epoch under way
-    double seconds = 0;  ///< likewise
+    Index graphs = 0;                      ///< of the epoch under way
+    double seconds = 0;                    ///< likewise
+    bool has_first_release_order = false;  ///< likewise
   };
 
   bool is_done() const;
@@ -72,7 +73,7 @@ class ClassifierTrainer {
                              const Interruptions& interruptions);
 
   Backend& backend_;
-  GraphSet& set_;
+  const GraphSet& set_;
   Index class_count_;
   ClassifierTraining settings_;
   Classifier classifier_;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/limits.h"
+#include "core/read_ahead.h"
 #include "core/text.h"
 
 namespace edgestep {
@@ -73,7 +75,10 @@ class Chooser {
     const Index nodes = std::max(std::min(kept, share), largest_.nodes);
     const Index edges = sum_of_largest([&](Index graph) { return set.edges(graph); }) +
                         nodes * request_.wiring.degree(largest_.nodes);
-    return {{graphs, nodes, edges}, {graphs, nodes, edges}, 1, true};
+    const Index stored = request_.augmentation.subset > 0
+                             ? sum_of_largest([&](Index graph) { return set.nodes(graph); })
+                             : 0;
+    return {{graphs, nodes, edges}, {graphs, nodes, edges}, 1, true, stored};
   }
 
   MicroBatching fit_whole() const {
@@ -116,13 +121,28 @@ class Chooser {
     return std::clamp(by_nodes, divide_up(graphs, cut.graphs), graphs);
   }
 
-  Index bytes(const MicroBatching& batching) const {
-    MemoryPlan plan;
-    request_.reserve(plan, batching);
-    return backend_.footprint(plan);
+  Index bytes(const MicroBatching& batching) const { return backend_.footprint(plan_of(batching)); }
+  Index host_bytes(const MicroBatching& batching) const { return plan_of(batching).host_bytes(); }
+
+  /// Readers that work side by side need the slabs that lie under all their micro-batches.
+  Index cache_for(const MicroBatching& batching) const {
+    const GraphSet::Storage storage = request_.set.storage();
+    const Index nodes = std::max(batching.capacity.nodes, batching.stored_nodes);
+    const double share_ahead = static_cast<double>(batching.readers * nodes) /
+                               static_cast<double>(std::max<Index>(1, total_.nodes));
+    const auto ahead =
+        static_cast<Index>(std::min(1.0, share_ahead) * static_cast<double>(storage.all_bytes));
+    return std::min(storage.all_bytes,
+                    request_.shuffle_cache_bytes + ahead + batching.readers * storage.slab_bytes);
   }
 
  private:
+  MemoryPlan plan_of(const MicroBatching& batching) const {
+    MemoryPlan plan;
+    request_.reserve(plan, batching);
+    return plan;
+  }
+
   [[noreturn]] void refuse(Index limit, Index needed) const {
     const auto alone = [&](Index graph) { return bytes({shape_of(graph), shape_of(graph)}); };
     const Index graph = alone(densest_) > alone(longest_) ? densest_ : longest_;
@@ -150,10 +170,14 @@ class Chooser {
 
 }  // namespace
 
-Index MicroBatching::batch_bytes(const GraphSet& set) const {
-  const Index values = capacity.nodes * (set.feature_count() + set.coordinate_count());
+Index MicroBatching::reading_bytes(const GraphSet& set) const {
+  const InputMapping& mapping = set.mapping();
   const Index edges = capacity.nodes * Index{sizeof(Index)} + capacity.edges * Index{sizeof(Node)};
-  return values * Index{sizeof(float)} + (set.coordinate_count() > 0 ? 0 : edges);
+  const Index batch = std::max(capacity.nodes, stored_nodes) * mapping.node_bytes() +
+                      capacity.graphs * (3 + mapping.centred_count) * Index{sizeof(Index)} +
+                      (set.coordinate_count() > 0 ? 0 : edges);
+  return ((whole_batches ? 1 : lanes) + ReadAhead::slots_for(readers)) * batch +
+         std::max<Index>(1, readers) * set.reader_bytes() + cache_bytes;
 }
 
 Index MicroBatching::next_size(const GraphSet& set, View<const Index> graphs) const {
@@ -175,14 +199,33 @@ MicroBatching choose_micro_batching(Backend& backend, const MicroBatchRequest& r
 
   const Index room =
       std::min(request.memory_limit.value_or(INT64_MAX), backend.available_bytes() / 2);
+  // A GPU's limit leaves the host's memory out.
+  const Index host_room = usable_memory_bytes() / 2;
+  const auto fits = [&] {
+    return (!backend.is_host() || chooser.bytes(batching) <= room) &&
+           chooser.host_bytes(batching) <= host_room;
+  };
+  const Index spare = std::min(backend.is_host() ? room - chooser.bytes(batching) : INT64_MAX,
+                               host_room - chooser.host_bytes(batching));
+  batching.cache_bytes = std::clamp<Index>(spare, 0, request.shuffle_cache_bytes);
+
   const Index most_lanes = request.whole_batches
                                ? grain.lanes
                                : std::min(grain.lanes, chooser.useful_lanes(batching.cut));
-  const auto fits = [&](Index lanes) {
-    batching.lanes = lanes;
-    return chooser.bytes(batching) <= room;
+  batching.lanes = std::max<Index>(1, largest_that(most_lanes, [&](Index lanes) {
+                                     batching.lanes = lanes;
+                                     return fits();
+                                   }));
+
+  const MicroBatching without_readers = batching;
+  const auto set_readers = [&](Index readers) {
+    batching.readers = readers;
+    batching.cache_bytes = chooser.cache_for(batching);
+    return fits();
   };
-  batching.lanes = std::max<Index>(1, largest_that(most_lanes, fits));
+  const Index readers = largest_that(ReadAhead::usual_threads(), set_readers);
+  if (readers == 0) return without_readers;
+  set_readers(readers);
   return batching;
 }
 

@@ -16,9 +16,12 @@ struct MicroBatching {
   BatchShape capacity;  ///< no micro-batch is larger
   Index lanes = 1;
   bool whole_batches = false;  ///< in training, because the model has a batch norm
+  Index stored_nodes = 0;      ///< of a whole batch before its subsets are taken, at most
+  Index readers = 0;           ///< threads that read ahead; with none, the lanes read
+  Index cache_bytes = 0;       ///< for the set's slabs
 
-  /// What a micro-batch takes on the host.
-  Index batch_bytes(const GraphSet& set) const;
+  /// What the micro-batches that are read ahead, and those in the lanes, take on the host.
+  Index reading_bytes(const GraphSet& set) const;
   /// How many of the first of `graphs` make the next micro-batch.
   Index next_size(const GraphSet& set, View<const Index> graphs) const;
 };
@@ -33,11 +36,12 @@ struct MicroBatchRequest {
   std::function<void(MemoryPlan&, const MicroBatching&)> reserve;
   bool whole_batches = false;
   Augmentation augmentation;  ///< its subsets make whole batches smaller
+  Index shuffle_cache_bytes = 0;
 };
 
 /// The device's own grain, lowered until the job fits the limit. Throws InputError, naming the
 /// graph, if one does not fit even alone. A whole batch that does not fit is refused too, with
-/// a size that does.
+/// a size that does. What is left goes to the cache, to lanes and to readers, in that order.
 MicroBatching choose_micro_batching(Backend& backend, const MicroBatchRequest& request);
 
 }  // namespace edgestep

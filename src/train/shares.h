@@ -8,6 +8,7 @@ namespace edgestep {
 /// mean share of the nodes and graphs together, and one graph more; it may be empty.
 template <class NodesOf>
 RowRange balanced_share(const Ranks& ranks, View<const Index> graphs, const NodesOf& nodes_of) {
+  if (ranks.size() == 1) return {0, graphs.size};
   Index total = 0;
   for (const Index graph : graphs) total += nodes_of(graph) + 1;
   RowRange share;

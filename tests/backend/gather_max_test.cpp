@@ -10,7 +10,7 @@ namespace {
 using GatherMaxTest = DeviceTest;
 
 TEST_F(GatherMaxTest, TiesGoToTheFirstNeighbourForwardAndBackward) {
-  const GraphBatch batch = random_graphs({5, 0, 70, 1}, 1, 0);
+  const PlainBatch batch = random_graphs({5, 0, 70, 1}, 1, 0);
   const auto lists = stored_neighbours(batch);
   const Index nodes = batch.nodes();
   const BatchShape shape{batch.size(), nodes, std::ssize(batch.sources)};

@@ -12,12 +12,13 @@ namespace {
 
 using Lists = std::vector<std::vector<Node>>;
 
-Lists find_neighbours(GraphBatch batch, Index k, bool with_self = false) {
+Lists find_neighbours(PlainBatch batch, Index k, bool with_self = false) {
   const Wiring wiring{k, batch.coordinate_count, with_self};
   MemoryPlan plan;
   DeviceEdges edges(device(), plan, wiring, {batch.size(), batch.nodes(), batch.nodes() * k});
   plan.allocate(device());
-  const Neighbours found = edges.load(batch);
+  LoadedBatch loaded(device(), batch);
+  const Neighbours found = edges.load(loaded.load());
 
   std::vector<Node> order = fetch(found.order);
   std::vector<Node> all(batch.nodes());
@@ -41,7 +42,7 @@ TEST(KnnTest, EqualsBruteForceOnRandomCloudsLatticesAndDuplicates) {
   for (unsigned trial = 0; trial < scaled(200); ++trial) {
     const Index k = 1 + below(trial % 4 == 0 ? 70 : 12);
     const Index coordinates = 1 + trial % most_exact_coordinates;
-    GraphBatch batch = random_graphs({below(90), 0, 1, below(k + 2), 1 + below(scaled(600))}, 1,
+    PlainBatch batch = random_graphs({below(90), 0, 1, below(k + 2), 1 + below(scaled(600))}, 1,
                                      coordinates, trial);
     // Two cells a side make mostly duplicates, and a spacing of 0.1 makes ties that rounding
     // decides.
@@ -53,7 +54,7 @@ TEST(KnnTest, EqualsBruteForceOnRandomCloudsLatticesAndDuplicates) {
 }
 
 TEST(KnnTest, EqualsBruteForceOnALargeGraphOfUnevenDensity) {
-  GraphBatch batch = random_graphs({device().name() == "cpu" ? 4500 : 1100}, 1, 3);
+  PlainBatch batch = random_graphs({device().name() == "cpu" ? 4500 : 1100}, 1, 3);
   for (float& value : batch.coordinates) value = std::pow(value, 7.0F);
   const Index k = device().name() == "cpu" ? 30 : 2;
   EXPECT_EQ(find_neighbours(batch, k), nearest_by_brute_force(batch, k));
@@ -61,7 +62,7 @@ TEST(KnnTest, EqualsBruteForceOnALargeGraphOfUnevenDensity) {
 
 TEST(KnnTest, SelfComesFirstAndCountsTowardsK) {
   for (const Index coordinates : {2, 9}) {
-    const GraphBatch batch = random_graphs({1, 3, 0, 40}, 1, coordinates);
+    const PlainBatch batch = random_graphs({1, 3, 0, 40}, 1, coordinates);
     for (const Index k : {1, 5}) {
       Lists expected = nearest_by_brute_force(batch, k - 1);
       for (Node node = 0; node < batch.nodes(); ++node)
@@ -72,15 +73,15 @@ TEST(KnnTest, SelfComesFirstAndCountsTowardsK) {
 }
 
 TEST(KnnTest, KMayExceedEveryList) {
-  const GraphBatch batch = random_graphs({scaled(1100)}, 1, 2);
+  const PlainBatch batch = random_graphs({scaled(1100)}, 1, 2);
   for (const Index k : {scaled(600), Index{2000}})
     EXPECT_EQ(find_neighbours(batch, k), nearest_by_brute_force(batch, k));
 }
 
 TEST(KnnTest, PointsThatCoincideOrOverflowTakeTheLowestNumbers) {
-  GraphBatch batch = random_graphs({scaled(700)}, 1, 3);
+  PlainBatch batch = random_graphs({scaled(700)}, 1, 3);
   for (const float size : {0.0F, 1e30F}) {
-    GraphBatch extreme = batch;
+    PlainBatch extreme = batch;
     for (float& value : extreme.coordinates) value *= size;
     EXPECT_EQ(find_neighbours(extreme, 5), nearest_by_brute_force(extreme, 5));
   }
@@ -88,7 +89,7 @@ TEST(KnnTest, PointsThatCoincideOrOverflowTakeTheLowestNumbers) {
 
 TEST(KnnTest, ManyCoordinatesAgreeWithinRoundingEvenFarFromTheOrigin) {
   for (const Index coordinates : {9, 67}) {
-    GraphBatch batch = random_graphs({3, 0, scaled(1200), 1}, 1, coordinates);
+    PlainBatch batch = random_graphs({3, 0, scaled(1200), 1}, 1, coordinates);
     for (float& value : batch.coordinates) value += 1000;
     const auto distances = [&](const Lists& lists) {
       std::vector<double> result;

@@ -3,6 +3,7 @@
 
 #include "cli/program_test.h"
 #include "io/arrays/npz.h"
+#include "support/arrays.h"
 
 namespace edgestep::test {
 namespace {
@@ -81,6 +82,52 @@ TEST_F(PublicDataTest, ClassifiesDalesObjects) {
   double sum = 0;
   for (const int seed : {0, 1, 2}) sum += fold_accuracy(data, 499, 5, 20, seed);
   EXPECT_GE(sum / 3, 0.974 - 0.015);
+}
+
+TEST_F(PublicDataTest, WholeDalesObjectsTrainFromTheirGzipFileAndEveryDeviceClassifiesThem) {
+  const std::string objects = "data/graph-classification/dales-objects/dales_ragged.h5";
+  write("run.yaml", "data: {files: " + objects + R"(, offsets: event_hits_index, labels: labels,
+  features: {dataset: points, centre: true, scale: 0.2}, check: as_read}
+graph: {k: 16}
+model: {kind: edge_conv, widths: [16, 32]}
+train: {epochs: 8, batch_size: 16}
+run: {output: run, device: cpu}
+)");
+  succeed("train run.yaml");
+  // The file is sorted by class, so this needs the shuffle to mix it. Guessing gives 0.2.
+  EXPECT_GE(metrics()["test_accuracy"], 0.8);
+  succeed("classify run/model.h5 " + objects + " -o all.h5 --set run.device=cpu");
+  const std::vector<float> all = dataset("all.h5", "probabilities");
+  ASSERT_EQ(all.size(), 499 * 5);
+
+#if EDGESTEP_WITH_CUDA
+  // The emulator is slow, so it gets the first small object of each class.
+  const std::vector<Index> starts = dataset<Index>(objects, "event_hits_index");
+  const std::vector<double> points = dataset<double>(objects, "points");
+  StoredArray few{"points"};
+  StoredArray offsets{"event_hits_index"};
+  std::vector<float> expected;
+  for (Index object : {0, 100, 200, 300, 400}) {
+    while (starts[object + 1] - starts[object] > 1500) ++object;
+    offsets.values.push_back(static_cast<double>(few.values.size()) / 3);
+    few.values.insert(few.values.end(), &points[3 * starts[object]],
+                      &points[3 * starts[object + 1]]);
+    expected.insert(expected.end(), &all[5 * object], &all[5 * object + 5]);
+  }
+  few.shape = {few.values.size() / 3, 3};
+  write_hdf5(path("few.h5"), {few, offsets, {"labels", {0, 1, 2, 3, 4}}}, 500);
+  succeed("classify run/model.h5 few.h5 -o few-found.h5 --set run.device=cuda", emulated);
+  EXPECT_THAT(dataset("few-found.h5", "probabilities"),
+              testing::Pointwise(testing::FloatNear(1e-5F), expected));
+
+  const std::string steps =
+      "train run.yaml --overwrite --set data.files=few.h5 --set 'data.split=[1, 0, 0]' "
+      "--set train.epochs=2 --set train.augment.jitter=0.01";
+  succeed(steps);
+  const double loss = metrics()["history"][1]["loss"];
+  succeed(steps + " --set run.device=cuda", emulated);
+  EXPECT_NEAR(metrics()["history"][1]["loss"], loss, 1e-4);
+#endif
 }
 
 }  // namespace

@@ -71,7 +71,9 @@ run: {output: run, device: cpu}
     for (const fs::path& file : fs::directory_iterator(path("run"))) {
       if (file.filename().string().starts_with('.') || is_directory(file)) continue;
       if (file.extension() == ".h5") {
-        EXPECT_EQ(read_integer_attribute(Hdf5File(file), "format_version"), 1) << file;
+        EXPECT_EQ(read_integer_attribute(Hdf5File(file), "format_version"),
+                  file.stem() == "checkpoint" ? 2 : 1)
+            << file;
       } else if (file.extension() == ".npz") {
         EXPECT_FALSE(NpzReader(file).names().empty());
       } else {

@@ -107,6 +107,7 @@ TEST(RecordTest, EveryKeyOfAClassifierIsFoundAgain) {
       {"data.features",
        "[{dataset: a, columns: '2:5', rows: {dataset: r, columns: [1]}, file: /t, centre: true, "
        "scale: [1, 2, 3], shift: 4}, {dataset: b, one_hot: [1, 4]}]"},
+      {"data.check", "as_read"},
       {"data.standardise", "true"},
       {"data.split", "[0.75, 0.25, 0]"},
       {"data.split_seed", "5"},

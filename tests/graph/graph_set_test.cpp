@@ -3,10 +3,7 @@
 #include <algorithm>
 
 #include "graph/events.h"
-#include "graph/graph_stream.h"
 #include "graph/split.h"
-#include "graph/standardisation.h"
-#include "support/graph_sets.h"
 
 namespace edgestep::test {
 namespace {
@@ -31,37 +28,6 @@ TEST(SplitTest, SetsAreSeededStratifiedAndDisjoint) {
   EXPECT_EQ(stratified_split(view_of(classes), {0.7, 0.1, 0.2}, 4).test, split.test);
   EXPECT_NE(stratified_split(view_of(classes), {0.7, 0.1, 0.2}, 5).test, split.test);
   EXPECT_EQ(stratified_split(view_of(classes), {0, 0, 1}, 4).test.size(), 1000);
-}
-
-TEST(GraphStreamTest, LargeChunksAreDecodedAFewTimesAndEveryBatchIsMixed) {
-  constexpr Index graphs = 6400;
-  constexpr Index chunks = 40;
-  GraphsInMemory set(random_graphs(std::vector<Index>(graphs, 50), 15, 1), 50 * graphs / chunks);
-  GraphStream stream(set, view_of(set.all().graphs), RandomStream{1, Purpose::shuffle});
-  std::vector<Index> seen;
-  for (GraphBatch batch; !stream.remaining().empty();) {
-    const Index announced = stream.remaining()[7];
-    stream.take(200, batch);
-    ASSERT_EQ(batch.graphs[7], announced);
-    EXPECT_EQ(batch.features[batch.graph_offsets[7] * 15], set.all().features[announced * 50 * 15]);
-    // A file that is sorted by class must still give batches of both classes.
-    const Index early = std::count_if(batch.graphs.begin(), batch.graphs.end(),
-                                      [](Index graph) { return graph < graphs / 2; });
-    EXPECT_NEAR(static_cast<double>(early), 100, 30);
-    seen.insert(seen.end(), batch.graphs.begin(), batch.graphs.end());
-  }
-  std::sort(seen.begin(), seen.end());
-  EXPECT_EQ(seen, set.all().graphs);
-  EXPECT_LE(set.chunks_decoded(), 5 * chunks);
-}
-
-TEST(StandardisationTest, ALargeMeanKeepsItsSpreadAndAConstantIsOnlyCentred) {
-  GraphBatch batch = random_graphs({2}, 2, 1);
-  batch.features = {1e7F - 2, 5, 1e7F + 2, 5};
-  FeatureMoments moments;
-  moments.add(batch);
-  moments.standardisation().apply(batch);
-  EXPECT_THAT(batch.features, ElementsAre(-1, 0, 1, 0));
 }
 
 TEST(EventsTest, EventsHaveTheirAnnouncedNumberOfDistinctSensors) {

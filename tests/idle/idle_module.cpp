@@ -65,6 +65,11 @@ class IdleBackend final : public Backend {
   Index tile_loss_scratch_bytes(Index, Index) override { return 0; }
   Index tile_sources(Index, Index) const override { return 64; }
   void attention_gradient(const AttentionLoss&, View<float>, View<double>) override {}
+  void choose_nodes(const Subsets&, View<Node>, View<Index>) override {}
+  void assemble(const Assembly&, Matrix<float>, Matrix<float>) override {}
+  void move_points(const Moves&, Matrix<float>, Matrix<float>) override {}
+  void standardise(View<const double>, View<const double>, Matrix<float>) override {}
+  void list_offsets(const Offsets&, View<Index>) override {}
   void knn(Matrix<const float>, const Neighbours&, Scratch) override {}
   Index knn_scratch_bytes(const BatchShape&, Index) override { return 0; }
   void reverse(const Neighbours&, View<std::byte>, Scratch) override {}

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "config/value.h"
-#include "io/arrays/array_file.h"
+#include "io/arrays/array_source.h"
 #include "io/arrays/binary_numbers.h"
 #include "io/arrays/npy.h"
 #include "io/arrays/npz.h"
@@ -158,7 +158,8 @@ TEST_F(RoundTripTest, NpyNpzAndSafetensors) {
     write("t.npy", format_npy("<f8", written.shape, bytes_of(view_of(written.values))));
     const std::string name = text();
     for (const NumberTable& found :
-         {ArrayFile(path("t.npz"))["t"].read_all(), ArrayFile(path("t.npy"))["array"].read_all(),
+         {(*open_array_source(path("t.npz")))["t"].read_all(),
+          (*open_array_source(path("t.npy")))["array"].read_all(),
           parse_safetensors(format_safetensors({{name, written}}), "").at(name)}) {
       ASSERT_EQ(std::tie(found.shape, found.values), std::tie(written.shape, written.values));
     }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <thread>
 
 #include "config/classifier_config.h"
 #include "io/arrays/npz.h"
@@ -38,28 +39,23 @@ class StoredGraphsTest : public FolderTest {
             StoredGraphs::Labels::optional, closing_offset};
   }
 
-  static GraphBatch read_all(StoredGraphs set) {
+  static PlainBatch read_all(const StoredGraphs& set) {
     std::vector<Index> graphs(set.size());
     std::iota(graphs.begin(), graphs.end(), 0);
-    GraphBatch batch;
-    set.read(view_of(graphs), batch);
-    GraphBatch one_by_one;
-    for (const Index graph : graphs) {
-      GraphBatch one;
-      set.read({&graph, 1}, one);
-      one_by_one.append(one, 0);
-    }
+    PlainBatch batch = read_plain(set, view_of(graphs));
+    PlainBatch one_by_one;
+    for (const Index graph : graphs) one_by_one.append(read_plain(set, {&graph, 1}), 0);
     EXPECT_EQ(std::tie(one_by_one.features, one_by_one.sources),
               std::tie(batch.features, batch.sources));
     return batch;
   }
 
-  GraphBatch read(const Arrays& changes, const Settings& settings = {}) const {
+  PlainBatch read(const Arrays& changes, const Settings& settings = {}) const {
     store(changes);
     return read_all(open(settings));
   }
 
-  static void expect_default(const GraphBatch& batch) {
+  static void expect_default(const PlainBatch& batch) {
     EXPECT_THAT(batch.graph_offsets, ElementsAre(0, 2, 2, 5));
     EXPECT_THAT(batch.features, ElementsAre(1, 2, 3, 4, 5));
   }
@@ -188,10 +184,82 @@ TEST_F(StoredGraphsTest, StoredEdgesAreNumberedByFileOrByGraph) {
   expect_refusal({}, {"graph=null"}, "set graph.k");
 }
 
+TEST_F(StoredGraphsTest, OnlyStoredValuesAreHeldAndEachArrayOnce) {
+  store({{"r", {1, 0, 1, 1, 0}, {}, H5T_STD_I64LE},
+         {"near", {1, 2, 3, 4}, {2, 2}},
+         {"far", {5, 6}},
+         {"wide", {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}, {5, 3}}});
+  const StoredGraphs set =
+      open({"data.features=[{dataset: near, rows: r}, {dataset: wide, columns: 2}, "
+            "{dataset: far, rows: r}, {dataset: wide, columns: [2, 0], scale: 2}]"});
+  EXPECT_THAT(set.mapping().plane_bytes, ElementsAre(4, 8));
+  const std::vector<float> features = read_all(set).features;
+  EXPECT_THAT(std::vector(features.begin(), features.begin() + 12),
+              ElementsAre(3, 4, 3, 6, 6, 2, 1, 2, 6, 5, 12, 8));
+}
+
+TEST_F(StoredGraphsTest, EachFileMayHaveATableOfItsOwn) {
+  const StoredArray rows{"r", {1, 0, 1, 1, 0}};
+  store({rows, {"t", {1, 2}}}, "a.h5");
+  store({rows, {"t", {1, 2}}}, "b.h5");
+  store({rows, {"t", {3, 4, NAN}}}, "c.h5");
+  const Settings settings{"data.files=" + path("?.h5").string(),
+                          "data.features=[{dataset: t, rows: r}]"};
+  EXPECT_EQ(open(settings).mapping().tables.size(), 5);
+  EXPECT_THAT(read_all(open(settings)).features,
+              ElementsAre(2, 1, 2, 2, 1, 2, 1, 2, 2, 1, 4, 3, 4, 4, 3));
+  store({{"r", {1, 0, 1, 2, 0}}, {"t", {1, 2}}}, "b.h5");
+  EXPECT_THAT([&] { read_all(open(settings)); },
+              is_refused_with("graph 2, node 1: 2 is not a row"));
+  store({{"r", {1, 0, 1, 2, 0}}, {"t", {1, 2, NAN}}}, "b.h5");
+  EXPECT_THAT([&] { read_all(open(settings)); },
+              is_refused_with("graph 2, node 1: its row of 't': column 0 holds nan"));
+}
+
+TEST_F(StoredGraphsTest, ThreadsReadManyCompressedFilesAtOnce) {
+  constexpr Index files = 40;
+  for (Index i = 0; i < files; ++i) {
+    const auto base = static_cast<double>(10 * i);
+    store({{"x", {base, base, base + 1, base + 2, base + 3}}},
+          ("f" + std::to_string(100 + i) + ".h5").c_str(), i % 3);
+  }
+  const StoredGraphs set = open({"data.files=" + path("f*.h5").string()});
+  std::vector<std::jthread> threads;
+  for (const Index step : {1, 3, 7, 11}) {
+    threads.emplace_back([&set, step] {
+      for (Index i = 0; i < 5 * files; ++i) {
+        const Index graph = i * step % files * 3 + 2;
+        const auto base = static_cast<float>(10 * (i * step % files));
+        EXPECT_THAT(read_plain(set, {&graph, 1}).features,
+                    ElementsAre(base + 1, base + 2, base + 3));
+      }
+    });
+  }
+}
+
+TEST_F(StoredGraphsTest, AFileThatChangesWhileItIsOpenIsAnError) {
+  const std::map<std::string, std::function<void()>> fates{
+      {"cut short", [&] { resize_file(path("a.h5"), 100); }},
+      {"removed", [&] { remove(path("a.h5")); }},
+      {"replaced", [&] {
+         store({}, "other.h5");
+         rename(path("other.h5"), path("a.h5"));
+       }}};
+  for (const hsize_t chunk_rows : {0, 2}) {
+    for (const auto& [fate, change] : fates) {
+      store({}, "a.h5", chunk_rows);
+      const StoredGraphs set = open({});
+      change();
+      EXPECT_THAT([&] { read_all(set); },
+                  is_refused_with("a.h5 was " + fate + " while it was being read"));
+    }
+  }
+}
+
 TEST_F(StoredGraphsTest, ATuFolderGivesOneHotNodeLabelsAndItsEdges) {
   const Settings settings{"graph=null", "data={tu: " + path("tu").string() + "}"};
   store_tu("4, 3\n1, 2\n2, 1\n");
-  const GraphBatch batch = read_all(open(settings));
+  const PlainBatch batch = read_all(open(settings));
   EXPECT_THAT(batch.graph_offsets, ElementsAre(0, 2, 2, 4));
   EXPECT_THAT(batch.features, ElementsAre(0, 1, 1, 0, 1, 0, 0, 1));
   EXPECT_THAT(stored_neighbours(batch),

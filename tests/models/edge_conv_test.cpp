@@ -34,10 +34,10 @@ TEST(EdgeConvTest, BatchesWithoutEdgesOrWithoutNodesTrainTheHead) {
 
 TEST(EdgeConvTest, APredictionDoesNotDependOnItsBatchMates) {
   const Architecture architecture{{{16, 40}}, {7, 3}, 5, 2};
-  const GraphBatch batch = random_graphs({33, 2, 0, 60}, 5, 3);
+  const PlainBatch batch = random_graphs({33, 2, 0, 60}, 5, 3);
   std::vector<float> apart;
   for (Index graph = 0; graph < batch.size(); ++graph) {
-    GraphBatch alone;
+    PlainBatch alone;
     alone.append(batch, graph);
     for (const float logit : Step(architecture, alone, {0}).logits) apart.push_back(logit);
   }
@@ -46,7 +46,7 @@ TEST(EdgeConvTest, APredictionDoesNotDependOnItsBatchMates) {
 
 TEST(EdgeConvTest, WeightsThatDoNotFitAreNamed) {
   const Architecture architecture{{.layers = {4}}, {}, 3, 2};
-  const GraphBatch batch = random_graphs({3}, 3, 0);
+  const PlainBatch batch = random_graphs({3}, 3, 0);
   const Weights good = Step(architecture, batch, {0}).weights;
   const auto refused = [&](const std::function<void(Weights&)>& change, const char* message) {
     Weights weights = good;
@@ -85,7 +85,7 @@ class DglGoldenTest : public testing::Test {
 
   Json golden;
   Architecture architecture;
-  GraphBatch batch;
+  PlainBatch batch;
   Weights weights;
 };
 
@@ -94,7 +94,8 @@ TEST_F(DglGoldenTest, TheEdgesAreTheSame) {
   DeviceEdges edges(device(), plan, architecture.wiring,
                     {batch.size(), batch.nodes(), std::ssize(golden["edge_src"])});
   plan.allocate(device());
-  const Neighbours neighbours = edges.load(batch);
+  LoadedBatch loaded(device(), batch);
+  const Neighbours neighbours = edges.load(loaded.load());
   const std::vector<Index> offsets = fetch(neighbours.offsets);
   const std::vector<Node> sources = fetch(neighbours.sources);
   std::multiset<Edge> found;

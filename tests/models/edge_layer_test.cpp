@@ -36,7 +36,7 @@ class EdgeLayerGoldenTest : public DeviceTest {
     input_ = upload(x.values, x.shape[1]);
     room_ = uninitialised<float>(shape.nodes * layer_->room_floats());
     reversed_ = uninitialised<std::byte>(device().reversed_bytes(shape));
-    neighbours_ = edges_->load(batch_);
+    neighbours_ = edges_->load(loaded_.emplace(device(), batch_).load());
   }
 
   void expect_output(bool training, const Json& expected) {
@@ -80,8 +80,8 @@ class EdgeLayerGoldenTest : public DeviceTest {
   Pass pass(bool training) const {
     return {device(),
             neighbours_,
-            {view_of(batch_.graph_offsets), neighbours_.graph_offsets},
-            {edges_->host_offsets(batch_), neighbours_.offsets},
+            {{view_of(batch_.graph_offsets)}, neighbours_.graph_offsets},
+            edges_->by_centre(),
             reversed_,
             parameters_,
             parameters_.part(layout_.size(), parameters_.size - layout_.size()),
@@ -90,7 +90,8 @@ class EdgeLayerGoldenTest : public DeviceTest {
             training ? std::optional(RandomStream()) : std::nullopt};
   }
 
-  GraphBatch batch_;
+  PlainBatch batch_;
+  std::optional<LoadedBatch> loaded_;
   ParameterLayout layout_;
   std::optional<DeviceEdges> edges_;
   std::optional<EdgeLayer> layer_;

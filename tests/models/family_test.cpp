@@ -37,7 +37,7 @@ Architecture small_dyn_edge() {
                                       "model.head.widths=[6]"});
 }
 
-GraphBatch awkward_graphs(Index coordinates = 2) {
+PlainBatch awkward_graphs(Index coordinates = 2) {
   return random_graphs({9, 0, 1, 3, 6, 0}, 3, coordinates);
 }
 
@@ -86,7 +86,7 @@ TEST(FamilyTest, ABatchOfOneGraphOrNodeOrNoneTrains) {
 }
 
 TEST(FamilyTest, BatchNormKeepsItsDigitsFarFromTheOrigin) {
-  GraphBatch batch = awkward_graphs();
+  PlainBatch batch = awkward_graphs();
   for (float& value : batch.features) value += 30;
   check_against_finite_differences({{.layers = {5}, .batch_norm = true}, {3, 2}, 3, 3}, batch);
 }
@@ -100,7 +100,7 @@ std::vector<float> flat(const Weights& weights) {
 
 TEST(FamilyTest, TilesChangeOnlyTheRoundingAndLanesNothing) {
   const bool on_cpu = device().name() == "cpu";
-  const GraphBatch batch = random_graphs({on_cpu ? 700 : 90, 0, 100}, 3, 2);
+  const PlainBatch batch = random_graphs({on_cpu ? 700 : 90, 0, 100}, 3, 2);
   Architecture architecture = small_particle_net();
   architecture.settings.dynamic.reset();
   architecture.settings.node_widths = {5};

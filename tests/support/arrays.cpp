@@ -9,7 +9,7 @@ namespace edgestep::test {
 
 void write_hdf5(const std::filesystem::path& file, const std::vector<StoredArray>& arrays,
                 hsize_t chunk_rows) {
-  prepare_hdf5();
+  const Hdf5Lock lock;
   const Hdf5Handle opened(H5Fcreate(file.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
   const Hdf5Handle text_type(H5Tcopy(H5T_C_S1));
   H5Tset_size(text_type, H5T_VARIABLE);

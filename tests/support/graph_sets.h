@@ -3,44 +3,76 @@
 #include <vector>
 
 #include "graph/graph_set.h"
+#include "models/device_input.h"
 
 namespace edgestep::test {
 
+/// Some graphs whose features and coordinates are written out.
+struct PlainBatch {
+  Index feature_count = 0;
+  Index coordinate_count = 0;  ///< 0 if the graphs bring their own edges
+  std::vector<Index> graphs;
+  std::vector<Index> graph_offsets{0};
+  std::vector<float> features;
+  std::vector<float> coordinates;
+  std::vector<Index> edge_offsets{0};
+  std::vector<Node> sources;
+
+  Index size() const { return std::ssize(graphs); }
+  Index nodes() const { return graph_offsets.back(); }
+  /// Adds the graph that is `place` in `other`.
+  void append(const PlainBatch& other, Index place);
+};
+
+/// Some of a set's graphs, assembled on the host.
+PlainBatch read_plain(const GraphSet& set, View<const Index> graphs);
+
 /// Graphs of these sizes, with features and coordinates uniform in [-1, 1). Without coordinates
 /// they get random edges instead, with repeats and self loops, and every third node has none.
-GraphBatch random_graphs(const std::vector<Index>& sizes, Index features, Index coordinates,
+PlainBatch random_graphs(const std::vector<Index>& sizes, Index features, Index coordinates,
                          unsigned seed = 1);
 
 /// Each node's k nearest others, by unfused float distance and then by number.
-std::vector<std::vector<Node>> nearest_by_brute_force(const GraphBatch& batch, Index k);
+std::vector<std::vector<Node>> nearest_by_brute_force(const PlainBatch& batch, Index k);
 /// The batch's own edges, in the same form.
-std::vector<std::vector<Node>> stored_neighbours(const GraphBatch& batch);
+std::vector<std::vector<Node>> stored_neighbours(const PlainBatch& batch);
 
 class GraphsInMemory final : public GraphSet {
  public:
-  explicit GraphsInMemory(GraphBatch all, Index chunk_nodes = 1)
-      : all_(std::move(all)), chunk_nodes_(chunk_nodes) {}
+  explicit GraphsInMemory(PlainBatch all, Storage storage = {});
 
   Index size() const override { return all_.size(); }
-  Index feature_count() const override { return all_.feature_count; }
-  Index coordinate_count() const override { return all_.coordinate_count; }
   Index nodes(Index graph) const override {
     return all_.graph_offsets[graph + 1] - all_.graph_offsets[graph];
   }
   Index edges(Index graph) const override;
   std::string describe(Index graph) const override { return "graph " + std::to_string(graph); }
-  Index chunk_nodes() const override { return chunk_nodes_; }
-  void read(View<const Index> graphs, GraphBatch& batch) override;
+  const InputMapping& mapping() const override { return mapping_; }
+  Storage storage() const override { return storage_; }
 
-  const GraphBatch& all() const { return all_; }
-  /// As storage that keeps the last chunk would have to.
-  Index chunks_decoded() const { return chunks_decoded_; }
+  const PlainBatch& all() const { return all_; }
 
  private:
-  GraphBatch all_;
-  Index chunk_nodes_;
-  Index last_chunk_ = -1;
-  Index chunks_decoded_ = 0;
+  void fill(GraphBatch& batch) const override;
+
+  PlainBatch all_;
+  Storage storage_;
+  InputMapping mapping_;
+};
+
+/// Takes a plain batch to a device, as a training would.
+class LoadedBatch {
+ public:
+  LoadedBatch(Backend& backend, const PlainBatch& plain, const Augmentation& augmentation = {});
+
+  NetworkInput load(std::optional<RandomStream> random = std::nullopt,
+                    const Standardisation& standardisation = {});
+
+ private:
+  GraphsInMemory set_;
+  GraphBatch batch_;
+  MemoryPlan plan_;
+  DeviceInput input_;
 };
 
 }  // namespace edgestep::test

@@ -31,7 +31,7 @@ Doubles as_doubles(const Weights& weights) {
 }
 
 /// What dropout makes of ones, in each hidden layer.
-std::vector<Dense> dropout_factors(const HeadSettings& head, const GraphBatch& batch) {
+std::vector<Dense> dropout_factors(const HeadSettings& head, const PlainBatch& batch) {
   std::vector<Dense> factors;
   for (const Index width : head.widths) {
     const Index columns = round_up(width, row_alignment);
@@ -48,7 +48,7 @@ std::vector<Dense> dropout_factors(const HeadSettings& head, const GraphBatch& b
 
 }  // namespace
 
-Step::Step(const Architecture& architecture, const GraphBatch& batch,
+Step::Step(const Architecture& architecture, const PlainBatch& batch,
            const std::vector<int>& labels, StepSettings settings)
     : weights(std::move(settings.weights)) {
   const Index edges = std::ssize(batch.sources) + batch.nodes() * architecture.wiring.k;
@@ -64,7 +64,9 @@ Step::Step(const Architecture& architecture, const GraphBatch& batch,
   if (weights.empty()) weights = random_weights(layout);
   upload(device(), layout.pack(weights, "test"), parameters);
   upload(device(), std::vector<float>(architecture.classes, 1), class_weights);
-  const NetworkOutputs outputs = network.forward(batch, parameters.view(), dropout_stream);
+  LoadedBatch loaded(device(), batch);
+  const NetworkInput input = loaded.load();
+  const NetworkOutputs outputs = network.forward(input, parameters.view(), dropout_stream);
   nodes = fetch(outputs.nodes);
   pooled = fetch(outputs.graphs.with_columns(0, network.pooled_channels().places.back() + 1));
   logits = fetch(outputs.logits);
@@ -73,10 +75,10 @@ Step::Step(const Architecture& architecture, const GraphBatch& batch,
   for (const float part : fetch(network.losses())) loss += part;
   gradients = layout.unpack(fetch(network.gradients()));
   weights_after = layout.unpack(fetch(parameters.view()));
-  predicted_logits = fetch(network.forward(batch, parameters.view()).logits);
+  predicted_logits = fetch(network.forward(input, parameters.view()).logits);
 }
 
-void check_against_finite_differences(const Architecture& architecture, const GraphBatch& batch,
+void check_against_finite_differences(const Architecture& architecture, const PlainBatch& batch,
                                       const StepSettings& settings) {
   std::vector<int> labels(batch.size());
   for (Index graph = 0; graph < batch.size(); ++graph) labels[graph] = static_cast<int>(graph % 3);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/edge_conv.h"
+#include "support/graph_sets.h"
 
 namespace edgestep::test {
 
@@ -12,7 +13,7 @@ struct StepSettings {
 
 /// One forward and backward pass over a batch on the test device, and then a prediction.
 struct Step {
-  Step(const Architecture& architecture, const GraphBatch& batch, const std::vector<int>& labels,
+  Step(const Architecture& architecture, const PlainBatch& batch, const std::vector<int>& labels,
        StepSettings settings = {});
 
   Weights weights;
@@ -27,7 +28,7 @@ struct Step {
 
 /// Compares the loss, the prediction and the gradients with those of PlainNetwork, whose gradients
 /// are finite differences. There are three classes.
-void check_against_finite_differences(const Architecture& architecture, const GraphBatch& batch,
+void check_against_finite_differences(const Architecture& architecture, const PlainBatch& batch,
                                       const StepSettings& settings = {});
 
 }  // namespace edgestep::test

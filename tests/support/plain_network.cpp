@@ -134,14 +134,14 @@ struct Evaluation {
   }
 };
 
-Lists neighbours_of(const GraphBatch& batch, const Wiring& wiring) {
+Lists neighbours_of(const PlainBatch& batch, const Wiring& wiring) {
   if (wiring.k == 0) return stored_neighbours(batch);
   Lists lists = nearest_by_brute_force(batch, wiring.k - (wiring.with_self ? 1 : 0));
   for (Node node = 0; wiring.with_self && node < batch.nodes(); ++node) lists[node].push_back(node);
   return lists;
 }
 
-GraphBatch with_points(GraphBatch batch, const Dense& x, std::vector<Index> channels) {
+PlainBatch with_points(PlainBatch batch, const Dense& x, std::vector<Index> channels) {
   if (channels.empty() && !x.empty()) {
     channels.resize(x[0].size());
     std::iota(channels.begin(), channels.end(), 0);
@@ -157,7 +157,7 @@ GraphBatch with_points(GraphBatch batch, const Dense& x, std::vector<Index> chan
 
 }  // namespace
 
-Dense PlainNetwork::logits(const GraphBatch& batch, bool training,
+Dense PlainNetwork::logits(const PlainBatch& batch, bool training,
                            const std::vector<Dense>& kept) const {
   const EdgeConvSettings& settings = architecture.settings;
   const Evaluation evaluate{settings, weights, training};

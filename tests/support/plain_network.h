@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "graph/batch.h"
 #include "models/architecture.h"
+#include "support/graph_sets.h"
 #include "support/graphs.h"
 
 namespace edgestep::test {
@@ -14,7 +14,7 @@ using Doubles = std::map<std::string, std::vector<double>>;
 
 struct PlainNetwork {
   /// Without dropout, unless `kept` gives each hidden layer's factors.
-  Dense logits(const GraphBatch& batch, bool training, const std::vector<Dense>& kept = {}) const;
+  Dense logits(const PlainBatch& batch, bool training, const std::vector<Dense>& kept = {}) const;
 
   Architecture architecture;
   Doubles weights;

@@ -33,8 +33,8 @@ struct Training {
     start = classifier().layout().pack(classifier().layout().initial_weights(0), "test");
   }
 
-  static GraphBatch make_graphs(const std::vector<Index>& sizes, Index k) {
-    GraphBatch all = random_graphs(sizes, 3, k > 0 ? 3 : 0);
+  static PlainBatch make_graphs(const std::vector<Index>& sizes, Index k) {
+    PlainBatch all = random_graphs(sizes, 3, k > 0 ? 3 : 0);
     for (Index graph = 0; graph < all.size(); ++graph) {
       for (Index node = all.graph_offsets[graph]; node < all.graph_offsets[graph + 1]; ++node)
         all.features[3 * node] += static_cast<float>(graph % 3 - 1);
@@ -54,7 +54,7 @@ struct Training {
 
   std::vector<double> losses_of(const std::vector<Index>& graphs) {
     std::vector<double> losses;
-    classifier().predict(view_of(graphs), {}, [&](const Predictions& some) {
+    classifier().predict(view_of(graphs), [&](const Predictions& some) {
       for (Index i = 0; i < some.graphs.size; ++i)
         losses.push_back(cross_entropy({some.logits.row(i), 3}, classes[some.graphs[i]]));
     });
@@ -134,16 +134,19 @@ TEST(ClassifierTrainerTest, AStepsGradientsAgreeUnderAnyMemoryLimit) {
     training.fit();
     return fetch(training.classifier().gradients());
   };
-  for (const Index k : {0, 4}) {
-    Training whole(sizes, {.epochs = 1}, std::nullopt, k);
-    const std::vector<float> expected = gradients(whole);
-    for (const Index saved : {1, 40'000}) {
-      Training limited(sizes, {.epochs = 1}, whole.bytes - saved, k);
-      EXPECT_LE(limited.bytes, whole.bytes - saved);
-      EXPECT_LT(limited.batching.capacity.nodes, whole.batching.capacity.nodes);
-      EXPECT_TRUE(close(gradients(limited), expected, 1e-4));
+  // With more threads, a lower limit would take away readers and leave the micro-batches alone.
+  with_threads(1, [&] {
+    for (const Index k : {0, 4}) {
+      Training whole(sizes, {.epochs = 1}, std::nullopt, k);
+      const std::vector<float> expected = gradients(whole);
+      for (const Index saved : {1, 40'000}) {
+        Training limited(sizes, {.epochs = 1}, whole.bytes - saved, k);
+        EXPECT_LE(limited.bytes, whole.bytes - saved);
+        EXPECT_LT(limited.batching.capacity.nodes, whole.batching.capacity.nodes);
+        EXPECT_TRUE(close(gradients(limited), expected, 1e-4));
+      }
     }
-  }
+  });
 }
 
 TEST(ClassifierTrainerTest, AGraphThatCannotFitAloneIsNamed) {
@@ -166,6 +169,7 @@ TEST(ClassifierTrainerTest, OneSeedGivesTheSameBitsOnOneTwoAndSevenThreads) {
     with_threads(threads, [&] {
       Training training(sizes, {.epochs = 2, .batch_size = 25, .seed = seed});
       EXPECT_EQ(training.batching.lanes, threads);
+      EXPECT_EQ(training.batching.readers, threads > 1 ? threads : 0);
       training.fit();
       parameters = training.classifier().get_parameters();
     });
@@ -182,10 +186,10 @@ TEST(ClassifierTrainerTest, AStepAllocatesNothingWaitsAtMostOnceAndUploadsBeside
   Training training(few_graphs, {.epochs = 1});
   training.fit();
   const std::vector<Index> again(60, 0);
-  GraphStream stream(training.set, view_of(again), std::nullopt);
+  Feed feed = training.classifier().feed_batches(view_of(again), 3);
   for (int step = 0; step < 20; ++step) {
     const emulator::Counters before = emulator_counters().value();
-    training.classifier().differentiate(stream, 3, view_of(training.classes));
+    training.classifier().differentiate(feed, view_of(training.classes));
     const emulator::Counters after = emulator_counters().value();
     EXPECT_EQ(after.allocations, before.allocations);
     EXPECT_EQ(after.bytes_to_host, before.bytes_to_host);
@@ -193,6 +197,21 @@ TEST(ClassifierTrainerTest, AStepAllocatesNothingWaitsAtMostOnceAndUploadsBeside
     EXPECT_LE(after.launches - before.launches, 35);
     EXPECT_GE(after.overlapped_uploads - before.overlapped_uploads, 4);
   }
+}
+
+TEST(ClassifierTrainerTest, PredictingDoesNotWaitForEachMicroBatch) {
+  if (!emulator_counters()) GTEST_SKIP() << "only the emulator counts calls";
+  Training training(few_graphs, {.epochs = 1, .batch_size = 1});
+  training.fit();
+  std::vector<Index> graphs(40);
+  for (Index i = 0; i < 40; ++i) graphs[i] = i % 6;
+  const Index before = emulator_counters().value().synchronisations;
+  const std::vector<double> losses = training.losses_of(graphs);
+  // There are two downloads, and a wait for each half of the ring of uploads.
+  EXPECT_LE(emulator_counters().value().synchronisations - before, 8);
+  ASSERT_EQ(losses.size(), 40);
+  for (Index i = 0; i < 6; ++i)
+    EXPECT_EQ(losses[i + 30 + (i < 4 ? 6 : 0)], training.losses_of({i})[0]);
 }
 
 }  // namespace

@@ -3,9 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "core/types.h"
+#include "io/arrays/binary_numbers.h"
 
 namespace edgestep {
+
+/// "group/name", or the name alone in the root.
+inline std::string member_name(const std::string& group, const std::string& name) {
+  return group.empty() || group.ends_with('/') ? group + name : group + '/' + name;
+}
 
 /// Numbers in memory, in row-major order.
 struct NumberTable {
@@ -13,10 +18,20 @@ struct NumberTable {
   std::vector<double> values;
 };
 
-/// An array in a user's file; a single value counts as a list of one. Every failure is an
-/// InputError.
+/// An array in a user's file; a single value counts as a list of one. Several threads may read it
+/// at once. Every failure is an InputError.
 class Array {
  public:
+  /// What reading a few rows costs.
+  struct Storage {
+    bool is_serial = false;  ///< whether a library that serves one thread at a time decodes it
+    Index chunk_rows = 1;    ///< how many rows must be decoded in order to read any one of them
+    // If it is read through a SlabCache:
+    Index slab_bytes = 0;
+    Index slabs = 0;
+    Index number_in_cache = -1;  ///< arrays that share their slabs have the same
+  };
+
   /// `place` starts its messages: "events.h5: dataset 'labels'".
   Array(std::string place, std::vector<Index> shape);
   virtual ~Array() = default;
@@ -30,14 +45,22 @@ class Array {
   std::string shape_text() const;
   [[noreturn]] void fail(std::string_view cause) const;
 
-  /// Replaces `values` by the part that has `count` indices along `axis`, which is 0 or 1.
-  virtual void read(Index first, Index count, std::vector<double>& values, int axis = 0) const = 0;
+  /// Writes the part that has `count` indices along `axis`, which is 0 or 1, in row-major order.
+  virtual void read_into(Index first, Index count, Numbers values, int axis = 0) const = 0;
+  /// Likewise, replacing `values`.
+  template <class T>
+  void read(Index first, Index count, std::vector<T>& values, int axis = 0) const {
+    values.resize(count * (axis == 0 ? width() : rows() * width(2)));
+    read_into(first, count, values.data(), axis);
+  }
   /// Likewise: text as it is, and whole numbers in decimal, with all their digits.
   virtual std::vector<std::string> read_text(Index first, Index count, int axis = 0) const;
 
   virtual bool holds_text() const { return false; }
   /// The bytes of each, if it holds floating-point numbers, and otherwise 0.
   virtual Index float_bytes() const { return 0; }
+  /// Whether a float holds each of its values exactly.
+  virtual bool fits_float32() const { return false; }
   /// Fails unless one of its values is whole, and too small to have been rounded.
   std::string whole_text(double value) const;
 
@@ -49,10 +72,11 @@ class Array {
   /// Gives back what it holds of its file, until it is next read.
   virtual void close() const {}
 
-  /// How many rows must be decoded in order to read any one of them.
-  virtual Index chunk_rows() const { return 1; }
+  virtual Storage storage() const { return {}; }
+  /// Says that reads will be too small to repay a system call each. Call before sharing it.
+  virtual void expect_small_reads() const {}
 
-  /// What it holds in memory, at most.
+  /// What it holds in memory, at most, without its slabs.
   virtual Index resident_bytes() const = 0;
 
   NumberTable read_all() const;

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <utility>
 
 namespace edgestep {
@@ -15,40 +16,54 @@ static_assert(std::endian::native == std::endian::little);
 struct Half {
   std::uint16_t bits;
 
-  explicit operator double() const {
-    const int exponent = bits >> 10 & 31;
-    const int fraction = bits & 1023;
-    const double finite =
-        exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-    const double size = exponent < 31 ? finite : fraction == 0 ? HUGE_VAL : std::nan("");
-    return bits >> 15 != 0 ? -size : size;
+  explicit operator float() const {
+    const std::uint32_t size = (bits & 0x7FFFU) << 13;
+    // The product moves the exponent to float's bias, and makes subnormal halves normal.
+    const float magnitude = (bits & 0x7C00U) == 0x7C00U ? std::bit_cast<float>(size | 0x7F800000U)
+                                                        : std::bit_cast<float>(size) * 0x1p112F;
+    return bits >> 15 != 0 ? -magnitude : magnitude;
   }
 };
 
 struct BrainFloat {
   std::uint16_t bits;
 
-  explicit operator double() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
+  explicit operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
 };
 
-template <class T, bool Swap>
-void convert(std::string_view data, std::vector<double>& values) {
-  for (double& value : values) {
-    std::array<char, sizeof(T)> bytes{};
-    data.remove_prefix(data.copy(bytes.data(), sizeof(T)));
-    if (Swap) std::reverse(bytes.begin(), bytes.end());
-    value = static_cast<double>(std::bit_cast<T>(bytes));
+template <class To, class From>
+To convert(From value) {
+  constexpr To lowest = std::numeric_limits<To>::lowest();
+  if constexpr (!std::is_arithmetic_v<From>) {
+    return convert<To>(static_cast<float>(value));
+  } else if constexpr (std::is_floating_point_v<To>) {
+    return static_cast<To>(value);
+  } else if constexpr (std::is_integral_v<From>) {
+    return std::in_range<To>(value) ? static_cast<To>(value) : lowest;
+  } else {
+    const bool fits = std::abs(value) < -static_cast<From>(lowest) && value == std::trunc(value);
+    return fits ? static_cast<To>(value) : lowest;
   }
 }
 
-/// Converts as whichever of the types has the format's size.
+template <class From, bool Swap, class To>
+void convert_all(std::string_view data, To* values) {
+  for (std::size_t i = 0; i < data.size() / sizeof(From); ++i) {
+    std::array<char, sizeof(From)> bytes{};
+    std::memcpy(bytes.data(), data.data() + i * sizeof(From), sizeof(From));
+    if (Swap) std::reverse(bytes.begin(), bytes.end());
+    values[i] = convert<To>(std::bit_cast<From>(bytes));
+  }
+}
+
+/// Converts from whichever of the types has the format's size.
 template <class... Types>
-void convert_as(const NumberFormat& format, std::string_view data, std::vector<double>& values) {
-  const auto attempt = [&]<class T>(T /*type*/) {
-    if (format.bytes != sizeof(T)) return;
-    (format.big_endian ? convert<T, true> : convert<T, false>)(data, values);
+void convert_as(const NumberFormat& format, std::string_view data, Numbers values) {
+  const auto attempt = [&]<class From, class To>(From /*type*/, To* start) {
+    if (format.bytes != sizeof(From)) return;
+    (format.big_endian ? convert_all<From, true, To> : convert_all<From, false, To>)(data, start);
   };
-  (attempt(Types{}), ...);
+  std::visit([&](auto* start) { (attempt(Types{}, start), ...); }, values.typed);
 }
 
 }  // namespace
@@ -58,9 +73,21 @@ bool NumberFormat::is_supported() const {
   return bytes == 2 || bytes == 4 || bytes == 8 || (bytes == 1 && kind != Kind::floating);
 }
 
+bool NumberFormat::is_that_of(Numbers values) const {
+  const auto format_of = []<class T>(T* /*start*/) {
+    return NumberFormat{std::is_integral_v<T> ? Kind::signed_integer : Kind::floating, sizeof(T)};
+  };
+  return *this == std::visit(format_of, values.typed);
+}
+
 void NumberFormat::decode(std::string_view data, std::vector<double>& values) const {
-  using namespace std;  // For the integer types.
   values.resize(data.size() / bytes);
+  decode(data, values.data());
+}
+
+void NumberFormat::decode(std::string_view data, Numbers values) const {
+  using namespace std;  // For the integer types.
+  if (is_that_of(values)) return static_cast<void>(data.copy(values.bytes(), data.size()));
   switch (kind) {
     case Kind::signed_integer:
       return convert_as<int8_t, int16_t, int32_t, int64_t>(*this, data, values);
@@ -87,6 +114,16 @@ std::vector<std::string> NumberFormat::spell(std::string_view data) const {
     data.remove_prefix(bytes);
   }
   return texts;
+}
+
+void Records::decode(const NumberFormat& format, const char* records, Index count,
+                     Numbers values) const {
+  if (is_packed(format)) return format.decode(std::string_view(records, count * bytes), values);
+  const Index field_bytes = numbers * format.bytes;
+  std::string packed(count * field_bytes, '\0');
+  for (Index i = 0; i < count; ++i)
+    std::memcpy(&packed[i * field_bytes], records + i * bytes + offset, field_bytes);
+  format.decode(packed, values);
 }
 
 bool fills(const std::vector<Index>& shape, Index bytes_each, Index bytes) {

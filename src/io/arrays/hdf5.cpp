@@ -16,12 +16,6 @@ std::pair<Hdf5Handle, Hdf5Handle> Hdf5Region::spaces(hid_t dataset) const {
   return {std::move(in_file), std::move(in_memory)};
 }
 
-void prepare_hdf5() {
-  // The library's exit handler crashes on a file that could not be closed, as on a full disk.
-  [[maybe_unused]] static const herr_t once = H5dont_atexit();
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-}
-
 std::string hdf5_failure() {
   std::string cause;
   const auto keep_first = [](unsigned depth, const H5E_error2_t* error, void* text) {

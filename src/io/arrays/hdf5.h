@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/view.h"
+#include "io/arrays/hdf5_lock.h"
 
 namespace edgestep {
 
@@ -22,7 +23,9 @@ class Hdf5Handle {
     return *this;
   }
   ~Hdf5Handle() {
-    if (id_ >= 0) H5Idec_ref(id_);
+    if (id_ < 0) return;
+    const Hdf5Lock lock;
+    H5Idec_ref(id_);
   }
 
   operator hid_t() const { return id_; }
@@ -34,10 +37,12 @@ class Hdf5Handle {
 
 template <class T>
 hid_t hdf5_type() {
+  const Hdf5Lock lock;  // These constants are calls.
   if constexpr (std::is_same_v<T, float>) return H5T_NATIVE_FLOAT;
   if constexpr (std::is_same_v<T, double>) return H5T_NATIVE_DOUBLE;
   if constexpr (std::is_same_v<T, std::uint8_t>) return H5T_NATIVE_UINT8;
   if constexpr (std::is_same_v<T, std::int32_t>) return H5T_NATIVE_INT32;
+  if constexpr (std::is_same_v<T, std::uint32_t>) return H5T_NATIVE_UINT32;
   if constexpr (std::is_same_v<T, std::int64_t>) return H5T_NATIVE_INT64;
   if constexpr (std::is_same_v<T, std::uint64_t>) return H5T_NATIVE_UINT64;
 }
@@ -51,9 +56,6 @@ struct Hdf5Region {
   /// The region within `dataset`, and a space for the same elements in memory.
   std::pair<Hdf5Handle, Hdf5Handle> spaces(hid_t dataset) const;
 };
-
-/// Call before any other use of the library.
-void prepare_hdf5();
 
 /// The innermost cause of the library's last failure.
 std::string hdf5_failure();

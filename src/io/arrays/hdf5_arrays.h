@@ -1,21 +1,25 @@
-// An HDF5 file's values as Arrays. Where a file has a piece for each graph, the pieces are joined.
+// A dataset as an Array. The library serves one thread at a time, so it is asked for as little as
+// the dataset's storage allows.
 #pragma once
 
 #include <memory>
 
 #include "io/arrays/array.h"
 #include "io/arrays/hdf5_dataset.h"
+#include "io/arrays/slab_cache.h"
+#include "io/arrays/watched_file.h"
 
 namespace edgestep {
 
-/// "events/*/hits" joins a piece from each match, in the order of the numbers in their names. A
-/// dataset's rows of variable length are pieces too. An ending ":3" cuts pieces into rows of 3.
-/// With `as_pairs`, pieces of the shape [2, n] become [n, 2].
-std::unique_ptr<Array> open_hdf5_array(const Hdf5File& file, const std::string& name,
-                                       bool as_pairs);
-bool has_hdf5_array(const Hdf5File& file, const std::string& name);
+struct NamedDataset {
+  std::filesystem::path file;
+  std::string name;
+  Hdf5Dataset dataset;
+};
 
-/// Reads it whole.
-std::unique_ptr<Array> load_array(const Hdf5Dataset& dataset);
+/// Contiguous values are read from `holder` by their address, and compressed ones through `cache`.
+/// Both must outlast the array.
+std::unique_ptr<Array> make_hdf5_array(NamedDataset named, const WatchedFile& holder,
+                                       SlabCache& cache);
 
 }  // namespace edgestep

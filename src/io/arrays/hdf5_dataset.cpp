@@ -93,11 +93,11 @@ void Hdf5Dataset::open_dataset(const Hdf5File& file, const std::string& name,
   describe(Hdf5Handle(H5Dget_space(object_)), Hdf5Handle(H5Dget_type(object_)), std::move(fields));
   if (const auto obstacle = find_obstacle(object_, file_)) fail(*obstacle);
 
-  const std::optional<ChunkCache> cache = fit_chunk_cache(object_);
-  if (!cache) return;
-  cache_ = *cache;
+  const std::optional<Chunking> chunking = find_chunking(object_);
+  if (!chunking) return;
+  chunking_ = *chunking;
   const Hdf5Handle access(H5Pcreate(H5P_DATASET_ACCESS));
-  H5Pset_chunk_cache(access, 10007, cache_.bytes, H5D_CHUNK_CACHE_W0_DEFAULT);
+  H5Pset_chunk_cache(access, 10007, chunking_.slab_bytes, H5D_CHUNK_CACHE_W0_DEFAULT);
   object_ = Hdf5Handle();  // The cache belongs to the first opening.
   object_ = Hdf5Handle(H5Dopen2(file.id(), name.c_str(), access));
 }
@@ -162,6 +162,36 @@ void Hdf5Dataset::fail(std::string_view cause) const {
   throw InputError(fmt::format("{}: {}", place_, cause));
 }
 
+Hdf5Region Hdf5Dataset::of_records(Hdf5Region region) const {
+  region.start.resize(rank_);
+  region.count.resize(rank_);
+  return region;
+}
+
+std::vector<std::filesystem::path> Hdf5Dataset::files() const {
+  const Hdf5Reading reading(file_);
+  return files_of(object_);
+}
+
+std::optional<RawLayout> Hdf5Dataset::raw_layout() const {
+  const Hdf5Reading reading(file_);
+  return find_raw_layout(object_, element_);
+}
+
+std::optional<StoredSlab> Hdf5Dataset::fetch_slab(const RawLayout& layout,
+                                                  const Hdf5Region& region) const {
+  const Hdf5Reading reading(file_);
+  return edgestep::fetch_slab(object_, layout, of_records(region));
+}
+
+void Hdf5Dataset::read_records(const Hdf5Region& region, char* records) const {
+  const Hdf5Reading reading(file_);
+  const auto [in_file, in_memory] = of_records(region).spaces(object_);
+  const Hdf5Handle type(H5Dget_type(object_));
+  if (H5Dread(object_, type, in_memory, in_file, H5P_DEFAULT, records) < 0)
+    fail("cannot be read: " + hdf5_failure());
+}
+
 void Hdf5Dataset::read_elements(Hdf5Region region, hid_t leaf, void* values) const {
   if (region.size() == 0) return;
   const std::size_t selected = is_attribute_ ? 0 : rank_;
@@ -169,8 +199,7 @@ void Hdf5Dataset::read_elements(Hdf5Region region, hid_t leaf, void* values) con
                   region.count.begin() + static_cast<Index>(selected))) {
     fail("it cannot be read in parts; store it as a plain dataset");
   }
-  region.start.resize(selected);
-  region.count.resize(selected);
+  region = of_records(std::move(region));
 
   const Hdf5Reading reading(file_);
   const Hdf5Handle type = element_.wrap(leaf);
@@ -203,10 +232,15 @@ std::string Hdf5Dataset::read_bytes(const Hdf5Region& region) const {
   return bytes;
 }
 
-void Hdf5Dataset::read_numbers(const Hdf5Region& region, std::vector<double>& values) const {
-  if (format_) return format_->decode(read_bytes(region), values);
+std::string Hdf5Dataset::read_packed(const Hdf5Region& region) const {
+  if (format_) return read_bytes(region);
   require_numbers();
-  values = read<double>(region);
+  const std::vector<double> values = read<double>(region);
+  return std::string(bytes_of(view_of(values)));
+}
+
+void Hdf5Dataset::read_numbers(const Hdf5Region& region, std::vector<double>& values) const {
+  format().decode(read_packed(region), values);
 }
 
 std::vector<Index> Hdf5Dataset::read_ragged(Index first, Index count,
@@ -215,8 +249,6 @@ std::vector<Index> Hdf5Dataset::read_ragged(Index first, Index count,
   if (rank_ != 1 || !element_.is_one_ragged_row()) {
     fail("expected a list of rows of variable length, but they are nested further");
   }
-  const NumberFormat format =
-      format_.value_or(NumberFormat{NumberFormat::Kind::floating, sizeof(double)});
   Index per_item = 1;
   for (const hsize_t length : element_.dimensions()) per_item *= static_cast<Index>(length);
   std::vector<hvl_t> rows(count);
@@ -226,10 +258,10 @@ std::vector<Index> Hdf5Dataset::read_ragged(Index first, Index count,
   std::vector<Index> sizes;
   for (const hvl_t& row : rows) {
     sizes.push_back(static_cast<Index>(row.len) * per_item);
-    if (row.len > 0) bytes.append(static_cast<const char*>(row.p), sizes.back() * format.bytes);
+    if (row.len > 0) bytes.append(static_cast<const char*>(row.p), sizes.back() * format().bytes);
     H5free_memory(row.p);
   }
-  format.decode(bytes, values);
+  format().decode(bytes, values);
   return sizes;
 }
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "io/arrays/hdf5_element.h"
+#include "io/arrays/hdf5_chunks.h"
 #include "io/arrays/hdf5_file.h"
-#include "io/arrays/hdf5_storage.h"
 
 namespace edgestep {
 
@@ -26,7 +25,9 @@ class Hdf5Dataset {
   /// "[2, 5429]"
   std::string shape_text() const;
   const Hdf5Element& element() const { return element_; }
-  const ChunkCache& cache() const { return cache_; }
+  const Chunking& chunking() const { return chunking_; }
+  /// Of the numbers that read_packed() gives.
+  NumberFormat format() const { return format_.value_or(NumberFormat{.bytes = sizeof(double)}); }
   bool is_attribute() const { return is_attribute_; }
   bool is_ragged() const { return element_.is_ragged(); }
   bool holds_text() const;
@@ -53,8 +54,17 @@ class Hdf5Dataset {
   std::vector<std::string> read_text(const Hdf5Region& region) const;
   /// Of numbers, as the file stores them.
   std::string read_bytes(const Hdf5Region& region) const;
+  /// Likewise or, if edgestep cannot decode their type, as doubles.
+  std::string read_packed(const Hdf5Region& region) const;
   /// Gives ragged rows end to end, and returns how many numbers each has.
   std::vector<Index> read_ragged(Index first, Index count, std::vector<double>& values) const;
+
+  // For reading around the library. These are for datasets, and not for attributes.
+  std::vector<std::filesystem::path> files() const;
+  std::optional<RawLayout> raw_layout() const;
+  std::optional<StoredSlab> fetch_slab(const RawLayout& layout, const Hdf5Region& region) const;
+  /// With all their fields, through the library.
+  void read_records(const Hdf5Region& region, char* records) const;
 
   [[noreturn]] void fail(std::string_view cause) const;
 
@@ -63,6 +73,8 @@ class Hdf5Dataset {
   void open_dataset(const Hdf5File& file, const std::string& name, std::vector<std::string> fields);
   void open_attribute(const Hdf5File& file, const std::string& object, const std::string& name);
   void describe(Hdf5Handle space, Hdf5Handle type, std::vector<std::string> fields);
+  /// Without the dimensions of a field's fixed array.
+  Hdf5Region of_records(Hdf5Region region) const;
   void read_elements(Hdf5Region region, hid_t leaf, void* values) const;
   void read_into(const Hdf5Region& region, hid_t leaf, void* values) const;
 
@@ -74,7 +86,7 @@ class Hdf5Dataset {
   std::vector<hsize_t> shape_;
   Hdf5Element element_;
   std::optional<NumberFormat> format_;
-  ChunkCache cache_;
+  Chunking chunking_;
 };
 
 // Of the root group; empty if there is none of that name and type.

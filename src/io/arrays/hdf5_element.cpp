@@ -1,9 +1,24 @@
 #include "io/arrays/hdf5_element.h"
 
 #include <algorithm>
+#include <array>
 #include <memory>
 
 namespace edgestep {
+namespace {
+
+/// IEEE's half precision has no name in older releases of the library.
+bool is_ieee(hid_t type) {
+  for (const hid_t known : {H5T_IEEE_F32LE, H5T_IEEE_F32BE, H5T_IEEE_F64LE, H5T_IEEE_F64BE}) {
+    if (H5Tequal(type, known) > 0) return true;
+  }
+  std::array<std::size_t, 5> bits{};
+  return H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) == 2 && H5Tget_ebias(type) == 15 &&
+         H5Tget_fields(type, &bits[0], &bits[1], &bits[2], &bits[3], &bits[4]) >= 0 &&
+         bits == std::array<std::size_t, 5>{15, 10, 5, 0, 10};
+}
+
+}  // namespace
 
 Hdf5Element::Hdf5Element(Hdf5Handle stored, std::vector<std::string> fields)
     : leaf_(std::move(stored)) {
@@ -14,6 +29,7 @@ Hdf5Element::Hdf5Element(Hdf5Handle stored, std::vector<std::string> fields)
       const int member = H5Tget_member_index(leaf_, field->c_str());
       if (member < 0) break;
       step.field = *field++;
+      step.offset = static_cast<Index>(H5Tget_member_offset(leaf_, member));
       leaf_ = Hdf5Handle(H5Tget_member_type(leaf_, member));
     } else if (step.kind == H5T_ARRAY || step.kind == H5T_VLEN) {
       if (step.kind == H5T_ARRAY) {
@@ -51,10 +67,21 @@ std::optional<NumberFormat> Hdf5Element::format() const {
     if (H5Tget_precision(base) != 8 * H5Tget_size(base)) return std::nullopt;
     const bool is_signed = kind != H5T_BITFIELD && H5Tget_sign(base) != H5T_SGN_NONE;
     format.kind = is_signed ? Kind::signed_integer : Kind::unsigned_integer;
-  } else if (H5Tequal(base, H5T_IEEE_F32LE) <= 0 && H5Tequal(base, H5T_IEEE_F64LE) <= 0) {
+  } else if (!is_ieee(base)) {
     return std::nullopt;
   }
   return format.is_supported() ? std::optional(format) : std::nullopt;
+}
+
+std::optional<Index> Hdf5Element::offset() const {
+  Index offset = 0;
+  bool in_array = false;
+  for (const Step& step : steps_) {
+    if (step.kind == H5T_VLEN || (in_array && step.kind == H5T_COMPOUND)) return std::nullopt;
+    in_array |= step.kind == H5T_ARRAY;
+    offset += step.offset;
+  }
+  return offset;
 }
 
 bool Hdf5Element::is_ragged() const {

@@ -26,6 +26,9 @@ class Hdf5Element {
   /// If the leaf is a kind of number that is decoded here, rather than by the library.
   std::optional<NumberFormat> format() const;
 
+  /// Where the numbers lie in each stored value, if fields and then fixed arrays lead to them.
+  std::optional<Index> offset() const;
+
   bool is_ragged() const;
   /// Whether it is one row of variable length, which may hold fixed arrays but is not within one.
   bool is_one_ragged_row() const;
@@ -40,6 +43,7 @@ class Hdf5Element {
     H5T_class_t kind;
     std::string field;
     std::vector<hsize_t> dimensions;
+    Index offset = 0;  ///< of the field
   };
 
   std::vector<Step> steps_;

@@ -27,10 +27,6 @@ bool is_hdf5(const std::filesystem::path& file) {
   return is_regular_file(file) && H5Fis_hdf5(file.c_str()) > 0;
 }
 
-std::string member_name(const std::string& group, const std::string& name) {
-  return group.empty() || group.ends_with('/') ? group + name : group + '/' + name;
-}
-
 Hdf5File::Hdf5File(std::filesystem::path file) : path_(std::move(file)) {
   const Hdf5Reading reading(path_);
   const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));

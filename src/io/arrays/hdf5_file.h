@@ -5,15 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "io/arrays/array.h"
 #include "io/arrays/hdf5.h"
 #include "io/arrays/hdf5_reading.h"
 
 namespace edgestep {
 
 bool is_hdf5(const std::filesystem::path& file);
-
-/// "group/name", or the name alone in the root.
-std::string member_name(const std::string& group, const std::string& name);
 
 /// An HDF5 file, open for reading. Names are followed through links. Every failure is an
 /// InputError.

@@ -19,8 +19,10 @@ struct Joining {
   std::vector<Index> offsets{0};
   bool holds_text = false;
   Index float_bytes = 0;
+  bool fits_float32 = true;
 
   void add(const Hdf5Dataset& origin, Index values) {
+    fits_float32 &= values == 0 || origin.format().fits_float32();
     const Index width =
         std::accumulate(row_shape.begin(), row_shape.end(), Index{1}, std::multiplies<>());
     if (width == 0 || values % width != 0) {
@@ -40,20 +42,26 @@ struct Joining {
 
 class JoinedArray : public Array {
  public:
-  JoinedArray(std::string place, Joining joining)
-      : Array(std::move(place), joining.shape()), joining_(std::move(joining)) {}
+  JoinedArray(std::string place, std::filesystem::path file, Joining joining)
+      : Array(std::move(place), joining.shape()),
+        file_(std::move(file)),
+        joining_(std::move(joining)) {}
 
-  void read(Index first, Index count, std::vector<double>& values, int axis) const final {
-    values =
+  void read_into(Index first, Index count, Numbers values, int axis) const final {
+    const std::vector<double> rows =
         read_rows<double>(first, count, axis, [&](RowRange pieces) { return read_pieces(pieces); });
+    NumberFormat{.bytes = sizeof(double)}.decode(bytes_of(view_of(rows)), values);
   }
 
+  Storage storage() const final { return {.is_serial = true}; }
+  bool fits_float32() const final { return joining_.fits_float32; }
   bool holds_text() const final { return joining_.holds_text; }
   Index float_bytes() const final { return joining_.float_bytes; }
   const std::vector<Index>* piece_offsets() const final { return &joining_.offsets; }
   Index resident_bytes() const override { return view_of(joining_.offsets).bytes(); }
 
  protected:
+  const std::filesystem::path& file() const { return file_; }
   virtual std::vector<double> read_pieces(RowRange pieces) const = 0;
 
   template <class T, class ReadPieces>
@@ -66,6 +74,7 @@ class JoinedArray : public Array {
         std::upper_bound(offsets.begin(), offsets.end(), first) - offsets.begin() - 1;
     const Index end =
         std::lower_bound(offsets.begin(), offsets.end(), first + count) - offsets.begin();
+    const Hdf5Reading reading(file_);
     std::vector<T> values = read_pieces(RowRange{begin, end - begin});
     if (std::ssize(values) != (offsets[end] - offsets[begin]) * width())
       fail("it has changed since it was opened");
@@ -75,14 +84,14 @@ class JoinedArray : public Array {
   }
 
  private:
+  std::filesystem::path file_;
   Joining joining_;
 };
 
 class RaggedRows final : public JoinedArray {
  public:
   RaggedRows(std::filesystem::path file, std::string name, Hdf5Dataset dataset, Joining joining)
-      : JoinedArray(dataset.place(), std::move(joining)),
-        file_(std::move(file)),
+      : JoinedArray(dataset.place(), std::move(file), std::move(joining)),
         name_(std::move(name)),
         open_(std::move(dataset)) {}
 
@@ -90,13 +99,12 @@ class RaggedRows final : public JoinedArray {
 
  private:
   std::vector<double> read_pieces(RowRange pieces) const override {
-    if (!open_) open_.emplace(file_, name_);
+    if (!open_) open_.emplace(file(), name_);
     std::vector<double> values;
     open_->read_ragged(pieces.first, pieces.count, values);
     return values;
   }
 
-  std::filesystem::path file_;
   std::string name_;
   mutable std::optional<Hdf5Dataset> open_;
 };
@@ -105,8 +113,7 @@ class Matches final : public JoinedArray {
  public:
   Matches(std::string place, std::filesystem::path file, std::vector<std::string> names,
           Joining joining, bool transposed)
-      : JoinedArray(std::move(place), std::move(joining)),
-        file_(std::move(file)),
+      : JoinedArray(std::move(place), std::move(file), std::move(joining)),
         names_(std::move(names)),
         transposed_(transposed) {}
 
@@ -134,7 +141,7 @@ class Matches final : public JoinedArray {
 
   template <class T, class Read>
   std::vector<T> gather(RowRange pieces, const Read& read_one) const {
-    if (!open_) open_.emplace(file_);
+    if (!open_) open_.emplace(file());
     std::vector<T> all;
     std::vector<T> one;
     for (Index i = 0; i < pieces.count; ++i) {
@@ -145,7 +152,6 @@ class Matches final : public JoinedArray {
     return all;
   }
 
-  std::filesystem::path file_;
   std::vector<std::string> names_;
   bool transposed_;
   mutable std::optional<Hdf5File> open_;

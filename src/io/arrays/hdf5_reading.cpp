@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "io/arrays/hdf5.h"
-
 namespace edgestep {
 namespace {
 
@@ -12,9 +10,7 @@ thread_local const char* file_being_read = nullptr;
 }  // namespace
 
 Hdf5Reading::Hdf5Reading(const std::filesystem::path& file)
-    : outer_(std::exchange(file_being_read, file.c_str())) {
-  prepare_hdf5();  // Each thread has its own error settings.
-}
+    : outer_(std::exchange(file_being_read, file.c_str())) {}
 
 Hdf5Reading::~Hdf5Reading() { file_being_read = outer_; }
 

@@ -2,9 +2,12 @@
 
 #include <filesystem>
 
+#include "io/arrays/hdf5_lock.h"
+
 namespace edgestep {
 
-/// Names the file while this thread is in the HDF5 library, which crashes on some damaged ones.
+/// Holds the HDF5 library's lock, and names the file meanwhile, since the library crashes on some
+/// damaged ones.
 class Hdf5Reading {
  public:
   explicit Hdf5Reading(const std::filesystem::path& file);
@@ -16,6 +19,7 @@ class Hdf5Reading {
   static const char* current_file();
 
  private:
+  Hdf5Lock lock_;
   const char* outer_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -30,23 +31,60 @@ std::optional<std::string> find_missing_plugin(hid_t creation) {
   return std::nullopt;
 }
 
+struct VirtualPart {
+  std::filesystem::path name;
+  std::filesystem::path found;  ///< empty if it is missing
+};
+
+/// Leaves out the parts whose names are patterns.
+std::vector<VirtualPart> virtual_parts(hid_t creation, const std::filesystem::path& file) {
+  std::size_t count = 0;
+  if (H5Pget_layout(creation) == H5D_VIRTUAL) H5Pget_virtual_count(creation, &count);
+  std::vector<VirtualPart> parts;
+  for (std::size_t i = 0; i < count; ++i) {
+    char text[4096] = {};
+    H5Pget_virtual_filename(creation, i, text, sizeof(text) - 1);
+    const std::filesystem::path name = text;
+    if (name == "." || name.native().find('%') != std::string::npos) continue;
+    VirtualPart& part = parts.emplace_back(VirtualPart{name});
+    for (const auto& place :
+         {name, file.parent_path() / (name.is_absolute() ? name.filename() : name)}) {
+      if (std::error_code ignored; exists(place, ignored)) part.found = place;
+    }
+  }
+  return parts;
+}
+
 /// The library would fill that file's part of a virtual dataset with zeros, in silence.
 std::optional<std::string> find_missing_part(hid_t creation, const std::filesystem::path& file) {
-  std::size_t parts = 0;
-  if (H5Pget_layout(creation) == H5D_VIRTUAL) H5Pget_virtual_count(creation, &parts);
-  for (std::size_t i = 0; i < parts; ++i) {
-    char name[4096] = {};
-    H5Pget_virtual_filename(creation, i, name, sizeof(name) - 1);
-    const std::filesystem::path part = name;
-    std::error_code ignored;
-    if (part.native().find('%') != std::string::npos || exists(part, ignored) ||
-        exists(file.parent_path() / (part.is_absolute() ? part.filename() : part), ignored)) {
-      continue;
-    }
+  for (const VirtualPart& part : virtual_parts(creation, file)) {
+    if (!part.found.empty()) continue;
     return fmt::format("it is virtual, and its part in {} is missing; put that file back",
-                       quote(name));
+                       quote(part.name.native()));
   }
   return std::nullopt;
+}
+
+/// `get` is H5Fget_name or H5Iget_name.
+template <class Get>
+std::string name_by(const Get& get, hid_t object) {
+  std::string name(std::max<Index>(0, get(object, nullptr, 0)), '\0');
+  get(object, name.data(), name.size() + 1);
+  return name;
+}
+
+/// Whether the filters are gzip alone, or a shuffle of whole records and then gzip.
+bool is_plain_gzip(hid_t creation, Index record_bytes) {
+  const int count = H5Pget_nfilters(creation);
+  unsigned shuffled_bytes = 0;
+  const auto filter = [&](int i) {
+    std::size_t one = 1;
+    return H5Pget_filter2(creation, i, nullptr, &one, &shuffled_bytes, 0, nullptr, nullptr);
+  };
+  unsigned options = 0;
+  return H5Pget_chunk_opts(creation, &options) >= 0 && options == 0 && (count == 1 || count == 2) &&
+         filter(count - 1) == H5Z_FILTER_DEFLATE &&
+         (count == 1 || (filter(0) == H5Z_FILTER_SHUFFLE && shuffled_bytes == record_bytes));
 }
 
 std::vector<hsize_t> shape_of(hid_t dataset) {
@@ -90,26 +128,70 @@ std::optional<std::string> find_false_claim(hid_t dataset) {
       format_bytes(static_cast<Index>(std::min(claimed, 0x1p62))), format_bytes(stored));
 }
 
-/// The cache must hold all the chunks that a row crosses. Chunks that need no decoding are best not
-/// cached: the library then reads only what is asked for.
-std::optional<ChunkCache> fit_chunk_cache(hid_t dataset) {
+std::vector<std::filesystem::path> files_of(hid_t dataset) {
+  std::vector<std::filesystem::path> files{name_by(H5Fget_name, dataset)};
+  const Hdf5Handle creation(H5Dget_create_plist(dataset));
+  for (const VirtualPart& part : virtual_parts(creation, files.front())) {
+    if (!part.found.empty()) files.push_back(part.found);
+  }
+  return files;
+}
+
+/// Chunks that need no decoding are best not cached: the library then reads only what is asked for.
+std::optional<Chunking> find_chunking(hid_t dataset) {
   const std::vector<hsize_t> shape = shape_of(dataset);
   const Hdf5Handle creation(H5Dget_create_plist(dataset));
   if (H5Pget_layout(creation) != H5D_CHUNKED || shape.empty()) return std::nullopt;
   if (H5Pget_nfilters(creation) == 0) {
     // Uncached, each piece of a row of several dimensions would be one read.
-    return shape.size() > 1 ? std::nullopt : std::optional(ChunkCache());
+    return shape.size() > 1 ? std::nullopt : std::optional(Chunking());
   }
   std::vector<hsize_t> chunk(shape.size(), 1);
   H5Pget_chunk(creation, static_cast<int>(chunk.size()), chunk.data());
-  // An array of [2, edges] is read along its second dimension.
-  const std::size_t axis = shape.size() == 2 && shape[0] == 2 ? 1 : 0;
+  const int axis = shape.size() == 2 && shape[0] == 2 ? 1 : 0;
   double bytes = element_bytes(dataset);
-  for (std::size_t i = 0; i < chunk.size(); ++i) {
+  for (Index i = 0; i < std::ssize(chunk); ++i) {
     const auto length = static_cast<double>(std::max<hsize_t>(1, chunk[i]));
     bytes *= length * (i == axis ? 1 : std::ceil(static_cast<double>(shape[i]) / length));
   }
-  return ChunkCache{static_cast<Index>(chunk[0]), static_cast<Index>(std::min(bytes, 0x1p30))};
+  return Chunking{
+      static_cast<Index>(chunk[0]), axis,
+      static_cast<Index>(std::clamp<hsize_t>(shape[axis], 1, std::max<hsize_t>(1, chunk[axis]))),
+      static_cast<Index>(std::min<double>(bytes, Chunking::most_slab_bytes))};
+}
+
+std::optional<RawLayout> find_raw_layout(hid_t dataset, const Hdf5Element& element) {
+  const Hdf5Handle type(H5Dget_type(dataset));
+  // A record with any of these is laid out differently in the file and in memory.
+  for (const H5T_class_t kind : {H5T_VLEN, H5T_STRING, H5T_REFERENCE}) {
+    if (H5Tdetect_class(type, kind) != 0) return std::nullopt;
+  }
+  const std::optional<NumberFormat> format = element.format();
+  if (!format || !element.offset()) return std::nullopt;
+  const Records records{static_cast<Index>(H5Tget_size(type)), *element.offset(),
+                        Hdf5Region{{}, element.dimensions()}.size()};
+  if (records.numbers < 1 || records.offset < 0 ||
+      records.offset + records.numbers * format->bytes > records.bytes)
+    return std::nullopt;
+  RawLayout layout{name_by(H5Fget_name, dataset) + ':' + name_by(H5Iget_name, dataset), records};
+
+  const Hdf5Handle creation(H5Dget_create_plist(dataset));
+  const std::vector<hsize_t> shape = shape_of(dataset);
+  if (H5Pget_layout(creation) == H5D_CONTIGUOUS) {
+    // One that was never written has no address, and reads as its fill value.
+    const auto stored = static_cast<Index>(H5Dget_storage_size(dataset));
+    if (stored == 0 || !fills({shape.begin(), shape.end()}, records.bytes, stored))
+      return std::nullopt;
+    layout.address = static_cast<Index>(H5Dget_offset(dataset));
+    return layout;
+  }
+  if (H5Pget_layout(creation) != H5D_CHUNKED || !is_plain_gzip(creation, records.bytes))
+    return std::nullopt;
+  layout.chunk.resize(shape.size());
+  H5Pget_chunk(creation, static_cast<int>(shape.size()), layout.chunk.data());
+  layout.is_shuffled = H5Pget_nfilters(creation) == 2;
+  if (std::count(layout.chunk.begin(), layout.chunk.end(), 0) > 0) return std::nullopt;
+  return layout;
 }
 
 }  // namespace edgestep

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "io/arrays/hdf5.h"
+#include "io/arrays/hdf5_element.h"
 
 namespace edgestep {
 
@@ -15,12 +15,32 @@ std::optional<std::string> find_obstacle(hid_t dataset, const std::filesystem::p
 /// Why it should not be read whole: it claims far more than the file stores.
 std::optional<std::string> find_false_claim(hid_t dataset);
 
-struct ChunkCache {
-  Index chunk_rows = 1;  ///< above 1 if chunks must be decoded whole
-  Index bytes = 0;
+/// The file that holds the dataset, which a link may have led to, and those of its virtual parts.
+std::vector<std::filesystem::path> files_of(hid_t dataset);
+
+/// How a compressed dataset is cut into slabs, each of all the chunks that hold the same rows.
+struct Chunking {
+  static constexpr Index most_slab_bytes = Index{1} << 30;
+
+  Index rows = 1;    ///< of a chunk
+  int axis = 0;      ///< 1 for an array of [2, edges], which is read along its second dimension
+  Index length = 1;  ///< of a slab, along that axis
+  Index slab_bytes = 0;
 };
 
-/// The cache with which reading in order decodes each chunk once; empty if the default will do.
-std::optional<ChunkCache> fit_chunk_cache(hid_t dataset);
+/// Empty if the library's default cache of chunks will do. Otherwise the cache should hold a slab.
+std::optional<Chunking> find_chunking(hid_t dataset);
+
+/// What reading a dataset's numbers takes, other than through the library.
+struct RawLayout {
+  std::string identity;  ///< the same for all of a compound's fields
+  Records records;
+  std::optional<Index> address;  ///< if it is contiguous
+  std::vector<hsize_t> chunk;    ///< otherwise, the shape of those that gzip compressed
+  bool is_shuffled = false;
+};
+
+/// Empty for any other kind of storage, filter or number.
+std::optional<RawLayout> find_raw_layout(hid_t dataset, const Hdf5Element& element);
 
 }  // namespace edgestep

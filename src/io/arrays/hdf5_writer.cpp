@@ -44,7 +44,7 @@ Hdf5Handle Hdf5Writer::text_type() {
 }
 
 Hdf5Writer::Hdf5Writer(const std::filesystem::path& file, const char* format, Index version) {
-  prepare_hdf5();
+  const Hdf5Lock lock;
   const Hdf5Handle creation(H5Pcreate(H5P_FILE_CREATE));
   H5Pset_obj_track_times(creation, false);
   const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
@@ -56,6 +56,7 @@ Hdf5Writer::Hdf5Writer(const std::filesystem::path& file, const char* format, In
 }
 
 void Hdf5Writer::set_attribute(const char* name, Index value) {
+  const Hdf5Lock lock;
   write_attribute(file_, name, hdf5_type<Index>(), &value);
 }
 
@@ -86,7 +87,7 @@ Hdf5Writer::Appender& Hdf5Writer::create(const std::string& name, Hdf5Handle typ
 void Hdf5Writer::Appender::append(const void* values, Index count) {
   next_.count[axis_] = count;
   if (next_.size() == 0) return;
-  prepare_hdf5();  // Each thread has its own error settings.
+  const Hdf5Lock lock;
   const auto [in_file, in_memory] = next_.spaces(dataset_);
   checked(H5Dwrite(dataset_, type_, in_memory, in_file, H5P_DEFAULT, values));
   next_.start[axis_] += count;
@@ -103,6 +104,7 @@ void Hdf5Writer::Appender::append(const void* values, Index count) {
 }
 
 void Hdf5Writer::close() {
+  const Hdf5Lock lock;
   for (const Appender& appender : datasets_) {
     if (appender.axis_ == 0)
       write_attribute(appender.dataset_, "crc32", H5T_NATIVE_ULONG, &appender.checksum_);

@@ -46,6 +46,7 @@ class Hdf5Writer {
   /// A name with slashes makes groups.
   template <class T>
   Appender& create(const std::string& name, const std::vector<Index>& shape, Storage storage = {}) {
+    const Hdf5Lock lock;
     return create(name, type_of<T>(), shape, storage);
   }
 

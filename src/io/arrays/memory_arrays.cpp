@@ -23,8 +23,11 @@ BinaryArray::BinaryArray(std::string place, const NumberTable& table)
     : BinaryArray(std::move(place), table.shape, {NumberFormat::Kind::floating, sizeof(double)},
                   std::string(bytes_of(view_of(table.values)))) {}
 
-void BinaryArray::read(Index first, Index count, std::vector<double>& values, int axis) const {
-  format_.decode(cut(*this, bytes_, format_.bytes, first, count, axis), values);
+void BinaryArray::read_into(Index first, Index count, Numbers values, int axis) const {
+  if (axis != 0)
+    return format_.decode(cut(*this, bytes_, format_.bytes, first, count, axis), values);
+  const Index row_bytes = width() * format_.bytes;
+  format_.decode(std::string_view(bytes_).substr(first * row_bytes, count * row_bytes), values);
 }
 
 std::vector<std::string> BinaryArray::read_text(Index first, Index count, int axis) const {
@@ -32,8 +35,8 @@ std::vector<std::string> BinaryArray::read_text(Index first, Index count, int ax
   return format_.spell(cut(*this, bytes_, format_.bytes, first, count, axis));
 }
 
-void TextArray::read(Index /*first*/, Index /*count*/, std::vector<double>& /*values*/,
-                     int /*axis*/) const {
+void TextArray::read_into(Index /*first*/, Index /*count*/, Numbers /*values*/,
+                          int /*axis*/) const {
   fail("expected plain numbers, but found text");
 }
 

@@ -13,9 +13,10 @@ class BinaryArray final : public Array {
       : Array(std::move(place), std::move(shape)), format_(format), bytes_(std::move(bytes)) {}
   BinaryArray(std::string place, const NumberTable& table);
 
-  void read(Index first, Index count, std::vector<double>& values, int axis) const override;
+  void read_into(Index first, Index count, Numbers values, int axis) const override;
   std::vector<std::string> read_text(Index first, Index count, int axis) const override;
   Index float_bytes() const override { return format_.is_integer() ? 0 : format_.bytes; }
+  bool fits_float32() const override { return format_.fits_float32(); }
   Index resident_bytes() const override { return std::ssize(bytes_); }
 
  private:
@@ -28,7 +29,7 @@ class TextArray final : public Array {
   TextArray(std::string place, std::vector<Index> shape, std::vector<std::string> texts)
       : Array(std::move(place), std::move(shape)), texts_(std::move(texts)) {}
 
-  void read(Index first, Index count, std::vector<double>& values, int axis) const override;
+  void read_into(Index first, Index count, Numbers values, int axis) const override;
   std::vector<std::string> read_text(Index first, Index count, int axis) const override;
   bool holds_text() const override { return true; }
   Index resident_bytes() const override { return std::ssize(texts_) * Index{sizeof(std::string)}; }

@@ -32,7 +32,7 @@ Lane whole_list(const Array& array) {
   return {&array};
 }
 
-std::string choose_dataset(const ArrayFile& file, const EdgeSource& source) {
+std::string choose_dataset(const ArraySource& file, const EdgeSource& source) {
   if (!source.dataset.empty()) return source.dataset;
   if (!source.source.empty() && file.has(source.source)) return "";
   for (const char* usual : {"edge_index", "edges", "obsp/connectivities"}) {
@@ -43,8 +43,8 @@ std::string choose_dataset(const ArrayFile& file, const EdgeSource& source) {
 }
 
 /// The members of a group, or the fields of a compound, found as a table's columns are.
-std::vector<Lane> find_members(ArrayFile& file, const std::string& group, const EdgeSource& source,
-                               const EdgeSink& sink) {
+std::vector<Lane> find_members(ArraySource& file, const std::string& group,
+                               const EdgeSource& source, const EdgeSink& sink) {
   const std::vector<std::string> names = file.members(group);
   std::vector<Lane> lanes;
   for (const Column& column : edge_columns(source, sink.weighted)) {
@@ -62,7 +62,7 @@ std::vector<Lane> find_members(ArrayFile& file, const std::string& group, const 
 }
 
 /// Of [2, edges], or of [edges, 2] with perhaps a column of weights.
-std::vector<Lane> find_lanes(ArrayFile& file, const Array& pairs, const EdgeSource& source,
+std::vector<Lane> find_lanes(ArraySource& file, const Array& pairs, const EdgeSource& source,
                              const EdgeSink& sink) {
   const std::vector<Index>& shape = pairs.shape();
   const bool chosen = !source.source.empty() && !source.target.empty();
@@ -145,7 +145,8 @@ void visit_edges(const std::vector<Lane>& lanes, const EdgeSink& sink) {
 }  // namespace
 
 EdgeListFormat read_edge_arrays(const EdgeSource& source, const EdgeSink& sink) {
-  ArrayFile file(source.table.file);
+  const std::unique_ptr<ArraySource> opened = open_array_source(source.table.file);
+  ArraySource& file = *opened;
   const std::string name = choose_dataset(file, source);
   if (is_sparse_matrix(file, name)) return read_sparse_matrix(file, name, source.ids, sink);
   if (!source.ids.empty()) {

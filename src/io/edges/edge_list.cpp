@@ -6,7 +6,7 @@
 
 #include "core/text.h"
 #include "edgestep/error.h"
-#include "io/arrays/array_file.h"
+#include "io/arrays/array_source.h"
 #include "io/edges/edge_arrays.h"
 #include "io/edges/graphml.h"
 #include "io/edges/matrix_market.h"
@@ -82,7 +82,7 @@ std::optional<std::string> weight_fault(double weight) {
 }
 
 EdgeListFormat read_edge_list(const EdgeSource& source, const EdgeSink& sink) {
-  if (ArrayFile::recognises(source.table.file)) return read_edge_arrays(source, sink);
+  if (holds_arrays(source.table.file)) return read_edge_arrays(source, sink);
   refuse_keys(source, sink, "text",
               {{"dataset", !source.dataset.empty()}, {"ids", !source.ids.empty()}});
 

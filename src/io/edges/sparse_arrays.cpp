@@ -12,7 +12,7 @@ namespace edgestep {
 namespace {
 
 /// The first of these members of the group that exists; empty if none does.
-std::string first_of(const ArrayFile& file, const std::string& group,
+std::string first_of(const ArraySource& file, const std::string& group,
                      std::initializer_list<const char*> names) {
   for (const char* name : names) {
     if (file.has(member_name(group, name))) return member_name(group, name);
@@ -20,7 +20,7 @@ std::string first_of(const ArrayFile& file, const std::string& group,
   return "";
 }
 
-std::string layout_name(const ArrayFile& file, const std::string& group) {
+std::string layout_name(const ArraySource& file, const std::string& group) {
   return first_of(file, group, {"encoding-type", "h5sparse_format", "format"});
 }
 
@@ -32,7 +32,7 @@ std::string only_text(const Array& array) {
 
 /// AnnData names the rows in `obs` and the columns in `var`, where an attribute says which array
 /// is the index.
-std::string anndata_index(ArrayFile& file, const std::string& table) {
+std::string anndata_index(ArraySource& file, const std::string& table) {
   if (file.members(table).empty()) return "";
   const std::string column = only_text(*file.attribute(table, "_index"));
   return first_of(file, table, {column.c_str(), (column + "/values").c_str()});
@@ -68,7 +68,7 @@ std::vector<Index> expand_offsets(const Array& array, Index lines, Index entries
   return line_of;
 }
 
-void read_entries(ArrayFile& file, const std::string& group, const std::string& layout,
+void read_entries(ArraySource& file, const std::string& group, const std::string& layout,
                   const std::vector<Index>& shape, Adjacency& matrix) {
   const auto member = [&](const char* name) -> const Array& {
     return file[member_name(group, name)];
@@ -92,13 +92,13 @@ void read_entries(ArrayFile& file, const std::string& group, const std::string& 
 
 }  // namespace
 
-bool is_sparse_matrix(const ArrayFile& file, const std::string& group) {
+bool is_sparse_matrix(const ArraySource& file, const std::string& group) {
   return file.has(member_name(group, "data")) && !layout_name(file, group).empty() &&
          !first_of(file, group, {"shape", "h5sparse_shape"}).empty();
 }
 
-EdgeListFormat read_sparse_matrix(ArrayFile& file, const std::string& group, const std::string& ids,
-                                  const EdgeSink& sink) {
+EdgeListFormat read_sparse_matrix(ArraySource& file, const std::string& group,
+                                  const std::string& ids, const EdgeSink& sink) {
   const Array& kind = file[layout_name(file, group)];
   const std::string layout = only_text(kind).substr(0, 3);
   if (layout != "csr" && layout != "csc" && layout != "coo") {

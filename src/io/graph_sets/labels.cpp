@@ -74,7 +74,7 @@ void GraphLabels::read_numbers(const Array& array) {
   });
 }
 
-void GraphLabels::read(ArrayFile& file, Index graphs) {
+void GraphLabels::read(ArraySource& file, Index graphs) {
   if (source_.per_file) {
     const auto place = [&] { return file.path().string(); };
     of_graph_.insert(of_graph_.end(), graphs, intern(file.path().stem(), false, place));

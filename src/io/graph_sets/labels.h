@@ -4,7 +4,7 @@
 
 #include "core/view.h"
 #include "graph/classes.h"
-#include "io/arrays/array_file.h"
+#include "io/arrays/array_source.h"
 #include "io/graph_sets/source.h"
 
 namespace edgestep {
@@ -15,7 +15,7 @@ class GraphLabels {
   explicit GraphLabels(GraphLabelSource source) : source_(std::move(source)) {}
 
   /// Adds the labels of the next file.
-  void read(ArrayFile& file, Index graphs);
+  void read(ArraySource& file, Index graphs);
 
   Index size() const { return std::ssize(of_graph_); }
   const std::string& operator[](Index graph) const { return distinct_[of_graph_[graph]].name; }

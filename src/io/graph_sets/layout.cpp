@@ -48,7 +48,7 @@ bool has_closing_entry(const Array& array, const std::vector<Index>& offsets, In
   return closed;
 }
 
-void read_offsets(Layout& layout, ArrayFile& file, const GraphSetSource& source,
+void read_offsets(Layout& layout, ArraySource& file, const GraphSetSource& source,
                   const LayoutHints& hints) {
   const Array& array = file[source.offsets];
   std::vector<Index> offsets = array.read_integers();
@@ -94,7 +94,7 @@ void join_to_labels(Layout& layout, const Array& node_ids, const std::vector<Ind
   }
 }
 
-void read_graph_ids(Layout& layout, ArrayFile& file, const GraphSetSource& source,
+void read_graph_ids(Layout& layout, ArraySource& file, const GraphSetSource& source,
                     const LayoutHints& hints) {
   const Array& array = file[source.graph_ids.dataset];
   layout.check(array);
@@ -119,7 +119,7 @@ void read_graph_ids(Layout& layout, ArrayFile& file, const GraphSetSource& sourc
   }
 }
 
-void read_padded(Layout& layout, ArrayFile& file, const GraphSetSource& source,
+void read_padded(Layout& layout, ArraySource& file, const GraphSetSource& source,
                  const Array& nodes) {
   Index so_far = 0;
   const auto add = [&](Index size) {
@@ -212,7 +212,7 @@ std::vector<Index> check_offsets(const Array& array, std::vector<Index> offsets,
   return offsets;
 }
 
-Layout read_layout(ArrayFile& file, const GraphSetSource& source, const LayoutHints& hints) {
+Layout read_layout(ArraySource& file, const GraphSetSource& source, const LayoutHints& hints) {
   const FeatureSource& first = source.features.front();
   const Array& nodes = file[(first.rows.given() ? first.rows : first.values).dataset];
   const bool plain = source.is_padded() && source.counts.empty() && !source.mask.given();

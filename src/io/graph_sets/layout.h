@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/arrays/array_file.h"
+#include "io/arrays/array_source.h"
 #include "io/graph_sets/source.h"
 
 namespace edgestep {
@@ -31,7 +31,7 @@ struct LayoutHints {
   std::optional<bool> closing_offset;  ///< for where nothing else tells
 };
 
-Layout read_layout(ArrayFile& file, const GraphSetSource& source, const LayoutHints& hints);
+Layout read_layout(ArraySource& file, const GraphSetSource& source, const LayoutHints& hints);
 
 /// Fails unless `offsets`, closed if need be, rise from 0 to `total`. Returns them closed.
 std::vector<Index> check_offsets(const Array& array, std::vector<Index> offsets, bool closed,

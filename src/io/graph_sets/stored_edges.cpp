@@ -12,7 +12,7 @@ namespace edgestep {
 
 using Numbering = StoredEdgeSource::Numbering;
 
-StoredEdges::StoredEdges(ArrayFile& file, const Layout& layout, StoredEdgeSource source)
+StoredEdges::StoredEdges(ArraySource& file, const Layout& layout, StoredEdgeSource source)
     : source_(std::move(source)) {
   if (source_.dataset.empty()) source_.dataset = "edge_index";
   if (!file.has(source_.dataset)) {
@@ -22,6 +22,7 @@ StoredEdges::StoredEdges(ArrayFile& file, const Layout& layout, StoredEdgeSource
                     file.path().string(), quote(source_.dataset)));
   }
   const Array& array = file.pairs(source_.dataset);
+  array_ = &array;
   const std::vector<Index>& shape = array.shape();
   array.require_stored();
   if (shape.size() != 2 || (shape[0] != 2 && shape[1] != 2)) {
@@ -41,7 +42,7 @@ StoredEdges::StoredEdges(ArrayFile& file, const Layout& layout, StoredEdgeSource
   source_.numbering =
       source_.numbering.value_or(source_.offsets.empty() ? Numbering::file : Numbering::graph);
   if (source_.offsets.empty()) {
-    find_offsets(array, layout, shape[axis_]);
+    find_offsets(layout, shape[axis_]);
     return;
   }
   const Array& offsets = file[source_.offsets];
@@ -53,13 +54,13 @@ StoredEdges::StoredEdges(ArrayFile& file, const Layout& layout, StoredEdgeSource
   offsets_ = check_offsets(offsets, offsets.read_integers(), closed, shape[axis_], "edge");
 }
 
-StoredEdges::Ends StoredEdges::read_ends(const Array& array, Index first, Index count) const {
+StoredEdges::Ends StoredEdges::read_ends(Index first, Index count) const {
   Ends ends{.by_columns = axis_ == 1};
-  array.read(first, count, ends.values, axis_);
+  array().read(first, count, ends.values, axis_);
   return ends;
 }
 
-void StoredEdges::find_offsets(const Array& array, const Layout& layout, Index edges) {
+void StoredEdges::find_offsets(const Layout& layout, Index edges) {
   constexpr Index block = Index{1} << 16;
   offsets_ = {0};
   Index graph = 0;
@@ -69,13 +70,13 @@ void StoredEdges::find_offsets(const Array& array, const Layout& layout, Index e
   };
   for (Index first = 0; first < edges; first += block) {
     const Index count = std::min(block, edges - first);
-    const Ends ends = read_ends(array, first, count);
+    const Ends ends = read_ends(first, count);
     for (Index i = 0; i < count; ++i) {
       const Index last_graph = graph;
       for (; graph < layout.graphs() && !holds(ends.target(i)); ++graph)
         offsets_.push_back(first + i);
       if (graph < layout.graphs()) continue;
-      array.fail(fmt::format(
+      array().fail(fmt::format(
           "edge {} ends at node {}, which is in neither graph {} nor a later one; list the edges "
           "graph by graph, with nodes numbered over the file, or set data.edges.offsets",
           first + i, ends.target(i), last_graph));
@@ -85,10 +86,9 @@ void StoredEdges::find_offsets(const Array& array, const Layout& layout, Index e
 }
 
 void StoredEdges::read(const Run& run, Index first_node, GraphBatch& batch) const {
-  const Array& array = run.file[source_.dataset];
+  const Array& array = *array_;
   const Index first_edge = offsets_[run.first_graph];
-  const Ends ends =
-      read_ends(array, first_edge, offsets_[run.first_graph + run.graphs] - first_edge);
+  const Ends ends = read_ends(first_edge, offsets_[run.first_graph + run.graphs] - first_edge);
   const bool by_graph = source_.numbering == Numbering::graph;
 
   std::vector<Index> next;

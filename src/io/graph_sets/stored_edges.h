@@ -9,8 +9,9 @@ namespace edgestep {
 /// graph's after another's.
 class StoredEdges {
  public:
-  StoredEdges(ArrayFile& file, const Layout& layout, StoredEdgeSource source);
+  StoredEdges(ArraySource& file, const Layout& layout, StoredEdgeSource source);
 
+  const Array& array() const { return *array_; }
   Index count(Index graph) const { return offsets_[graph + 1] - offsets_[graph]; }
 
   /// Adds the edges of the run's graphs, whose first node is `first_node` of the batch.
@@ -26,10 +27,11 @@ class StoredEdges {
     double target(Index i) const { return values[by_columns ? values.size() / 2 + i : 2 * i + 1]; }
   };
 
-  Ends read_ends(const Array& array, Index first, Index count) const;
-  void find_offsets(const Array& array, const Layout& layout, Index edges);
+  Ends read_ends(Index first, Index count) const;
+  void find_offsets(const Layout& layout, Index edges);
 
   StoredEdgeSource source_;
+  const Array* array_ = nullptr;
   int axis_ = 0;  ///< along which the edges lie
   std::vector<Index> offsets_;
 };

@@ -116,10 +116,10 @@ NumberTable read_edges(const fs::path& file, const std::vector<double>& graph_of
 
 }  // namespace
 
-ArrayFile read_tu_folder(GraphSetSource& source) {
+std::unique_ptr<ArraySource> read_tu_folder(GraphSetSource& source) {
   const std::string prefix = find_prefix(source.tu);
   const auto file_of = [&](std::string_view name) { return fmt::format("{}{}.txt", prefix, name); };
-  ArrayFile::Arrays arrays;
+  ArraySource::Arrays arrays;
   const auto keep = [&](const char* name, std::string_view origin, const NumberTable& table) {
     arrays[name] = std::make_unique<BinaryArray>(file_of(origin), table);
   };
@@ -153,7 +153,7 @@ ArrayFile read_tu_folder(GraphSetSource& source) {
   for (FeatureSource& feature : source.features) {
     if (feature.values.dataset == "node_labels" && !feature.one_hot) feature.one_hot.emplace();
   }
-  return {source.tu, std::move(arrays)};
+  return arrays_in_memory(source.tu, std::move(arrays));
 }
 
 }  // namespace edgestep

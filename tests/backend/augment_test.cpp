@@ -1,9 +1,6 @@
-#include "graph/augmentation.h"
-
-#include <gmock/gmock.h>
-
 #include <cmath>
 
+#include "support/device.h"
 #include "support/graph_sets.h"
 
 namespace edgestep::test {
@@ -11,31 +8,48 @@ namespace {
 
 constexpr RandomStream stream{1, Purpose::augmentation};
 
-GraphBatch augmented(const Augmentation& augmentation, GraphBatch batch,
-                     RandomStream random = stream) {
-  augmentation.apply(batch, random);
+PlainBatch augmented(const Augmentation& augmentation, PlainBatch batch,
+                     RandomStream random = stream, Backend& backend = device()) {
+  LoadedBatch loaded(backend, batch, augmentation);
+  const NetworkInput input = loaded.load(random);
+  batch.graph_offsets = fetch(input.nodes.device, backend);
+  batch.features = fetch(input.features, backend);
+  batch.coordinates = fetch(input.coordinates, backend);
   return batch;
 }
 
 TEST(AugmentationTest, SubsetsKeepWholeNodesAndFavourNone) {
-  GraphBatch batch = random_graphs({0, 2, 10, 1}, 1, 1);
+  EXPECT_THAT(augmented({0.3}, random_graphs({0, 2, 10, 1}, 1, 1)).graph_offsets,
+              testing::ElementsAre(0, 0, 1, 4, 5));
+
+  PlainBatch batch = random_graphs(std::vector<Index>(2000, 10), 1, 1);
   for (Index i = 0; i < batch.nodes(); ++i)
     batch.features[i] = batch.coordinates[i] = static_cast<float>(i);
-  EXPECT_THAT(augmented({0.3}, batch).graph_offsets, testing::ElementsAre(0, 0, 1, 4, 5));
+  const PlainBatch some = augmented({4}, batch);
+  ASSERT_EQ(some.nodes(), 8000);
+  EXPECT_EQ(some.features, some.coordinates);
+  EXPECT_TRUE(std::ranges::adjacent_find(some.features, std::greater_equal()) ==
+              some.features.end());
+  std::vector<double> kept(10);
+  for (const float node : some.features) kept[static_cast<Index>(node) % 10] += 1.0 / 2000;
+  EXPECT_THAT(kept, testing::Each(testing::DoubleNear(0.4, 0.04)));
+}
 
-  std::vector<double> kept(batch.nodes());
-  for (unsigned epoch = 0; epoch < 2000; ++epoch) {
-    const GraphBatch some = augmented({4}, batch, {1, Purpose::augmentation, epoch});
-    ASSERT_THAT(some.graph_offsets, testing::ElementsAre(0, 0, 2, 6, 7));
-    ASSERT_EQ(some.features, some.coordinates);
-    for (const float node : some.features) kept[static_cast<Index>(node)] += 1.0 / 2000;
+TEST(AugmentationTest, EveryDeviceMakesTheSameChanges) {
+  const PlainBatch batch = random_graphs({33, 0, 1, 64, 2500, 31, 40}, 4, 3);
+  for (const double subset : {0.0, 0.97, 32.0}) {
+    const Augmentation all{subset, 0, {0.5, 2}, 1, 0.1, {1, 2, 3}};
+    const PlainBatch found = augmented(all, batch);
+    const PlainBatch expected = augmented(all, batch, stream, cpu());
+    EXPECT_EQ(found.graph_offsets, expected.graph_offsets);
+    EXPECT_TRUE(close(found.features, expected.features, 1e-6));
+    EXPECT_NE(found.features, augmented(all, batch, {1, Purpose::augmentation, 1}).features);
   }
-  for (Index node = 2; node < 12; ++node) EXPECT_NEAR(kept[node], 0.4, 0.04);
 }
 
 TEST(AugmentationTest, RotationKeepsTheAxisAndTheDistanceFromItAndTheFeaturesFollow) {
-  const GraphBatch before = random_graphs({20}, 4, 3);
-  const GraphBatch after = augmented({.rotate = 1, .feature_columns = {3, 0, 1}}, before);
+  const PlainBatch before = random_graphs({20}, 4, 3);
+  const PlainBatch after = augmented({.rotate = 1, .feature_columns = {3, 0, 1}}, before);
   for (Index i = 0; i < 20; ++i) {
     const float* from = &before.coordinates[3 * i];
     const float* to = &after.coordinates[3 * i];
@@ -48,7 +62,7 @@ TEST(AugmentationTest, RotationKeepsTheAxisAndTheDistanceFromItAndTheFeaturesFol
 }
 
 TEST(AugmentationTest, ScalesAndShiftsFillTheirRangesAndJitterHasItsDeviation) {
-  GraphBatch batch = random_graphs(std::vector<Index>(2000, 2), 1, 1);
+  PlainBatch batch = random_graphs(std::vector<Index>(2000, 2), 1, 1);
   for (Index i = 0; i < batch.nodes(); ++i) batch.coordinates[i] = static_cast<float>(i % 2);
   const std::vector<float> moved = augmented({.scale = {2, 3}, .shift = 0.5}, batch).coordinates;
   const std::vector<float> noisy = augmented({.jitter = 0.1}, batch).coordinates;
@@ -69,8 +83,8 @@ TEST(AugmentationTest, ScalesAndShiftsFillTheirRangesAndJitterHasItsDeviation) {
 
 TEST(AugmentationTest, AGraphsChangesDoNotDependOnItsBatchMates) {
   const Augmentation all{5, 2, {0.5, 2}, 1, 0.1};
-  const GraphBatch batch = random_graphs({8, 9}, 1, 2);
-  GraphBatch last;
+  const PlainBatch batch = random_graphs({8, 9}, 1, 2);
+  PlainBatch last;
   last.append(batch, 1);
   const std::vector<float> together = augmented(all, batch).coordinates;
   EXPECT_EQ(augmented(all, last).coordinates, std::vector(together.begin() + 10, together.end()));

@@ -1,0 +1,234 @@
+"""How sets of graphs are read: from any storage, ahead of the device, and checked on the way."""
+
+import json
+import re
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import yaml
+from conftest import BUILD, command, sets
+
+GRAPHS, NODES = 60, 300
+IDLE = {"EDGESTEP_CUDA_MODULE": str(BUILD / "tests/libidle_device.so")}
+ONE_STEP = {"run.time_limit": 1e-9}
+CONFIG = """
+data: {files: set.h5, offsets: starts, labels: labels, split: [0.8, 0.1, 0.1],
+       features: [{dataset: table, rows: sensor, centre: true}, {dataset: values, scale: 2}]}
+graph: {k: 3, coordinates: [0, 1]}
+model: {kind: edge_conv, widths: [4]}
+train: {epochs: 2, batch_size: 12, augment: {subset: 0.5, jitter: 0.1}}
+run: {output: run, device: cpu}
+"""
+
+
+def store(graphs=GRAPHS, nodes=NODES, types=("<f4", "<i4"), **storage):
+    random = np.random.default_rng(0)
+    Path("run.yaml").write_text(CONFIG)
+    with h5py.File("set.h5", "w") as file:
+        values = random.integers(-64, 64, (graphs * nodes, 2)) / 64
+        sensor = random.integers(0, 100, graphs * nodes)
+        for name, array, kind in zip(("values", "sensor"), (values, sensor), types, strict=True):
+            chunks = {"chunks": (700, 1)[: array.ndim]} if storage else {}
+            file.create_dataset(name, data=array.astype(kind), **chunks | storage)
+        file["table"] = random.normal(size=(100, 2))
+        file["starts"] = np.arange(graphs) * nodes
+        file["labels"] = np.arange(graphs) * 2 // graphs
+
+
+def put(graph, value, name="values"):
+    with h5py.File("set.h5", "r+") as file:
+        file[name][graph * NODES + 7] = value
+
+
+def train(*flags, status=0, **keys):
+    keys = {key.replace("__", "."): value for key, value in keys.items()}
+    return command("train", "run.yaml", *flags, *sets(keys), status=status)[1]
+
+
+def weights():
+    with h5py.File("run/model.h5") as file:
+        return {name: tensor[()].tobytes() for name, tensor in file["weights"].items()}
+
+
+def bytes_read(*arguments, status):
+    """What the program has read by its end, as the kernel counts it."""
+    script = f'"$@"; test $? = {status} && grep rchar /proc/$$/io'
+    done = subprocess.run(
+        ["sh", "-c", script, "sh", BUILD / "edgestep", *arguments],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    return int(done.stdout.split()[-1])
+
+
+def test_every_storage_and_number_of_threads_gives_the_same_bits():
+    store()
+    train(run__threads=1)
+    expected = weights()
+    for threads, storage in enumerate(
+        [
+            {"types": (">f8", "<u2")},
+            {"compression": "gzip"},
+            {"compression": "gzip", "shuffle": True, "types": ("<f2", ">i8")},
+            {"compression": "gzip", "fletcher32": True},
+            {"compression": "lzf"},
+            {"chunks": True},
+        ]
+    ):
+        store(**storage)
+        check = ("first", "as_read")[threads % 2]
+        train("--overwrite", run__threads=threads + 1, data__check=check)
+        assert weights() == expected, storage
+
+
+def test_auto_checks_a_small_set_first_and_a_large_one_as_it_is_read():
+    store()
+    train(train__epochs=1)
+    assert yaml.safe_load(Path("run/config.yaml").read_text())["data"]["check"] == "first"
+    with h5py.File("set.h5", "r+") as file:
+        del file["values"], file["sensor"], file["starts"]
+        file["starts"] = np.arange(GRAPHS) * 200_000
+        file["values"] = np.zeros((GRAPHS * 200_000, 2), "f4")
+        file["sensor"] = np.zeros(GRAPHS * 200_000, "i1")
+    command("train", "run.yaml", "--overwrite", "--set=run.device=cuda", **IDLE)
+    assert yaml.safe_load(Path("run/config.yaml").read_text())["data"]["check"] == "as_read"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [("values", np.nan, "column 0 holds nan"), ("sensor", 100, "100 is not a row of 'table'")],
+)
+def test_a_bad_graph_gives_one_message_and_leaves_the_last_good_checkpoint(name, value, cause):
+    store()
+    train(data__check="as_read")
+    expected = weights()
+    shutil.rmtree("run")
+    put(41, value, name)
+    message = train(status=2).splitlines()[-1]
+    assert f"graph 41, node 7: {cause}" in message
+    assert not Path("run/checkpoint.h5").exists()
+    assert train("--dry-run", data__check="as_read", status=2).splitlines()[-1] == message
+
+    as_read = {"data__check": "as_read", "run__checkpoint_seconds": 1e-9}
+    assert train(status=2, **as_read).splitlines()[-1] == message
+    assert not Path("run/model.h5").exists()
+    store()
+    assert "resuming from" in train("--resume", **as_read)
+    assert weights() == expected
+
+
+def test_a_dry_run_of_classify_or_knn_checks_every_graph():
+    store()
+    train(train__epochs=1)
+    put(59, np.inf)
+    for arguments in (("classify", "run/model.h5", "set.h5"), ("knn", "run.yaml")):
+        assert "graph 59, node 7" in command(*arguments, "-o", "o.h5", "--dry-run", status=2)[1]
+
+
+@pytest.mark.parametrize("steps", [4, 8])
+def test_resuming_finds_any_one_changed_value(steps):
+    """After eight steps no training graph would be read again."""
+    store()
+    train()
+    expected = weights()
+    with h5py.File("run/predictions.h5") as file:
+        graph = next(graph for graph in (40, 41, 42, 43) if graph not in file["index"])
+    put(graph, 0.123)
+    assert "the graphs have changed" in train("--resume", status=2)
+
+    shutil.rmtree("run")
+    store()
+    for _ in range(steps):
+        train("--resume", status=75, **ONE_STEP)
+    put(graph, 0.123)
+    assert f"the graphs have changed: graph {graph} of" in train("--resume", status=2)
+    assert not Path("run/model.h5").exists()
+    store()
+    train("--resume")
+    assert weights() == expected
+
+
+def test_a_step_costs_no_pass_over_the_nodes_and_standardising_costs_one_a_run():
+    store(graphs=2000)
+    size = Path("set.h5").stat().st_size
+    step = ["train", "run.yaml", "--resume", *sets(ONE_STEP | {"run.threads": 1})]
+    for _ in ("start", "resume"):
+        assert bytes_read(*step, "--set=data.check=as_read", status=75) < size / 5
+
+    shutil.rmtree("run")
+    step += sets({"data.standardise": "true", "data.split": "[1, 0, 0]", "evaluate.folds": 3})
+    assert size < bytes_read(*step, status=75) < size * 1.2
+    assert bytes_read(*step, status=75) < size / 5
+
+    shutil.rmtree("run")
+    step += ["--set=data.features=[values, {dataset: sensor, one_hot: true}]"]
+    bytes_read(*step, status=75)
+    assert bytes_read(*step, status=75) < size / 5
+
+
+def test_an_epoch_reads_each_compressed_chunk_about_once():
+    """The set is several times the size of the cache."""
+    graphs, nodes = 4000, 5000
+    Path("run.yaml").write_text(CONFIG)
+    with h5py.File("set.h5", "w") as file:
+        rows = np.random.default_rng(0).integers(0, 100, 25_000)
+        for name, chunk in (("values", np.stack([rows, rows], 1).astype("f4")), ("sensor", rows)):
+            shape = (graphs * nodes, *chunk.shape[1:])
+            made = file.create_dataset(
+                name, shape, chunk.dtype, chunks=chunk.shape, compression="gzip"
+            )
+            made[: len(chunk)] = chunk
+            _, stored = made.id.read_direct_chunk((0,) * chunk.ndim)
+            for row in range(0, shape[0], len(chunk)):
+                made.id.write_direct_chunk((row, 0)[: chunk.ndim], stored)
+        file["table"] = np.ones((100, 2))
+        file["starts"] = np.arange(graphs) * nodes
+        file["labels"] = np.arange(graphs) % 2
+    keys = {"run.device": "cuda", "train.epochs": 1, "data.split": "[1, 0, 0]", "run.threads": 3}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(*next(iter(IDLE.items())))
+        read = bytes_read("train", "run.yaml", *sets(keys), status=0)
+    assert 1 < read / Path("set.h5").stat().st_size < 1.3
+
+
+@pytest.mark.parametrize("fate", ["cut short", "replaced", "changed"])
+def test_a_file_that_changes_during_a_run_is_an_error(fate):
+    store()
+    shutil.copy("set.h5", "copy.h5")
+    with subprocess.Popen(
+        [BUILD / "edgestep", "train", "run.yaml", "--set=train.epochs=1000000"],
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as run:
+        try:
+            while run.poll() is None and not Path("run/report.html").exists():
+                time.sleep(0.01)
+            if fate == "replaced":
+                Path("copy.h5").rename("set.h5")
+            else:
+                with open("set.h5", "r+b") as file:
+                    file.truncate(5000) if fate == "cut short" else file.write(b"\x89")
+            messages = run.communicate(timeout=60)[1]
+        finally:
+            run.kill()
+    assert run.returncode == 2
+    assert f"set.h5 was {fate} while it was being read" in messages
+    assert not Path("run/model.h5").exists()
+
+
+@pytest.mark.parametrize(
+    ("storage", "advice"),
+    [({"compression": "lzf"}, "on one thread, so store them"), ({}, "run.threads|more cores")],
+)
+def test_the_summary_says_when_the_device_waited_and_what_to_change(storage, advice):
+    store(graphs=600, nodes=2000, **storage)
+    keys = {"run.device": "cuda", "run.threads": 1, "train.epochs": 30, "train.batch_size": 64}
+    messages = command("train", "run.yaml", *sets(keys), **IDLE)[1]
+    assert re.search(rf"the device waited for data for \d+% of the time .*({advice})", messages)
+    assert "waiting for data" in json.dumps(json.loads(Path("run/metrics.json").read_text())["time"])

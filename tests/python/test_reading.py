@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import time
+import zlib
 from pathlib import Path
 
 import h5py
@@ -16,6 +17,7 @@ from conftest import BUILD, command, sets
 GRAPHS, NODES = 60, 300
 IDLE = {"EDGESTEP_CUDA_MODULE": str(BUILD / "tests/libidle_device.so")}
 ONE_STEP = {"run.time_limit": 1e-9}
+ENDLESS = {"train.epochs": 1_000_000, "run.checkpoint_epochs": 1}
 CONFIG = """
 data: {files: set.h5, offsets: starts, labels: labels, split: [0.8, 0.1, 0.1],
        features: [{dataset: table, rows: sensor, centre: true}, {dataset: values, scale: 2}]}
@@ -85,6 +87,114 @@ def test_every_storage_and_number_of_threads_gives_the_same_bits():
         check = ("first", "as_read")[threads % 2]
         train("--overwrite", run__threads=threads + 1, data__check=check)
         assert weights() == expected, storage
+
+
+def model_of(data, *flags):
+    settings = yaml.safe_load(CONFIG)
+    settings["data"] = {"labels": "labels", "split": [1, 0, 0]} | data
+    Path("run.yaml").write_text(yaml.safe_dump(settings))
+    train("--overwrite", *flags)
+    return weights()
+
+
+def write_files(names, **arrays):
+    """Each file gets 4 graphs of 20 nodes. A function gives the array of the file of that number."""
+    for number, name in enumerate(names):
+        with h5py.File(name, "w") as file:
+            file["starts"], file["labels"] = np.arange(4) * 20, np.arange(4) % 2
+            for key, array in arrays.items():
+                file[key] = array(number)
+
+
+def test_datasets_that_links_give_one_name_are_kept_apart():
+    values = np.random.default_rng(0).normal(size=(2, 80, 2))
+    data = {"files": ["a.h5", "b.h5"], "offsets": "starts", "features": "values"}
+    write_files(data["files"], values=lambda number: values[number])
+    expected = model_of(data)
+    with h5py.File("parts.h5", "w") as file:
+        for number, part in enumerate(values):
+            file.create_dataset(str(number), data=part, chunks=(9 + number, 2), compression="gzip")
+    write_files(
+        data["files"],
+        outer=lambda number: h5py.ExternalLink("parts.h5", str(number)),
+        values=lambda _: h5py.SoftLink("/outer"),
+    )
+    assert model_of(data) == expected
+
+
+@pytest.mark.parametrize("compression", ["gzip", "lzf"])
+def test_a_compressed_file_of_two_padded_graphs_gives_a_field_of_several_numbers(compression):
+    hits = np.zeros((2, 20), [("position", "f4", 3), ("charge", "f4")])
+    hits["position"] = np.random.default_rng(0).normal(size=(2, 20, 3))
+    models = []
+    for storage in ({}, {"compression": compression}):
+        with h5py.File("set.h5", "w") as file:
+            file.create_dataset("hits", data=hits, **storage)
+            file["labels"] = [0, 1]
+        models.append(model_of({"files": "set.h5", "features": "hits/position"}))
+    assert models[0] == models[1]
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_a_chunk_that_was_never_written_is_zeros_and_the_last_need_not_be_padded(shuffle):
+    values = np.random.default_rng(0).normal(size=(80, 2)).astype("f4")
+    values[30:60] = 0
+    data = {"files": "set.h5", "offsets": "starts", "features": "values"}
+    write_files(["set.h5"], values=lambda _: values)
+    expected = model_of(data)
+
+    def write_last_chunk(rows):
+        write_files(["set.h5"])
+        with h5py.File("set.h5", "r+") as file:
+            storage = {"compression": "gzip", "shuffle": shuffle, "fill_time": "never"}
+            made = file.create_dataset("values", (80, 2), "f4", chunks=(30, 2), **storage)
+            made[:30] = values[:30]
+            stored = rows.view("u1").reshape(-1, 4)
+            made.id.write_direct_chunk(
+                (60, 0), zlib.compress((stored.T if shuffle else stored).tobytes())
+            )
+
+    write_last_chunk(values[60:])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MALLOC_PERTURB_", "1")
+        assert model_of(data) == expected
+    write_last_chunk(values[60:79])
+    assert "the chunk that starts at index 60 cannot be inflated" in train("--dry-run", status=2)
+
+
+def test_many_threads_keep_few_of_many_files_open():
+    write_files(["0.h5"])
+    with h5py.File("0.h5", "r+") as file:
+        file.create_dataset("values", data=np.ones((80, 2)), chunks=(1, 1), compression="gzip")
+    for number in range(1, 600):
+        shutil.copy("0.h5", f"{number}.h5")
+    Path("run.yaml").write_text(CONFIG)
+    keys = {"data.files": "'*.h5'", "data.features": "values", "run.threads": 12}
+    limited = ["prlimit", "--nofile=80", BUILD / "edgestep"]
+    subprocess.run([*limited, "train", "run.yaml", *sets(keys | {"train.epochs": 1})], check=True)
+
+
+def test_large_tables_that_differ_from_file_to_file_are_not_all_held():
+    random = np.random.default_rng(0)
+    names = [f"{number}.h5" for number in range(20)]
+    tables = random.integers(0, 4, (20, 60_000, 3)).astype("f4")
+    rows = random.integers(0, 60_000, (20, 80))
+    write_files(
+        names,
+        table=lambda number: tables[number],
+        rows=lambda number: rows[number],
+        values=lambda number: tables[number, rows[number]],
+    )
+
+    def model(**source):
+        uses = ({"columns": [2, 0], "centre": True}, {"columns": 1, "one_hot": True}, {})
+        return model_of(
+            {"files": names, "offsets": "starts", "features": [source | use for use in uses]}
+        )
+
+    assert model(dataset="values") == model(dataset="table", rows="rows")
+    plan = command("train", "run.yaml", "--overwrite", "--dry-run")
+    assert float(re.search(r"data ([\d.]+) MiB", "".join(plan))[1]) < tables.size * 8 / 2**20
 
 
 def test_auto_checks_a_small_set_first_and_a_large_one_as_it_is_read():
@@ -202,12 +312,12 @@ def test_a_file_that_changes_during_a_run_is_an_error(fate):
     store()
     shutil.copy("set.h5", "copy.h5")
     with subprocess.Popen(
-        [BUILD / "edgestep", "train", "run.yaml", "--set=train.epochs=1000000"],
+        [BUILD / "edgestep", "train", "run.yaml", *sets(ENDLESS)],
         stderr=subprocess.PIPE,
         text=True,
     ) as run:
         try:
-            while run.poll() is None and not Path("run/report.html").exists():
+            while run.poll() is None and not Path("run/checkpoint.h5").exists():
                 time.sleep(0.01)
             if fate == "replaced":
                 Path("copy.h5").rename("set.h5")
@@ -231,4 +341,6 @@ def test_the_summary_says_when_the_device_waited_and_what_to_change(storage, adv
     keys = {"run.device": "cuda", "run.threads": 1, "train.epochs": 30, "train.batch_size": 64}
     messages = command("train", "run.yaml", *sets(keys), **IDLE)[1]
     assert re.search(rf"the device waited for data for \d+% of the time .*({advice})", messages)
-    assert "waiting for data" in json.dumps(json.loads(Path("run/metrics.json").read_text())["time"])
+    assert "waiting for data" in json.dumps(
+        json.loads(Path("run/metrics.json").read_text())["time"]
+    )

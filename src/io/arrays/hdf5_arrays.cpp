@@ -182,7 +182,8 @@ class CompressedArray final : public Hdf5Array {
     }
     const RowRange lines = axis == 0 ? RowRange{first, count} : RowRange{0, rows()};
     const RowRange part = axis == 0 ? RowRange{0, length_} : RowRange{first, count};
-    for (Index i = 0; i < lines.count; ++i) read_line(lines[i], part, values + i * part.count);
+    for (Index i = 0; i < lines.count; ++i)
+      read_line(lines[i], part, values + i * part.count * numbers_per_index_);
   }
 
   Storage storage() const override {
@@ -212,7 +213,10 @@ class CompressedArray final : public Hdf5Array {
         return static_cast<void>(bytes.copy(slab, bytes.size()));
       }
       stored = dataset.fetch_slab(*layout_, region);
-      if (!stored) dataset.read_records(region, slab);
+      if (stored) return;
+      // The library may leave the place of a chunk that was never written as it finds it.
+      std::fill_n(slab, slab_bytes_, 0);
+      dataset.read_records(region, slab);
     });
     if (stored && !inflate_slab(*layout_, *stored, slab)) {
       fail("damaged: the chunk that starts at index " + std::to_string(held.first) +

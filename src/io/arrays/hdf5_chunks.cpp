@@ -13,12 +13,15 @@ Index chunk_bytes(const RawLayout& layout) {
   return Hdf5Region{{}, layout.chunk}.size() * layout.records.bytes;
 }
 
-bool inflate(std::string_view stored, View<char> out) {
+/// Returns how many bytes it gave, or 0 if it is damaged.
+Index inflate(std::string_view stored, View<char> out) {
   const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> inflater(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   if (!inflater) throw std::bad_alloc();
-  return libdeflate_zlib_decompress(inflater.get(), stored.data(), stored.size(), out.data,
-                                    out.size, nullptr) == LIBDEFLATE_SUCCESS;
+  std::size_t bytes = 0;
+  const libdeflate_result result = libdeflate_zlib_decompress(
+      inflater.get(), stored.data(), stored.size(), out.data, out.size, &bytes);
+  return result == LIBDEFLATE_SUCCESS ? static_cast<Index>(bytes) : 0;
 }
 
 /// The shuffle filter stores every record's first byte, then every record's second, and so on.
@@ -39,14 +42,19 @@ void unshuffle(const char* planes, Index size, View<char> out) {
   interleave(planes, records, size, out.data);
 }
 
-bool decode(const RawLayout& layout, const StoredSlab::Chunk& chunk, View<char> out) {
+/// Some writers do not pad the last chunk, so it need hold only the rows within `region`.
+bool decode(const RawLayout& layout, const StoredSlab::Chunk& chunk, const Hdf5Region& region,
+            View<char> out) {
   const bool shuffled = layout.is_shuffled && (chunk.skipped_filters & 1U) == 0;
   const bool deflated = (chunk.skipped_filters & (layout.is_shuffled ? 2U : 1U)) == 0;
   const auto planes = std::make_unique_for_overwrite<char[]>(shuffled ? out.size : 0);
   const View<char> first = shuffled ? View<char>{planes.get(), out.size} : out;
-  if (deflated ? !inflate(chunk.bytes, first) : std::ssize(chunk.bytes) != out.size) return false;
-  if (!deflated) chunk.bytes.copy(first.data, first.size);
-  if (shuffled) unshuffle(planes.get(), layout.records.bytes, out);
+  const Index bytes = deflated ? inflate(chunk.bytes, first)
+                               : static_cast<Index>(chunk.bytes.copy(first.data, first.size));
+  const hsize_t rows =
+      std::min(layout.chunk[0], region.start[0] + region.count[0] - chunk.start[0]);
+  if (bytes < static_cast<Index>(out.size / layout.chunk[0] * rows)) return false;
+  if (shuffled) unshuffle(planes.get(), layout.records.bytes, out.part(0, bytes));
   return true;
 }
 
@@ -114,11 +122,11 @@ bool inflate_slab(const RawLayout& layout, const StoredSlab& slab, char* records
   const Index bytes = chunk_bytes(layout);
   const std::vector<hsize_t>& shape = slab.region.count;
   if (slab.chunks.size() == 1 && shape == layout.chunk)
-    return decode(layout, slab.chunks.front(), {records, bytes});
+    return decode(layout, slab.chunks.front(), slab.region, {records, bytes});
 
   const auto buffer = std::make_unique_for_overwrite<char[]>(bytes);
   for (const StoredSlab::Chunk& chunk : slab.chunks) {
-    if (!decode(layout, chunk, {buffer.get(), bytes})) return false;
+    if (!decode(layout, chunk, slab.region, {buffer.get(), bytes})) return false;
     place(layout, chunk.start, buffer.get(), slab.region, records);
   }
   return true;

@@ -88,6 +88,7 @@ bool Hdf5Dataset::exists(const Hdf5File& file, const std::string& name) {
 // The file stays open for as long as one of its objects does.
 void Hdf5Dataset::open_dataset(const Hdf5File& file, const std::string& name,
                                std::vector<std::string> fields) {
+  object_name_ = name;
   object_ = Hdf5Handle(H5Dopen2(file.id(), name.c_str(), H5P_DEFAULT));
   if (object_ < 0) fail("cannot be opened: " + hdf5_failure());
   describe(Hdf5Handle(H5Dget_space(object_)), Hdf5Handle(H5Dget_type(object_)), std::move(fields));
@@ -175,7 +176,7 @@ std::vector<std::filesystem::path> Hdf5Dataset::files() const {
 
 std::optional<RawLayout> Hdf5Dataset::raw_layout() const {
   const Hdf5Reading reading(file_);
-  return find_raw_layout(object_, element_);
+  return find_raw_layout(object_, file_.string() + '\0' + object_name_, element_);
 }
 
 std::optional<StoredSlab> Hdf5Dataset::fetch_slab(const RawLayout& layout,

@@ -80,6 +80,7 @@ class Hdf5Dataset {
 
   std::filesystem::path file_;
   std::string place_;
+  std::string object_name_;  ///< without fields; the library's own name for it is not unique
   Hdf5Handle object_;
   bool is_attribute_ = false;
   std::size_t rank_ = 0;  ///< of the dataset itself

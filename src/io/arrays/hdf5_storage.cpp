@@ -160,7 +160,8 @@ std::optional<Chunking> find_chunking(hid_t dataset) {
       static_cast<Index>(std::min<double>(bytes, Chunking::most_slab_bytes))};
 }
 
-std::optional<RawLayout> find_raw_layout(hid_t dataset, const Hdf5Element& element) {
+std::optional<RawLayout> find_raw_layout(hid_t dataset, std::string identity,
+                                         const Hdf5Element& element) {
   const Hdf5Handle type(H5Dget_type(dataset));
   // A record with any of these is laid out differently in the file and in memory.
   for (const H5T_class_t kind : {H5T_VLEN, H5T_STRING, H5T_REFERENCE}) {
@@ -173,7 +174,7 @@ std::optional<RawLayout> find_raw_layout(hid_t dataset, const Hdf5Element& eleme
   if (records.numbers < 1 || records.offset < 0 ||
       records.offset + records.numbers * format->bytes > records.bytes)
     return std::nullopt;
-  RawLayout layout{name_by(H5Fget_name, dataset) + ':' + name_by(H5Iget_name, dataset), records};
+  RawLayout layout{std::move(identity), records};
 
   const Hdf5Handle creation(H5Dget_create_plist(dataset));
   const std::vector<hsize_t> shape = shape_of(dataset);

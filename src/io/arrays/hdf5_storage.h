@@ -41,6 +41,7 @@ struct RawLayout {
 };
 
 /// Empty for any other kind of storage, filter or number.
-std::optional<RawLayout> find_raw_layout(hid_t dataset, const Hdf5Element& element);
+std::optional<RawLayout> find_raw_layout(hid_t dataset, std::string identity,
+                                         const Hdf5Element& element);
 
 }  // namespace edgestep

@@ -12,6 +12,8 @@
 namespace edgestep {
 namespace {
 
+constexpr Index most_bytes_of_several_tables = Index{8} << 20;
+
 std::vector<double> for_each_column(const Array& array, const char* key,
                                     const std::vector<double>& given, std::size_t columns) {
   if (given.size() == 1) return std::vector(columns, given.front());
@@ -59,8 +61,8 @@ RowRange Feature::add_table(const Array& array, const NumberTable& whole) {
   if (bytes_of(last) == bytes_of(view_of(chosen))) return last_table_;
 
   last_table_ = {std::ssize(table_) / width, array.rows()};
-  if (last_table_.first + last_table_.count > INT32_MAX)
-    array.fail("the look-up tables have over 2³¹ − 1 rows in all; store the values for each node");
+  if (last_table_.count > INT32_MAX)
+    array.fail("the look-up table has over 2³¹ − 1 rows; store the values for each node");
   table_.insert(table_.end(), chosen.begin(), chosen.end());
   return last_table_;
 }
@@ -74,7 +76,13 @@ void Feature::meet(ArraySource& file, const Layout& layout) {
   if (!source_.file.empty()) return;
   const Array& table = file[source_.values.dataset];
   choose(table, 1);
-  files_.back().table_rows = add_table(table, table.read_all());
+  files_.back().table = &table;
+  files_.back().table_rows =
+      has_dropped_tables_ ? RowRange{0, table.rows()} : add_table(table, table.read_all());
+  if (last_table_.first == 0 || view_of(table_).bytes() <= most_bytes_of_several_tables) return;
+  has_dropped_tables_ = true;
+  table_ = std::vector<double>();
+  for (InFile& each : files_) each.table_rows.first = 0;
 }
 
 void Feature::fail_at_node(const Run& run, Index node, std::string_view cause) const {
@@ -89,7 +97,7 @@ void Feature::fail(const Run& run, Index node, std::string_view cause) const {
 }
 
 std::vector<Index> Feature::checked_rows(const Run& run) const {
-  const auto& [nodes, table_rows, column] = files_[run.file];
+  const auto& [nodes, table_rows, column, table] = files_[run.file];
   std::vector<double> stored(run.nodes);
   run.read(*nodes, {&column, 1}, stored.data());
   std::vector<Index> rows(run.nodes);
@@ -107,13 +115,26 @@ std::vector<Index> Feature::checked_rows(const Run& run) const {
 
 std::vector<double> Feature::values(const Run& run) const {
   std::vector<double> values(run.nodes);
-  if (has_table()) {
+  if (holds_tables()) {
     std::ranges::transform(checked_rows(run), values.begin(),
                            [&](Index row) { return table_[row * columns_.size()]; });
+  } else if (has_table()) {
+    look_up(run, view_of(columns_).part(0, 1), values.data());
   } else {
     run.read(*files_[run.file].nodes, view_of(columns_).part(0, 1), values.data());
   }
   return values;
+}
+
+void Feature::look_up(const Run& run, View<const Index> columns, double* out) const {
+  if (run.nodes == 0) return;
+  const std::vector<Index> rows = checked_rows(run);
+  const auto [first, last] = std::ranges::minmax(rows);
+  const auto part = std::make_unique_for_overwrite<double[]>((last + 1 - first) * stride_);
+  files_[run.file].table->read_into(first, last + 1 - first, part.get());
+  for (const Index row : rows) {
+    for (const Index column : columns) *out++ = part[(row - first) * stride_ + column];
+  }
 }
 
 void Feature::add_one_hot_value(const Run& run, Index node, double value) {

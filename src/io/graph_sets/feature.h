@@ -10,8 +10,9 @@ class Feature {
   /// What it has in one file.
   struct InFile {
     const Array* nodes;    ///< has an entry for each node: its values, or its row of the table
-    RowRange table_rows;   ///< within table()
+    RowRange table_rows;   ///< within table(), or within `table` if the tables are not held
     Index row_column = 0;  ///< of `nodes`, if it holds rows
+    const Array* table = nullptr;  ///< if this file holds it
   };
 
   /// Loads the look-up table, if it has a file of its own.
@@ -34,6 +35,9 @@ class Feature {
   /// The chosen columns of every file's table, one after another. Files that follow one another
   /// share theirs if they are equal.
   const std::vector<double>& table() const { return table_; }
+  /// False if there is no table, or if the files' tables differ and are too large to hold together.
+  /// Then table() is empty, and look_up() reads them as they are needed.
+  bool holds_tables() const { return has_table() && !has_dropped_tables_; }
   /// With all its columns; empty unless it has a file of its own.
   const NumberTable& own_table() const { return own_table_; }
 
@@ -41,6 +45,8 @@ class Feature {
   std::vector<Index> checked_rows(const Run& run) const;
   /// Each node's value in the first column.
   std::vector<double> values(const Run& run) const;
+  /// Writes some columns of each node's row, for tables that are not held.
+  void look_up(const Run& run, View<const Index> columns, double* out) const;
 
   /// Whether add_one_hot_value() must hear of all the values before width() is known.
   bool seeks_values() const { return seeking_; }
@@ -62,6 +68,7 @@ class Feature {
   NumberTable own_table_;
   std::vector<double> table_;
   RowRange last_table_;
+  bool has_dropped_tables_ = false;
   Index stride_ = 0;  ///< of the array of values
   std::vector<Index> columns_;
   std::vector<double> scale_;

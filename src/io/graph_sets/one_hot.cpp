@@ -51,6 +51,7 @@ void find_one_hot_values(const SetFiles& files, std::vector<Feature>& features) 
     for (Feature& feature : features) {
       if (feature.seeks_values()) add_sightings(feature, run, sightings[slot]);
     }
+    files.finish(run);
   };
   for (ReadAhead ahead(threads, {choose, prepare}); const auto slot = ahead.next();
        ahead.release()) {

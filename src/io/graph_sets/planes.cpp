@@ -15,7 +15,7 @@ constexpr double largest_float = std::numeric_limits<float>::max();
 
 Kind kind_of(const Feature& feature) {
   if (feature.source().one_hot) return Kind::one_hot;
-  if (feature.has_table()) return Kind::table;
+  if (feature.has_table()) return feature.holds_tables() ? Kind::table : Kind::float64;
   const auto fits = [](const Feature::InFile& file) { return file.nodes->fits_float32(); };
   return std::ranges::all_of(feature.files(), fits) ? Kind::float32 : Kind::float64;
 }
@@ -26,7 +26,10 @@ bool share_plane(const Feature& a, const Feature& b) {
     return left.nodes == right.nodes && left.row_column == right.row_column &&
            left.table_rows.first == right.table_rows.first;
   };
-  return !a.source().one_hot && std::ranges::equal(a.files(), b.files(), alike);
+  const auto is_read_alone = [](const Feature& feature) {
+    return feature.source().one_hot || feature.has_table() != feature.holds_tables();
+  };
+  return !is_read_alone(a) && !is_read_alone(b) && std::ranges::equal(a.files(), b.files(), alike);
 }
 
 /// A centred value can be twice as large as any stored one, and another half allows for rounding.
@@ -37,12 +40,10 @@ double safe_size(const Feature& feature, Index i) {
 
 /// Without a branch, the loop is vectorised.
 template <class T>
-bool read_values(const Run& run, const Array& array, View<const Index> columns, double safe_size,
-                 T* values) {
-  run.read(array, columns, values);
+bool are_within(double safe_size, View<T> values) {
   const auto most = static_cast<T>(safe_size);
   int doubts = 0;
-  for (Index i = 0; i < run.nodes * columns.size; ++i) doubts |= !(std::abs(values[i]) <= most);
+  for (const T value : values) doubts |= !(std::abs(value) <= most);
   return doubts == 0;
 }
 
@@ -156,16 +157,22 @@ bool Planes::read(const Run& run, Index first_node, GraphBatch& batch) const {
   for (const Plane& plane : planes_) {
     void* const out = batch.room.data() + plane.start * batch.nodes() + first_node * plane.bytes();
     const Feature& feature = *plane.features.front();
-    const auto values = [&](auto* typed) {
-      return read_values(run, *feature.files()[run.file].nodes, view_of(plane.columns),
-                         plane.safe_size, typed);
-    };
+    const Array& array = *feature.files()[run.file].nodes;
+    const View<const Index> columns = view_of(plane.columns);
+    const View<float> floats{static_cast<float*>(out), run.nodes * columns.size};
+    const View<double> doubles{static_cast<double*>(out), floats.size};
     switch (plane.kind) {
       case Kind::float32:
-        is_safe &= values(static_cast<float*>(out));
+        run.read(array, columns, floats.data);
+        is_safe &= are_within(plane.safe_size, floats);
         break;
       case Kind::float64:
-        is_safe &= values(static_cast<double*>(out));
+        if (feature.has_table()) {
+          feature.look_up(run, columns, doubles.data);
+        } else {
+          run.read(array, columns, doubles.data);
+        }
+        is_safe &= are_within(plane.safe_size, doubles);
         break;
       case Kind::table:
         is_safe &= read_rows(plane, run, static_cast<std::int32_t*>(out));

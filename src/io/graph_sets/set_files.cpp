@@ -115,6 +115,15 @@ void SetFiles::prepare(Run& run) const {
   run.slots = std::move(filled);
 }
 
+void SetFiles::finish(const Run& run) const {
+  if (files_.size() <= most_open_files) return;
+  // If another thread has closed the file meanwhile, this one may have opened it again.
+  std::unique_lock lock(mutex_);
+  if (std::ranges::find(open_, run.file) != open_.end()) return;
+  lock.unlock();
+  files_[run.file].source->close();
+}
+
 Index SetFiles::resident_bytes() const {
   constexpr Index per_graph = 2 * sizeof(Index) + sizeof(Node) + sizeof(int);
   constexpr Index per_open_file = Index{1} << 20;

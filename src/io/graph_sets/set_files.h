@@ -37,8 +37,9 @@ class SetFiles {
 
   /// The longest run that starts `graphs`. It has no slots yet.
   Run next_run(View<const Index> graphs) const;
-  /// Call before reading a run.
+  /// Call these before and after reading a run.
   void prepare(Run& run) const;
+  void finish(const Run& run) const;
 
   /// Of the files' own buffers and caches, and of what is kept about each graph.
   Index resident_bytes() const;

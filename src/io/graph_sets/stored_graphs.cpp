@@ -69,6 +69,14 @@ void StoredGraphs::will_read_only(View<const Index> graphs) {
   // A run's rows of one array, with their slots; its edges' two ends; and a slab as it is stored.
   reader_bytes_ =
       (slots * (widest_array_ + 1) + 2 * most_edges) * Index{sizeof(double)} + storage_.slab_bytes;
+  Index table_numbers = 0;
+  for (const Feature& feature : features_) {
+    for (const Feature::InFile& file : feature.files()) {
+      if (file.table != nullptr && !feature.holds_tables())
+        table_numbers = std::max(table_numbers, file.table->rows() * file.table->width());
+    }
+  }
+  reader_bytes_ += table_numbers * Index{sizeof(double)};
 }
 
 void StoredGraphs::add_file(std::unique_ptr<ArraySource> source, Labels labels,
@@ -177,6 +185,7 @@ void StoredGraphs::fill_unwatched(GraphBatch& batch) const {
     const Index first_node = batch.graph_offsets[place];
     const bool is_safe = planes_->read(run, first_node, batch);
     if (const auto& edges = files_.all()[run.file].edges) edges->read(run, first_node, batch);
+    files_.finish(run);
     for (const Index end = place + run.graphs; place < end; ++place) {
       if (!is_safe) doubtful.push_back(place);
     }

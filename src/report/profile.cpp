@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/log.h"
 #include "core/text.h"
@@ -12,12 +13,13 @@
 namespace edgestep {
 namespace {
 
-/// A GPU's waiting is always told, and the CPU's only if it matters.
+/// A GPU's waiting is always told, and the CPU's only if it matters. Its share leaves out the time
+/// before the first batch, when the device starts and the files are opened.
 std::string describe_waiting(const RunTimes& times) {
   const auto waiting =
       std::ranges::find(times.stages, name_of(Stage::starved), &RunTimes::OfStage::name);
   if (waiting == times.stages.end()) return "";
-  const double share = waiting->seconds / times.seconds;
+  const double share = waiting->seconds / (times.seconds - waiting->first_start);
   const bool matters = share > 0.1 && (times.on_gpu || waiting->seconds >= 0.5);
   if (!matters && !times.on_gpu) return "";
   return fmt::format("the device waited for data for {:.0f}% of the time ({:.1f} s){}\n",
@@ -53,7 +55,8 @@ double Profile::advance() {
 }
 
 void Profile::keep(const Range& range) {
-  total_of(range.stage).seen = true;
+  Total& total = total_of(range.stage);
+  if (!std::exchange(total.seen, true)) total.first_start = range.start;
   if (tracing_ && ranges_.size() < most_ranges) ranges_.push_back(range);
 }
 
@@ -87,8 +90,8 @@ RunTimes Profile::times(const std::string& device) const {
   for (std::size_t i = 0; i < totals_.size(); ++i) {
     const auto stage = static_cast<Stage>(i);
     if (!totals_[i].seen) continue;
-    result.stages.push_back(
-        {name_of(stage), is_on_host(stage) ? "cpu" : device, totals_[i].seconds});
+    result.stages.push_back({name_of(stage), is_on_host(stage) ? "cpu" : device, totals_[i].seconds,
+                             totals_[i].first_start});
   }
   return result;
 }

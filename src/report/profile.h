@@ -19,6 +19,7 @@ struct RunTimes {
     std::string name;
     std::string device;
     double seconds = 0;
+    double first_start = 0;  ///< in seconds since the run's
   };
 
   double seconds = 0;
@@ -63,6 +64,7 @@ class Profile final : public StageLog {
     double seconds = 0;
     int open = 0;
     bool seen = false;
+    double first_start = 0;
   };
 
   Total& total_of(Stage stage) { return totals_[static_cast<std::size_t>(stage)]; }

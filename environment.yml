@@ -30,6 +30,7 @@ dependencies:
   - cuda-nvcc
   - cuda-cudart-dev
   - cuda-nvtx-dev
+  - cuda-sanitizer-api
   - libcublas-dev
   - nccl
   - openmpi

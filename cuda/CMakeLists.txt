@@ -21,8 +21,9 @@ get_target_property(cublas CUDA::cublas IMPORTED_LOCATION)
 cmake_path(GET cublas PARENT_PATH toolkit_libraries)
 file(REAL_PATH ${toolkit_libraries} run_path)
 list(APPEND run_path ${toolkit_libraries})
-set_property(TARGET edgestep_cuda APPEND PROPERTY BUILD_RPATH ${run_path})
 set_property(TARGET edgestep_cuda APPEND PROPERTY INSTALL_RPATH ${run_path})
+# CMake would pad a run path of the build's own with an empty entry, which means the working folder.
+set_property(TARGET edgestep_cuda PROPERTY BUILD_WITH_INSTALL_RPATH ON)
 target_link_options(edgestep_cuda PRIVATE LINKER:--disable-new-dtags,--no-as-needed)
 
 if(NCCL_INCLUDE_DIR)

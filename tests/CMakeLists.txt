@@ -27,8 +27,8 @@ if(MPI_FOUND)
   set_property(SOURCE cli/ranks_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS EDGESTEP_WITH_MPI=1)
 endif()
 add_dependencies(host_tests edgestep_program)
-gtest_discover_tests(host_tests TEST_FILTER -PublicData*)
-gtest_discover_tests(host_tests TEST_FILTER PublicData* PROPERTIES LABELS slow)
+gtest_discover_tests(host_tests TEST_FILTER -PublicData*:*NcclThatHangs*)
+gtest_discover_tests(host_tests TEST_FILTER PublicData*:*NcclThatHangs* PROPERTIES LABELS slow)
 
 # A test builds the example against an installation. Here the warnings and the lint see it.
 add_library(example OBJECT ${PROJECT_SOURCE_DIR}/examples/cpp/main.cpp)

@@ -23,11 +23,16 @@ void Workbench::run(std::string operation, const std::function<void()>& call,
   for (const auto& operands : {inputs, outputs}) {
     for (const Operand& operand : operands) trial.bytes += operand.bytes;
   }
-  call();
-  if (!timed_) {
-    for (const Operand& output : outputs) trial.results.push_back(output.fetch(backend_));
-    return;
+  try {
+    call();
+    for (const Operand& output : outputs) {
+      if (!timed_) trial.results.push_back(output.fetch(backend_));
+    }
+  } catch (const Error& error) {
+    // A kernel's fault shows only when its results are fetched, in a message that names no kernel.
+    throw Error("in the trial of " + trial.operation + ", " + error.what());
   }
+  if (!timed_) return;
 
   constexpr int repeats = 10;
   const Operand marker = zeros<float>(1);

@@ -30,7 +30,8 @@ TEST(RealSizesTest, EveryOperationAgreesWithTheCpu) {
   if (device().is_host()) GTEST_SKIP() << "the device is the CPU";
   // The self-test's tolerance is relative, so here it would pass a node's number that is off by
   // one.
-  const std::set<std::string> exact{"build_csr", "transpose", "walk", "draw_negatives", "knn"};
+  const std::set<std::string> exact{"build_csr", "transpose",    "walk",     "draw_negatives",
+                                    "knn",       "choose_nodes", "assemble", "list_offsets"};
   for (const Operations group : all_operations()) {
     const std::vector<Trial> found = try_on(device(), group);
     const std::vector<Trial> expected = try_on(cpu(), group);

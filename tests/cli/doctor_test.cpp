@@ -77,7 +77,8 @@ TEST_F(DoctorTest, AWrongKernelFailsItAndAnUnusableGpuIsExplained) {
 TEST_F(DoctorTest, AFailureWithinThrustIsPartOfItsReport) {
   const Outcome outcome = run("doctor", emulated + "EDGESTEP_EMULATOR_REFUSE_KERNEL=thrust::sort");
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.out, HasSubstr("problem: CUDA failed to launch Thrust's sort"));
+  EXPECT_THAT(outcome.out,
+              HasSubstr("problem: in the trial of build_csr, CUDA failed to launch Thrust's sort"));
 }
 
 TEST_F(DoctorTest, AGpuPassesItWhereTheEnvironmentForcesTf32) {

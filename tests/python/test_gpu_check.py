@@ -30,7 +30,10 @@ def made(tmp_path_factory):
 def bundle(made):
     """The device tests have runs of their own, so a script takes their place."""
     folder = Path(shutil.copytree(made, "bundle")).absolute()
-    write_script(folder / "bin/device_tests", "")
+    write_script(
+        folder / "bin/device_tests",
+        'case "$*" in *list_tests*) echo "A.\n  One\nB.\n  Two" ;; *=A.*) exit "${FAULT:-0}" ;; esac',
+    )
     write_script(Path("mocks/compute-sanitizer"), 'echo sanitizer "$@"')
     write_script(Path("mocks/python3"), "exit 1")
     return folder
@@ -55,16 +58,18 @@ def test_a_sound_gpu_passes_and_is_timed_from_both_kinds_of_file(bundle):
     assert done.returncode == 0, report
     for storage in ("plain", "gzip"):
         assert re.search(rf"EdgeConv, {storage}: passed.*\n  [\d,]+ graphs?/s", done.stdout)
+    assert done.stdout.count("the device waited for data for") == 3
     assert done.stdout.count("two runs bit for bit: passed") == 3
     assert "--tool=racecheck --kernel-name kns=_ZN8edgestep" in report
 
 
 def test_it_goes_on_after_the_doctor_finds_a_fault(bundle):
-    done = check(bundle, EDGESTEP_EMULATOR_SKIP_KERNEL="drop_channels")
+    done = check(bundle, EDGESTEP_EMULATOR_SKIP_KERNEL="drop_channels", FAULT="1")
     assert done.returncode == 1
     assert "wrong: dropout" in Path("gpu-check.txt").read_text()
     for line in ("Doctor: FAILED", "Watch Your Step, exact: passed", "Memory accesses: passed"):
         assert line in done.stdout
+    assert re.search(r"Tests A\.\*: FAILED.*\nTests B\.\*: passed", done.stdout)
 
 
 def test_it_goes_on_after_a_doctor_that_overruns(bundle):

@@ -50,7 +50,7 @@ std::optional<emulator::Counters> emulator_counters() {
 
 Index real_size_nodes() {
   const bool is_real_gpu = !device().is_host() && !emulator_counters();
-  return std::stol(setting("EDGESTEP_TEST_NODES", is_real_gpu ? "32768" : "200"));
+  return std::stol(setting("EDGESTEP_TEST_NODES", is_real_gpu ? "131072" : "200"));
 }
 
 testing::AssertionResult close_to(const std::vector<double>& actual,

@@ -24,10 +24,21 @@ Index SlabCache::decoded_bytes() const {
   return decoded_;
 }
 
+// Tiny graphs each take a look, so most looks must not make the other threads wait.
+std::shared_ptr<SlabCache::Slab> SlabCache::find_recent(Key key) const {
+  const std::shared_lock lock(mutex_);
+  const auto found = by_key_.find(key);
+  if (found == by_key_.end() || decoded_ - (*found->second)->moved_at > capacity_ / 32)
+    return nullptr;
+  return *found->second;
+}
+
 std::shared_ptr<SlabCache::Slab> SlabCache::find_or_add(Key key, Index bytes) {
+  if (std::shared_ptr<Slab> recent = find_recent(key)) return recent;
   const std::scoped_lock lock(mutex_);
   if (const auto found = by_key_.find(key); found != by_key_.end()) {
     by_last_use_.splice(by_last_use_.end(), by_last_use_, found->second);
+    (*found->second)->moved_at = decoded_;
     return *found->second;
   }
 
@@ -48,7 +59,7 @@ std::shared_ptr<SlabCache::Slab> SlabCache::find_or_add(Key key, Index bytes) {
   slab->key = key;
   slab->is_decoded = false;
   held_ += bytes;
-  decoded_ += bytes;
+  slab->moved_at = decoded_ += bytes;
   by_key_[key] = by_last_use_.insert(by_last_use_.end(), slab);
   return slab;
 }

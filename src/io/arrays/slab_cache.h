@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <shared_mutex>
 #include <string>
 #include <unordered_map>
 
@@ -41,6 +42,7 @@ class SlabCache {
   struct Slab {
     Key key{};
     Index size = 0;
+    Index moved_at = 0;  ///< what `decoded_` was when it last went to the end of the list
     std::unique_ptr<char[]> bytes;
     std::mutex decoding;
     bool is_decoded = false;
@@ -50,9 +52,11 @@ class SlabCache {
   };
   using Slabs = std::list<std::shared_ptr<Slab>>;
 
+  /// Null unless the slab is here, and so near the end of the list that it need not move.
+  std::shared_ptr<Slab> find_recent(Key key) const;
   std::shared_ptr<Slab> find_or_add(Key key, Index bytes);
 
-  mutable std::mutex mutex_;
+  mutable std::shared_mutex mutex_;
   std::map<std::string, Index> numbers_;
   Slabs by_last_use_;
   std::unordered_map<Key, Slabs::iterator, Hash> by_key_;

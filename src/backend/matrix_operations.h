@@ -46,8 +46,7 @@ class MatrixOperations {
   /// Enough for any product that is no larger.
   virtual Index gemm_scratch_bytes(Index rows, Index columns, Index depth) = 0;
 
-  /// out = sparse · dense. The sparse matrix has an entry, every array starts on a multiple of 16
-  /// bytes, and `out` holds no NaN: cuSPARSE has been reported to need, or does not rule out, each.
+  /// out = sparse · dense. The sparse matrix has at least one entry.
   virtual void spmm(const SparseMatrix& sparse, Matrix<const float> dense, Matrix<float> out,
                     Scratch scratch) = 0;
   virtual Index spmm_scratch_bytes(Index size, Index entries, Index columns) = 0;

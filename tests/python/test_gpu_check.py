@@ -32,7 +32,7 @@ def bundle(made):
     folder = Path(shutil.copytree(made, "bundle")).absolute()
     write_script(
         folder / "bin/device_tests",
-        'case "$*" in *list_tests*) echo "A.\n  One\nB.\n  Two" ;; *=A.*) exit "${FAULT:-0}" ;; esac',
+        'case "$*" in *list_tests*) echo "A.\n  One\nB." ;; *=A.*) exit "${FAULT:-0}" ;; esac',
     )
     write_script(Path("mocks/compute-sanitizer"), 'echo sanitizer "$@"')
     write_script(Path("mocks/python3"), "exit 1")

@@ -98,7 +98,7 @@ def model_of(data, *flags):
 
 
 def write_files(names, **arrays):
-    """Each file gets 4 graphs of 20 nodes. A function gives the array of the file of that number."""
+    """Each file gets 4 graphs of 20 nodes. Each array is a function of the file's number."""
     for number, name in enumerate(names):
         with h5py.File(name, "w") as file:
             file["starts"], file["labels"] = np.arange(4) * 20, np.arange(4) % 2

@@ -126,13 +126,15 @@ USES = {
     "": "--version",
     "train": "folds.yaml --set run.output=t --resume; folds.yaml --overwrite --dry-run",
     "tune": "batch_norm.yaml --set tune.trials=2 --set run.output=u --overwrite --dry-run",
-    "embed": "graph.txt -o a.h5 --set train.epochs=1; graph.txt --output a.h5 --overwrite --dry-run",
+    "embed": "graph.txt -o a.h5 --set train.epochs=1;"
+    "graph.txt --output a.h5 --overwrite --dry-run",
     "classify": "folds/finished/model.h5 events.h5 -o b.h5 --graph-embeddings --node-embeddings;"
     "folds/finished/model.h5 events.h5 --output b.h5 --overwrite --dry-run --set run.threads=1",
     "knn": "folds.yaml -o c.h5 --set graph.k=2; folds.yaml --output c.h5 --overwrite --dry-run",
     "walk": "graph.txt -o d.txt --walks 1 --length 3;"
     "graph.txt --output d.txt --overwrite --dry-run --set train.seed=1",
-    "similar": "two.h5 0 -o e.csv --side source; a.h5 0 --output e.csv --overwrite --top 1 --threads 1",
+    "similar": "two.h5 0 -o e.csv --side source;"
+    "a.h5 0 --output e.csv --overwrite --top 1 --threads 1",
     "recommend": "two.h5 0 -o f.csv --side source;"
     "a.h5 --all --output f.csv --overwrite --top 1 --threads 1",
     "score": "a.h5 graph.txt -o g.csv --set pairs.header=false;"

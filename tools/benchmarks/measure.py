@@ -28,20 +28,20 @@ class Measurement:
     output: str
 
 
-def measure(*command: str | Path) -> Measurement:
+def measure(*command: str | Path, status: int = 0) -> Measurement:
     with tempfile.TemporaryDirectory() as folder:
         # GNU time stands between, because a child of this process starts with its peak memory.
         figures = Path(folder, "figures")
         start = time.perf_counter()
         result = subprocess.run(
-            ["/usr/bin/time", "--format=%U %S %M", f"--output={figures}", *command],
+            ["/usr/bin/time", "--quiet", "--format=%U %S %M", f"--output={figures}", *command],
             capture_output=True,
             text=True,
             check=False,
             env=os.environ | ONE_THREAD | {"DGLBACKEND": "pytorch"},
         )
         seconds = time.perf_counter() - start
-        if result.returncode != 0:
+        if result.returncode != status:
             raise SystemExit(f"{' '.join(map(str, command))} failed:\n{result.stderr}")
         user, system, peak_kib = map(float, figures.read_text().split())
     return Measurement(seconds, user + system, user, peak_kib / 1024, result.stdout)

@@ -99,7 +99,7 @@ def many_events(program: Program, _: Namespace) -> None:
         run__output=program.scratch / "run",
         run__device="cpu",
     )
-    print_header("Events of 5 to 15 hits", "Opening, s", "An epoch, s", "Peak MiB")
+    print_header("Events of 5 to 15 hits", "A dry run, s", "An epoch, s", "Peak MiB")
     for events in (200_000, 2_000_000):
         hits = ("--min-hits=5", "--max-hits=15", "--overwrite")
         program(

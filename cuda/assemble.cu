@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(block_size)
   }
 }
 
-__global__ void __launch_bounds__(block_size) write_offsets(Offsets offsets, View<Index> out) {
+__global__ void __launch_bounds__(block_size, 1) write_offsets(Offsets offsets, View<Index> out) {
   for (Index group = thread_index(); group < out.size; group += thread_count())
     out[group] = offsets[group];
 }

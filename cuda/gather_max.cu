@@ -30,7 +30,7 @@ __device__ Pack<wide> find_maximum(View<const Node> sources, Matrix<const float>
   return best;
 }
 
-__global__ void __launch_bounds__(block_size)
+__global__ void __launch_bounds__(block_size, 4)
     gather(Neighbours neighbours, Messages messages, Maxima maxima) {
   for (Index item = thread_index(); item < maxima.out.size() / wide; item += thread_count()) {
     const auto [place, column] = PackPlace(item, maxima.out.columns);

@@ -6,26 +6,24 @@
 namespace edgestep::cuda {
 namespace {
 
-struct TakeWalk {
-  Csr graph;
-  Walks walks;
-  Matrix<Node> visited;
-
-  __device__ void operator()(Index walk) const {
+// Within Thrust's kernel, which has no second bound, ptxas spills registers on Hopper.
+__global__ void __launch_bounds__(block_size, 4)
+    take_walks(Csr graph, Walks walks, Matrix<Node> visited) {
+  for (Index walk = thread_index(); walk < visited.rows; walk += thread_count()) {
     Node node = walks.starts[walk];
     for (Index first = 0; first < visited.columns; first += RandomBlock::size) {
       const RandomBlock random =
           walks.random.block(walks.first_item + walk, first / RandomBlock::size);
       // A constant trip count unrolls, which keeps the random words in registers.
       for (int word = 0; word < RandomBlock::size; ++word) {
-        if (first + word >= visited.columns) return;
+        if (first + word >= visited.columns) break;
         const Index arc = choose_arc(graph, node, random.bits[word]);
         node = arc < 0 ? no_node : graph.targets[arc];
         visited(walk, first + word) = node;
       }
     }
   }
-};
+}
 
 struct DrawNegatives {
   Csr graph;
@@ -49,7 +47,7 @@ struct DrawNegatives {
 }  // namespace
 
 void CudaBackend::walk(const Csr& graph, const Walks& walks, Matrix<Node> visited) {
-  for_each_index(queue_, visited.rows, TakeWalk{graph, walks, visited});
+  launch(queue_, "take_walks", take_walks, queue_.blocks_for(visited.rows), graph, walks, visited);
 }
 
 void CudaBackend::draw_negatives(const Csr& graph, const Negatives& negatives, Matrix<Node> drawn) {

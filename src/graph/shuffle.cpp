@@ -46,7 +46,7 @@ std::vector<Index> Shuffle::assign_windows(View<const Index> graphs, RandomSeque
     starts[i] = static_cast<double>(i) + (random.unit() - 0.5) / 2;
 
   Index circle = 0;
-  for (const Index graph : graphs) circle += set_.nodes(graph) + 1;
+  for (Index i = 0; i < graphs.size; ++i) circle += set_.nodes(graphs[i]) + 1;
   std::vector<Index> windows(graphs.size);
   Index before = random.below(circle);
   for (Index i = 0; i < graphs.size; ++i) {
@@ -63,7 +63,7 @@ std::vector<Index> Shuffle::assign_windows(View<const Index> graphs, RandomSeque
 std::vector<Index> Shuffle::order(View<const Index> graphs, RandomStream stream) const {
   RandomSequence random(stream);
   std::vector<Index> order(graphs.begin(), graphs.end());
-  if (streams_ == 0) {
+  if (streams_ == 0 || graphs.empty()) {
     random.shuffle(view_of(order));
     return order;
   }

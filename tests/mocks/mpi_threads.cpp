@@ -21,10 +21,10 @@ void require(bool condition, const char* breach) {
 
 extern "C" {
 
-int MPI_Init_thread(int* count, char*** arguments, int required, int* provided) {
+int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
   main_thread = gettid();
   promised = required;
-  return PMPI_Init_thread(count, arguments, required, provided);
+  return PMPI_Init_thread(argc, argv, required, provided);
 }
 
 int MPI_Test(MPI_Request* request, int* flag, MPI_Status* status) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <utility>
 
 namespace edgestep {
 namespace {
@@ -101,7 +102,7 @@ std::optional<StoredSlab> fetch_slab(hid_t dataset, const RawLayout& layout, Hdf
     hsize_t bytes = 0;
     // Deflate adds little to data that it cannot compress, so more is a sign of damage.
     if (H5Dget_chunk_storage_size(dataset, start.data(), &bytes) < 0 || bytes == 0 ||
-        bytes > static_cast<hsize_t>(2 * chunk_bytes(layout) + 1024))
+        std::cmp_greater(bytes, 2 * chunk_bytes(layout) + 1024))
       return std::nullopt;
     StoredSlab::Chunk& chunk =
         slab.chunks.emplace_back(StoredSlab::Chunk{start, 0, std::string(bytes, '\0')});

@@ -104,6 +104,9 @@ def test_the_bundle_holds_every_library_of_its_programs(made):
 
 def test_a_bundle_of_30_mib_is_refused(bundle):
     assert check(bundle, "--bundle", "small.tar.gz").returncode == 0
+    (bundle / "lib/libopenblas.so.0").unlink()  # xz is slow.
+    assert check(bundle, "--bundle", "small.tar.xz").returncode == 0
+    assert Path("small.tar.xz").read_bytes().startswith(b"\xfd7zXZ")
     (bundle / "lib/large").write_bytes(os.urandom(30 << 20))
     done = check(bundle, "--bundle", "large.tar.gz")
     assert (done.returncode, Path("large.tar.gz").exists()) == (1, False)

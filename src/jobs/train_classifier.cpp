@@ -37,12 +37,14 @@ LookUpTables adopt_tables(GraphSetSource& data, const std::vector<Feature>& feat
 }
 
 /// Spares a resumed run the pass over the nodes that found them.
-void recall_one_hot_values(GraphSetSource& data, const std::string& earlier_settings) {
+void recall_one_hot_values(GraphSetSource& data, const Checkpoints& checkpoints) {
   const auto seeks = [](const FeatureSource& feature) {
     return feature.one_hot && feature.one_hot->empty();
   };
   if (std::ranges::none_of(data.features, seeks)) return;
-  const Value earlier = parse_yaml(earlier_settings, "the earlier settings");
+  const std::optional<std::string> settings = checkpoints.earlier_settings();
+  if (!settings) return;
+  const Value earlier = parse_yaml(*settings, "the earlier settings");
   if (find_model_kind(earlier, {}) != ModelKind::edge_conv) return;
   const std::vector<FeatureSource> found =
       read_classifier_config(Command::train, earlier, {}).data.features;
@@ -319,8 +321,7 @@ Result train_classifier(ClassifierConfig settings, const Options& options) {
   for (const auto& file : folder.files_at_stake()) check_not_an_input(settings, file);
   Checkpoints checkpoints(folder, settings.run, options);
   return with_machine(settings.run, options, [&](Machine& machine) -> Result {
-    if (const auto earlier = checkpoints.earlier_settings())
-      recall_one_hot_values(settings.data, *earlier);
+    recall_one_hot_values(settings.data, checkpoints);
     ClassifierJob job(settings, machine, [&] { checkpoints.stop_if_asked(); });
     if (options.dry_run) {
       job.check_all_graphs();

@@ -203,7 +203,7 @@ void Checkpoints::show(const std::function<std::string()>& record) {
 }
 
 void Checkpoints::add_to_record(const std::string& name) {
-  for_record_[name] = fingerprint(name).value();
+  identity_.fingerprints.emplace(name, fingerprint(name).value());
 }
 
 void Checkpoints::record_success(const std::string& metrics, const std::string& figures) {
@@ -211,8 +211,7 @@ void Checkpoints::record_success(const std::string& metrics, const std::string& 
   monitor_->finish(metrics, figures);
   // The checkpoint has them too, but a user may delete that.
   Json record = Json::parse(metrics);
-  for_record_.insert(identity_.fingerprints.begin(), identity_.fingerprints.end());
-  record["fingerprints"] = for_record_;
+  record["fingerprints"] = identity_.fingerprints;
   folder_.write_record(format_json(record));
 }
 

@@ -44,7 +44,8 @@ class Checkpoints {
   /// Refreshes the report now and then. `record` gives metrics.json as it would be so far.
   void show(const std::function<std::string()>& record);
 
-  /// Computes a costly fingerprint, which the record of the finished run will have.
+  /// Computes a costly fingerprint, which the record of the finished run will have. Call after
+  /// the last checkpoint, or every resume would compute it too.
   void add_to_record(const std::string& name);
   /// Writes the report, and then metrics.json, which marks the run as finished.
   void record_success(const std::string& metrics, const std::string& figures);
@@ -74,7 +75,6 @@ class Checkpoints {
   RunIdentity identity_;
   CostlyFingerprints costly_;
   std::map<std::string, Index> computed_;  ///< of the costly ones
-  std::map<std::string, Index> for_record_;
   Backend* backend_ = nullptr;
   std::string device_;
   std::optional<Monitor> monitor_;  ///< on the root

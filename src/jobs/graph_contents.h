@@ -27,8 +27,6 @@ class GraphContents {
   void read_all();
   /// Call before the first step. `saved` is null unless the run resumes.
   void start(Archive* saved);
-  /// Reads the graphs that the run has not read since it started or resumed.
-  void read_the_rest();
   void transfer(Archive& archive);
 
   /// Of the plain training set, for a trial that must read no test graph. It needs no start().
@@ -43,6 +41,8 @@ class GraphContents {
  private:
   /// Also returns the fingerprint that the first release had for the graphs, if asked.
   Index survey(bool as_first_release);
+  /// Reads the graphs that the run has not read since it started or resumed.
+  void read_the_rest();
   void warn_of_padding(Index zero_ended, std::string_view among) const;
 
   const ClassifierConfig& config_;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <ranges>
+
 #include "backend/readout_operations.h"
 #include "core/offsets.h"
 
@@ -17,16 +20,9 @@ struct Groups {
   /// The groups of a tile of rows. Each empty group belongs to one tile.
   RowRange touching(RowRange tile) const {
     const auto first_from = [&](Index row) -> Index {
-      Index group = 0;
-      for (Index last = count(); group < last;) {
-        const Index middle = (group + last) / 2;
-        if (host[middle] < row) {
-          group = middle + 1;
-        } else {
-          last = middle;
-        }
-      }
-      return group;
+      const auto groups = std::views::iota(Index{0}, count());
+      const auto start = [&](Index group) { return host[group]; };
+      return static_cast<Index>(std::ranges::lower_bound(groups, row, {}, start) - groups.begin());
     };
     Index first = first_from(tile.first);
     if (host[first] > tile.first) --first;

@@ -1,7 +1,7 @@
 // A sparse matrix is built by packing each entry's row and column into one key, sorting the keys,
 // and finding where each row starts.
-#include "backend/graph_steps.h"
 #include "cuda_backend.cuh"
+#include "ops/graph_steps.h"
 #include "sort.cuh"
 #include "thrust.cuh"
 

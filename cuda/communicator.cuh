@@ -1,7 +1,7 @@
 #pragma once
 
 #include "check.cuh"
-#include "core/ranks.h"
+#include "runtime/ranks.h"
 
 struct ncclComm;
 

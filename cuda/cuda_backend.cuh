@@ -6,9 +6,9 @@
 
 #include "backend/cuda_module.h"
 #include "communicator.cuh"
-#include "core/watchdog.h"
 #include "launch.cuh"
 #include "reduce.cuh"
+#include "runtime/watchdog.h"
 #include "stage_clock.cuh"
 #include "uploader.cuh"
 

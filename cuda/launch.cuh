@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/types.h"
 #include "check.cuh"
-#include "core/types.h"
 
 namespace edgestep::cuda {
 

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "core/view.h"
+#include "base/view.h"
 
 namespace edgestep::cuda {
 

@@ -4,9 +4,9 @@
 //
 // The pairs are written in the order of their sources for the first sum, and sorted by target for
 // the second.
-#include "backend/graph_steps.h"
 #include "cuda_backend.cuh"
 #include "logistic.cuh"
+#include "ops/graph_steps.h"
 #include "sum_segments.cuh"
 
 namespace edgestep::cuda {

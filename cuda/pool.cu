@@ -3,8 +3,8 @@
 // alone.
 #include <cmath>
 
-#include "backend/graph_steps.h"
 #include "cuda_backend.cuh"
+#include "ops/graph_steps.h"
 #include "pack.cuh"
 
 namespace edgestep::cuda {

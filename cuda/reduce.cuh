@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "core/view.h"
+#include "base/view.h"
 #include "launch.cuh"
 
 namespace edgestep::cuda {

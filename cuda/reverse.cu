@@ -1,6 +1,6 @@
 // The edges are listed by centre, so a stable sort by source reverses them.
-#include "backend/graph_steps.h"
 #include "cuda_backend.cuh"
+#include "ops/graph_steps.h"
 #include "reverse.cuh"
 #include "sort.cuh"
 

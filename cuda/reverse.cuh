@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/neighbour_operations.h"
+#include "ops/neighbour_operations.h"
 
 namespace edgestep::cuda {
 

@@ -1,8 +1,8 @@
 // Thrust's sorts, in one file because each takes long to compile.
 #pragma once
 
-#include "core/scratch.h"
 #include "launch.cuh"
+#include "runtime/scratch.h"
 
 namespace edgestep::cuda {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backend/neighbour_operations.h"
 #include "launch.cuh"
+#include "ops/neighbour_operations.h"
 
 namespace edgestep::cuda {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "check.cuh"
-#include "core/stage.h"
+#include "runtime/stage.h"
 
 namespace edgestep::cuda {
 

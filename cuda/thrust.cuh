@@ -7,8 +7,8 @@
 #include <thrust/system/cuda/execution_policy.h>
 #include <thrust/system/system_error.h>
 
-#include "core/scratch.h"
 #include "launch.cuh"
+#include "runtime/scratch.h"
 
 namespace edgestep::cuda {
 

@@ -1,5 +1,5 @@
-#include "backend/graph_steps.h"
 #include "cuda_backend.cuh"
+#include "ops/graph_steps.h"
 
 namespace edgestep::cuda {
 namespace {

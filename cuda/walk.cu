@@ -1,6 +1,6 @@
 // A thread per walk, and a thread per block of four negatives.
-#include "backend/graph_steps.h"
 #include "cuda_backend.cuh"
+#include "ops/graph_steps.h"
 #include "thrust.cuh"
 
 namespace edgestep::cuda {

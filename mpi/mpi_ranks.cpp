@@ -12,7 +12,7 @@
 #include <thread>
 
 #include "backend/world.h"
-#include "core/stopwatch.h"
+#include "base/stopwatch.h"
 #include "mpi_lifetime.h"
 
 namespace edgestep {

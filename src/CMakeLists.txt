@@ -11,20 +11,20 @@ set_source_files_properties(backend/cuda_loader.cpp PROPERTIES
 file(RELATIVE_PATH libraries_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_source_files_properties(backend/modules.cpp PROPERTIES
   COMPILE_DEFINITIONS EDGESTEP_LIBRARIES_FROM_PROGRAM="${libraries_from_program}")
-set_source_files_properties(io/arrays/hdf5_lzf.cpp PROPERTIES INCLUDE_DIRECTORIES ${LZF_INCLUDE_DIR})
+set_source_files_properties(formats/hdf5/hdf5_lzf.cpp PROPERTIES INCLUDE_DIRECTORIES ${LZF_INCLUDE_DIR})
 # Both devices must round inputs and distances alike.
-set_source_files_properties(core/assembly.cpp cpu/knn_by_tree.cpp PROPERTIES
+set_source_files_properties(ops/assembly.cpp backend/cpu/knn_by_tree.cpp PROPERTIES
   COMPILE_OPTIONS -ffp-contract=off)
 
 # report.html is one text in the library, with its style and scripts within it.
-file(READ report/page/page.html EDGESTEP_REPORT_PAGE)
+file(READ run/report/page/page.html EDGESTEP_REPORT_PAGE)
 foreach(part page.html page.css charts.js map.js page.js)
-  file(READ report/page/${part} text)
+  file(READ run/report/page/${part} text)
   string(REPLACE "{{${part}}}" "${text}" EDGESTEP_REPORT_PAGE "${EDGESTEP_REPORT_PAGE}")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page/${part})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS run/report/page/${part})
 endforeach()
-configure_file(report/page/page.h.in generated/report_page.h @ONLY)
-set_source_files_properties(report/monitor.cpp PROPERTIES
+configure_file(run/report/page/page.h.in generated/report_page.h @ONLY)
+set_source_files_properties(run/report/monitor.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # The same code for users' programs. It exports only what include/edgestep/ declares.

@@ -14,14 +14,16 @@ target_compile_definitions(test_support PRIVATE
   EDGESTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}" EDGESTEP_SHARED_DIR="${EDGESTEP_SHARED_DIR}"
   EDGESTEP_PROGRAM="$<TARGET_FILE:edgestep_program>")
 
-function(edgestep_add_test_program name)
-  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
-  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-  add_executable(${name} ${sources})
-  target_link_libraries(${name} PRIVATE test_support GTest::gmock_main)
-endfunction()
+# The suites in these folders run on every device. All the others need only the host.
+file(GLOB device_sources CONFIGURE_DEPENDS backend/*_test.cpp embedding/model/*_test.cpp
+     embedding/train/*_test.cpp edge_conv/network/*_test.cpp edge_conv/train/*_test.cpp)
+file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS *_test.cpp)
+list(REMOVE_ITEM host_sources ${device_sources})
+foreach(kind host device)
+  add_executable(${kind}_tests ${${kind}_sources})
+  target_link_libraries(${kind}_tests PRIVATE test_support GTest::gmock_main)
+endforeach()
 
-edgestep_add_test_program(host_tests cli config core eval graph io report)
 target_compile_definitions(host_tests PRIVATE EDGESTEP_WITH_CUDA=$<BOOL:${EDGESTEP_WITH_CUDA}>)
 if(MPI_FOUND)
   set_property(SOURCE cli/ranks_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS EDGESTEP_WITH_MPI=1)
@@ -64,7 +66,6 @@ if(EDGESTEP_PYTHON)
 endif()
 
 # One suite, run on every device. See support/device.h.
-edgestep_add_test_program(device_tests backend models train)
 function(edgestep_test_device name)
   add_test(NAME device.${name} COMMAND device_tests)
   set_tests_properties(device.${name} PROPERTIES ENVIRONMENT "${ARGN}")

@@ -2,7 +2,7 @@
 // and one installed program must serve machines with and without them.
 #pragma once
 
-#include "backend/backend.h"
+#include "ops/backend.h"
 
 namespace edgestep {
 

@@ -5,8 +5,8 @@
 #include <map>
 
 #include "backend/cuda_loader.h"
-#include "core/log.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "runtime/log.h"
 
 namespace edgestep {
 namespace {

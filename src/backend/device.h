@@ -3,8 +3,8 @@
 #include <cmath>
 #include <functional>
 
-#include "backend/backend.h"
 #include "backend/device_request.h"
+#include "ops/backend.h"
 
 namespace edgestep {
 

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <climits>
 
-#include "core/shared_library.h"
+#include "base/shared_library.h"
 
 namespace edgestep::nvml {
 namespace {

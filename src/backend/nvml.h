@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-#include "core/types.h"
+#include "base/types.h"
 
 namespace edgestep::nvml {
 

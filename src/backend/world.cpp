@@ -7,8 +7,8 @@
 #include <filesystem>
 
 #include "backend/modules.h"
-#include "core/log.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "runtime/log.h"
 
 namespace edgestep {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/ranks.h"
 #include "edgestep/error.h"
+#include "runtime/ranks.h"
 
 namespace edgestep {
 

@@ -2,9 +2,9 @@
 
 #include <CLI/CLI.hpp>
 
-#include "config/classifier_config.h"
-#include "config/embedding_config.h"
+#include "edge_conv/config/classifier_config.h"
 #include "edgestep/train.h"
+#include "embedding/embedding_config.h"
 
 namespace edgestep::cli {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/view.h"
+#include "base/view.h"
 
 namespace edgestep::cli {
 

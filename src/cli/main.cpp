@@ -7,7 +7,7 @@
 #include "backend/world.h"
 #include "cli/commands.h"
 #include "cli/launcher.h"
-#include "io/arrays/hdf5_reading.h"
+#include "formats/hdf5/hdf5_reading.h"
 
 namespace {
 

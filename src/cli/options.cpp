@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
-#include "config/tuning_config.h"
+#include "run/tuning/tuning_config.h"
 
 namespace edgestep::cli {
 namespace {

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "cli/commands.h"
-#include "io/output_file.h"
-#include "io/text/csv.h"
+#include "formats/output_file.h"
+#include "formats/text/csv.h"
 
 namespace edgestep::cli {
 namespace {

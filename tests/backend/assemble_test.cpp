@@ -1,6 +1,6 @@
 #include <cstring>
 
-#include "graph/standardisation.h"
+#include "data/graph_sets/standardisation.h"
 #include "support/device.h"
 #include "support/graph_sets.h"
 

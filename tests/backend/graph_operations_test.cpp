@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "models/device_graph.h"
+#include "embedding/model/device_graph.h"
 #include "support/device.h"
 #include "support/graphs.h"
 

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <random>
 
-#include "models/device_edges.h"
+#include "data/device/device_edges.h"
 #include "support/device.h"
 #include "support/graph_sets.h"
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <set>
 
-#include "diagnosis/self_test.h"
+#include "backend/self_test/self_test.h"
 #include "support/device.h"
 
 namespace edgestep::test {

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "cli/program_test.h"
-#include "io/arrays/npz.h"
+#include "formats/arrays/npz.h"
 #include "support/arrays.h"
 #include "support/device.h"
 

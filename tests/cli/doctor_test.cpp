@@ -1,8 +1,8 @@
 #include <regex>
 #include <set>
 
+#include "backend/self_test/self_test.h"
 #include "cli/program_test.h"
-#include "diagnosis/self_test.h"
 #include "support/device.h"
 
 namespace edgestep::test {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "io/arrays/hdf5_dataset.h"
+#include "formats/hdf5/hdf5_dataset.h"
 #include "support/files.h"
 
 namespace edgestep::test {

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "cli/program_test.h"
-#include "io/arrays/npz.h"
+#include "formats/arrays/npz.h"
 #include "support/arrays.h"
 
 namespace edgestep::test {

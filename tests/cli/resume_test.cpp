@@ -4,10 +4,10 @@
 #include <cstdlib>
 #include <random>
 
+#include "base/stopwatch.h"
 #include "cli/program_test.h"
-#include "core/stopwatch.h"
-#include "io/arrays/npz.h"
-#include "io/folder_lock.h"
+#include "formats/arrays/npz.h"
+#include "run/folder_lock.h"
 #include "support/device.h"
 
 namespace edgestep::test {

@@ -6,13 +6,11 @@ if(NOT EDGESTEP_FUZZ)
 endif()
 
 # The readers alone: the rest of the library takes as long again to compile.
-set(patterns core/*.cpp config/*.cpp io/text/*.cpp io/edges/*.cpp io/arrays/*.cpp)
+set(patterns backend/device_request.cpp base/*.cpp data/edges/*.cpp data/graph/*.cpp
+    data/graph_sets/stored/columns.cpp data/graph_sets/stored/tu_folder.cpp edge_conv/config/*.cpp
+    embedding/embedding_config.cpp formats/*.cpp run/config/*.cpp runtime/*.cpp)
 list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/src/)
-file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-foreach(name backend/device_request graph/graph graph/node_ids io/graph_builder io/graph_input
-             io/graph_sets/tu_folder io/input_file io/output_file)
-  list(APPEND sources ${PROJECT_SOURCE_DIR}/src/${name}.cpp)
-endforeach()
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 add_executable(fuzz_parsers parsers.cpp ${sources})
 target_link_libraries(fuzz_parsers PRIVATE edgestep_headers edgestep_dependencies)
 target_include_directories(fuzz_parsers PRIVATE ${LZF_INCLUDE_DIR})

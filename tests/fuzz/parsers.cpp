@@ -5,11 +5,11 @@
 #include <iostream>
 #include <map>
 
-#include "config/classifier_config.h"
-#include "config/embedding_config.h"
-#include "io/arrays/npy.h"
-#include "io/arrays/safetensors.h"
-#include "io/graph_sets/tu_folder.h"
+#include "data/graph_sets/stored/tu_folder.h"
+#include "edge_conv/config/classifier_config.h"
+#include "embedding/embedding_config.h"
+#include "formats/arrays/npy.h"
+#include "formats/arrays/safetensors.h"
 
 namespace edgestep {
 namespace {

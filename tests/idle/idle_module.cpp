@@ -7,7 +7,7 @@
 #include <map>
 
 #include "backend/cuda_module.h"
-#include "core/stopwatch.h"
+#include "base/stopwatch.h"
 
 namespace edgestep {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "edgestep/error.h"
-#include "io/arrays/hdf5.h"
+#include "formats/hdf5/hdf5.h"
 
 namespace edgestep::test {
 

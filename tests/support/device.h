@@ -7,9 +7,9 @@
 #include <optional>
 #include <vector>
 
-#include "backend/backend.h"
-#include "core/memory_plan.h"
 #include "emulator/counters.h"
+#include "ops/backend.h"
+#include "runtime/memory_plan.h"
 
 namespace edgestep::test {
 

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "models/parameters.h"
+#include "edge_conv/network/parameters.h"
 #include "support/files.h"
 
 namespace edgestep::test {

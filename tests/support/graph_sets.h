@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "graph/graph_set.h"
-#include "models/device_input.h"
+#include "data/device/device_input.h"
+#include "data/graph_sets/graph_set.h"
 
 namespace edgestep::test {
 

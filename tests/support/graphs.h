@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "graph/graph.h"
+#include "data/graph/graph.h"
 
 namespace edgestep::test {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/edge_conv.h"
+#include "edge_conv/network/edge_conv.h"
 #include "support/graph_sets.h"
 
 namespace edgestep::test {

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "models/architecture.h"
+#include "edge_conv/network/architecture.h"
 #include "support/graph_sets.h"
 #include "support/graphs.h"
 

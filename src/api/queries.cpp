@@ -1,0 +1,126 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/parallel.h"
+#include "edgestep/results.h"
+#include "embedding/embedding_config.h"
+#include "embedding/evaluation/link_prediction.h"
+#include "embedding/files/embeddings_file.h"
+#include "run/job.h"
+#include "runtime/limits.h"
+#include "runtime/threads.h"
+
+namespace edgestep {
+
+struct NodeEmbeddings::Contents {
+  Node find(const std::string& id, Side side) const {
+    const Graph& graph = stored.named.graph;
+    if (side != Side::either && graph.sides.empty())
+      throw InputError(fmt::format("{} has no sides; remove --side", file));
+    const Node source = side != Side::target ? stored.named.ids.find(id, 0) : no_node;
+    const Node target = side != Side::source ? stored.named.ids.find(id, 1) : no_node;
+    if (source != no_node && target != no_node) {
+      throw InputError(fmt::format(
+          "both sides of the graph have a node {}; set --side to source or target", quote(id)));
+    }
+    if (source != no_node || target != no_node) return std::max(source, target);
+    throw InputError(fmt::format("{} has no node {}; ids are text, such as {}", file, quote(id),
+                                 quote(stored.named.ids[0])));
+  }
+
+  Index top_of(const Query& query) const {
+    if (query.top < 1) throw InputError(fmt::format("--top must be at least 1, not {}", query.top));
+    return std::min(query.top, stored.named.graph.nodes);
+  }
+
+  void visit_ranking(Node source, const std::vector<ScoredRow>& targets,
+                     const LinkVisitor& visit) const {
+    const NodeIds& ids = stored.named.ids;
+    Index rank = 0;
+    for (const ScoredRow target : targets)
+      visit({ids[source], ids[target.row], ++rank, target.score});
+  }
+
+  void recommend(const std::vector<Node>& sources, const Query& query,
+                 const LinkVisitor& visit) const {
+    const Graph& graph = stored.named.graph;
+    const Index top = top_of(query);
+    // Answers come in batches, so that they need not fit in memory together.
+    const Index batch = std::clamp<Index>((Index{1} << 22) / top, 1, 4096);
+    for (Index first = 0; first < std::ssize(sources); first += batch) {
+      const View<const Node> some =
+          view_of(sources).part(first, std::min(batch, std::ssize(sources) - first));
+      std::vector<std::vector<ScoredRow>> best;
+      with_threads(threads,
+                   [&] { best = recommend_links(graph, stored.embeddings.matrix(), some, top); });
+      for (Index i = 0; i < some.size; ++i) visit_ranking(some[i], best[i], visit);
+    }
+  }
+
+  std::string file;
+  StoredEmbeddings stored;
+  int threads;
+};
+
+NodeEmbeddings::NodeEmbeddings(const std::filesystem::path& file, int threads) {
+  if (threads < 0 || threads > 4096)
+    throw InputError(fmt::format("--threads must be up to 4096, not {}", threads));
+  contents_ = std::make_shared<Contents>(
+      Contents{file, read_embeddings(file), threads > 0 ? threads : usable_cores()});
+}
+
+void NodeEmbeddings::similar(const std::string& node, const Query& query,
+                             const LinkVisitor& visit) const {
+  const StoredEmbeddings& stored = contents_->stored;
+  const Node source = contents_->find(node, query.side);
+  std::vector<ScoredRow> best;
+  with_threads(contents_->threads, [&] {
+    best = find_similar(stored.named.graph, stored.embeddings.matrix(), source,
+                        contents_->top_of(query));
+  });
+  contents_->visit_ranking(source, best, visit);
+}
+
+void NodeEmbeddings::recommend(const std::vector<std::string>& nodes, const Query& query,
+                               const LinkVisitor& visit) const {
+  std::vector<Node> sources(nodes.size());
+  std::transform(nodes.begin(), nodes.end(), sources.begin(),
+                 [&](const std::string& id) { return contents_->find(id, query.side); });
+  contents_->recommend(sources, query, visit);
+}
+
+void NodeEmbeddings::recommend_all(const Query& query, const LinkVisitor& visit) const {
+  const Graph& graph = contents_->stored.named.graph;
+  std::vector<Node> sources(graph.nodes);
+  std::iota(sources.begin(), sources.end(), 0);
+  contents_->recommend(
+      graph.sides.empty() ? sources : graph.side(query.side == Side::target ? 1 : 0), query, visit);
+}
+
+void NodeEmbeddings::score(const std::filesystem::path& pairs,
+                           const std::vector<std::string>& settings,
+                           const LinkVisitor& visit) const {
+  std::vector<Value> assignments = parse_settings({settings});
+  assignments.push_back(path_argument("pairs.file", pairs));
+  const StoredEmbeddings& stored = contents_->stored;
+  // All are read first, so that a bad line stops the answer before it starts.
+  NodeIds texts;
+  std::vector<Edge> named_by;
+  const std::vector<Edge> nodes = read_pairs(read_pairs_config(assignments), "pairs", stored.named,
+                                             [&](std::string_view from, std::string_view to) {
+                                               named_by.push_back({texts.add(from), texts.add(to)});
+                                             });
+  std::vector<double> scores(nodes.size(), NAN);
+  with_threads(contents_->threads, [&] {
+    parallel_each(std::ssize(nodes), 1024, [&](Index i) {
+      if (nodes[i].source == no_node || nodes[i].target == no_node) return;
+      scores[i] = link_score(stored.embeddings.matrix(), stored.named.graph.directed, nodes[i]);
+    });
+  });
+  for (std::size_t i = 0; i < nodes.size(); ++i)
+    visit({texts[named_by[i].source], texts[named_by[i].target], 0, scores[i]});
+}
+
+}  // namespace edgestep

@@ -1,0 +1,119 @@
+#pragma once
+
+#include "ops/backend.h"
+
+namespace edgestep {
+
+/// Each operation is defined in the file of its name.
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend();
+
+  std::string name() const override { return "cpu"; }
+  std::string description() const override;
+  Grain grain() const override;
+  /// The code, the libraries and their buffers, as measured.
+  Index overhead_bytes() const override { return (Index{26} << 20) + thread_bytes(); }
+  Index thread_bytes() const override;
+
+  Index available_bytes() override;
+  std::byte* allocate(Index bytes) override;
+  void release(std::byte* data) noexcept override;
+
+  void build_csr(const EdgesView& edges, const Csr& graph, Scratch scratch) override;
+  Index build_csr_scratch_bytes(Index edges, bool directed) override;
+  void transpose(const Csr& graph, const SparseMatrix& transposed, Scratch scratch) override;
+  Index transpose_scratch_bytes(Index /*arcs*/) override { return 0; }
+  void walk(const Csr& graph, const Walks& walks, Matrix<Node> visited) override;
+  void draw_negatives(const Csr& graph, const Negatives& negatives, Matrix<Node> drawn) override;
+  void transition_rows(const Csr& graph, RowRange sources, View<const float> scales,
+                       Matrix<float> out) override;
+
+  void fill_uniform(Matrix<float> out, float bound, RandomStream random,
+                    Index first_column) override;
+  void copy(Matrix<const float> from, Matrix<float> to) override;
+  void add(Matrix<const float> from, Matrix<float> to) override;
+  void gemm(const Product& product, Matrix<float> out, Scratch scratch) override;
+  Index gemm_scratch_bytes(Index rows, Index columns, Index depth) override;
+  void spmm(const SparseMatrix& sparse, Matrix<const float> dense, Matrix<float> out,
+            Scratch scratch) override;
+  Index spmm_scratch_bytes(Index /*size*/, Index /*entries*/, Index /*columns*/) override {
+    return 0;
+  }
+
+  void softmax(View<const float> logits, View<float> attention) override;
+  void pair_scores(const Pairs& pairs, const Tables& tables, View<float> scores) override;
+  void pair_gradients(const Pairs& pairs, const Tables& tables, const TableGradients& gradients,
+                      View<double> terms, Scratch scratch) override;
+  Index pair_gradients_scratch_bytes(const PairCounts& counts) override;
+  void tile_loss(const Tile& tile, Matrix<float> scores, View<double> terms,
+                 Scratch scratch) override;
+  Index tile_loss_scratch_bytes(Index nodes, Index hops) override;
+  /// Four AVX-512 vectors: a row of a sparse product stays in registers.
+  Index tile_sources(Index /*nodes*/, Index /*hops*/) const override { return 64; }
+  void attention_gradient(const AttentionLoss& loss, View<float> gradient,
+                          View<double> total) override;
+
+  void choose_nodes(const Subsets& subsets, View<Node> chosen, View<Index> draws) override;
+  void assemble(const Assembly& assembly, Matrix<float> features,
+                Matrix<float> coordinates) override;
+  void move_points(const Moves& moves, Matrix<float> points, Matrix<float> features) override;
+  void standardise(View<const double> means, View<const double> deviations,
+                   Matrix<float> rows) override;
+  void list_offsets(const Offsets& offsets, View<Index> out) override;
+
+  void knn(Matrix<const float> points, const Neighbours& neighbours, Scratch scratch) override;
+  Index knn_scratch_bytes(const BatchShape& shape, Index coordinates) override;
+  // A scatter is shared out by graph and by column here, so it needs no reversed edges.
+  void reverse(const Neighbours& /*neighbours*/, View<std::byte> /*reversed*/,
+               Scratch /*scratch*/) override {}
+  Index reversed_bytes(const BatchShape& /*shape*/) override { return 0; }
+  Index reverse_scratch_bytes(const BatchShape& /*shape*/) override { return 0; }
+  void gather_max(const Neighbours& neighbours, const Messages& messages,
+                  const Maxima& maxima) override;
+  void scatter_max(const Neighbours& neighbours, View<std::byte> reversed, const Maxima& maxima,
+                   Matrix<const float> gradient, const MessageGradients& out) override;
+
+  void expand(const Neighbours& neighbours, const EdgeTile& tile, const Messages& messages,
+              Activation activation, Matrix<float> out) override;
+  void collect(const Neighbours& neighbours, View<std::byte> reversed, const EdgeTile& tile,
+               Matrix<const float> gradient, const MessageGradients& out) override;
+  void add_message_moments(const Neighbours& neighbours, const Messages& messages,
+                           Matrix<double> sums, Scratch scratch) override;
+  void unnormalise_messages(const Neighbours& neighbours, View<std::byte> reversed,
+                            const Messages& messages, const Coefficients& coefficients,
+                            const MessageGradients& gradients) override;
+
+  void add_products(Matrix<const float> a, Matrix<const float> b, Matrix<double> sums,
+                    Scratch scratch) override;
+  void fit_norm(const NormState& norm) override;
+  void differentiate_norm(const NormState& norm, const NormGradients& gradients) override;
+  void normalise(Matrix<const float> z, const Coefficients& coefficients, Activation activation,
+                 Matrix<float> out) override;
+  void unnormalise(Matrix<const float> z, const Coefficients& coefficients,
+                   Matrix<float> gradient) override;
+  void activate(Activation activation, Matrix<float> values) override;
+  void unactivate(Activation activation, Matrix<const float> out, Matrix<float> gradient) override;
+
+  void pool(const Pool& pool, Matrix<const float> rows, Matrix<float> groups) override;
+  void unpool(const Pool& pool, Matrix<const float> groups, Matrix<float> rows,
+              bool accumulate) override;
+  void dropout(const Dropout& dropout, Matrix<float> rows) override;
+  void sum_rows(Matrix<const float> rows, float* out, Scratch scratch) override;
+  Index sum_rows_scratch_bytes(Index channels) override;
+  void cross_entropy(const CrossEntropy& loss, Matrix<float> gradient, View<float> losses) override;
+  void add_losses(View<const float> losses, double factor, View<double> total) override;
+
+  void adam(const Update& update, const Moments& moments, const Adam& options) override;
+  void sgd(const Update& update, Matrix<float> velocity, const Sgd& options) override;
+  void percent_delta(const Update& update, const PercentDelta& options) override;
+
+ private:
+  static void prepare_blas();
+
+  void zero_bytes(void* device, Index bytes) override;
+  void upload_bytes(const void* host, void* device, Index bytes) override;
+  void download_bytes(Matrix<const std::byte> device, Matrix<std::byte> host) override;
+};
+
+}  // namespace edgestep

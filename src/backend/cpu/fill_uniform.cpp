@@ -1,0 +1,42 @@
+#include "backend/cpu/cpu_backend.h"
+#include "base/parallel.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/fill_uniform.cpp"
+#include <hwy/foreach_target.h>
+
+#include "backend/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace edgestep::HWY_NAMESPACE {
+
+void fill_batch(Matrix<float> out, float bound, RandomStream stream, Index first_column,
+                Index begin, Index end) {
+  RandomBatch random;
+  for (Index column = 0; column < out.columns; ++column) {
+    const Index word = (first_column + column) % RandomBlock::size;
+    if (word == 0 || column == 0)
+      random.draw(stream, {begin}, (first_column + column) / RandomBlock::size);
+    for (Index row = begin; row < end; ++row) {
+      out(row, column) = bound * signed_unit(random.bits[word][row - begin]);
+    }
+  }
+}
+
+}  // namespace edgestep::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace edgestep {
+
+HWY_EXPORT(fill_batch);
+
+void CpuBackend::fill_uniform(Matrix<float> out, float bound, RandomStream random,
+                              Index first_column) {
+  parallel_blocks(out.rows, HWY_NAMESPACE::RandomBatch::size, [&](Index begin, Index end) {
+    HWY_DYNAMIC_DISPATCH(fill_batch)(out, bound, random, first_column, begin, end);
+  });
+}
+
+}  // namespace edgestep
+#endif

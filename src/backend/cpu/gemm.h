@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ops/matrix_operations.h"
+
+namespace edgestep {
+
+/// One BLAS call, on the calling thread.
+void multiply_tile(const Product& product, Matrix<float> out);
+
+}  // namespace edgestep

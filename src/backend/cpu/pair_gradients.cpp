@@ -1,0 +1,322 @@
+// Two parallel passes. The first scores each source's pairs and, while their right rows are in the
+// cache, sums the source's gradient. The second sums the gradient of each target.
+#include <utility>
+
+#include "backend/cpu/cpu_backend.h"
+#include "backend/cpu/pair_bins.h"
+#include "backend/cpu/partial_terms.h"
+#include "base/parallel.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/pair_gradients.cpp"
+#include <hwy/foreach_target.h>
+
+#include "backend/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace edgestep::HWY_NAMESPACE {
+
+HWY_INLINE void prefetch(const float* row, Index width) {
+  for (Index column = 0; column < width; column += row_alignment) __builtin_prefetch(row + column);
+}
+
+/// Collects pairs, source by source, and scores them a batch at a time: the rows have then arrived
+/// from memory, and the exponentials fill whole vectors. A non-zero Width fixes the tables' width.
+template <Index Width>
+class Scorer {
+ public:
+  Scorer(const Tables& tables, const PairBins& bins, Index* next_in_bin, double* terms)
+      : tables_(tables), bins_(bins), next_in_bin_(next_in_bin), terms_(terms) {}
+
+  /// Pairs a source with `targets`. The column of a positive target is its hop. `scores` is null,
+  /// or is given in every call and laid out as the targets are.
+  HWY_INLINE void add(Node source, float* gradient, Matrix<const Node> targets, float weight,
+                      bool positive, const float* scores) {
+    has_scores_ = scores != nullptr;
+    const auto hops = static_cast<int>(tables_.attention.size);
+    Index size = size_;
+    for (Index row = 0; row < targets.rows; ++row) {
+      for (int column = 0; column < targets.columns; ++column) {
+        const Node target = targets(row, column);
+        if (target == no_node) continue;
+        prefetch(tables_.right.row(target), width());
+        targets_[size] = target;
+        if (scores != nullptr) scores_[size] = scores[row * targets.columns + column];
+        weights_[size] = positive ? -weight : weight;
+        shares_[size] = positive ? tables_.attention[column] : 1;
+        term_[size] = positive ? column : hops;
+        if (++size == capacity) {
+          close_run(source, gradient, size);
+          flush();
+          size = 0;
+        }
+      }
+    }
+    close_run(source, gradient, size);
+  }
+
+  void flush() {
+    if (!has_scores_) score();
+    differentiate();
+    add_losses();
+    distribute();
+    size_ = run_count_ = 0;
+  }
+
+ private:
+  static constexpr Index capacity = 96;
+
+  /// Consecutive pairs of one source.
+  struct Run {
+    Node source;
+    float* gradient;
+    Index begin;
+    Index end;
+  };
+
+  Index width() const { return Width != 0 ? Width : tables_.right.columns; }
+
+  HWY_INLINE void close_run(Node source, float* gradient, Index end) {
+    if (end == size_) return;
+    if (run_count_ == 0 || runs_[run_count_ - 1].source != source) {
+      runs_[run_count_++] = {source, gradient, size_};
+    }
+    size_ = runs_[run_count_ - 1].end = end;
+  }
+
+  HWY_INLINE void score() {
+    const Floats tag;
+    for (const Run& run : View<Run>{runs_, run_count_}) {
+      const float* HWY_RESTRICT left = tables_.left.row(run.source);
+      for (Index i = run.begin; i < run.end; ++i) {
+        const float* right = tables_.right.row(targets_[i]);
+        auto sum = hn::Zero(tag);
+        for (Index column = 0; column < width(); column += lanes()) {
+          sum = hn::MulAdd(hn::LoadU(tag, left + column), hn::LoadU(tag, right + column), sum);
+        }
+        scores_[i] = sum_of(tag, sum);
+      }
+    }
+  }
+
+  /// With z = score · sign(weight): loss = |weight| · softplus(z), and its derivative by the score
+  /// is weight · sigmoid(z).
+  HWY_INLINE void differentiate() {
+    const Floats tag;
+    const auto zero = hn::Zero(tag);
+    for (Index i = 0; i < size_; i += lanes()) {
+      const auto weight = hn::Load(tag, weights_ + i);
+      const auto z = hn::Xor(hn::Load(tag, scores_ + i), hn::And(weight, hn::SignBit(tag)));
+      auto tail = zero;
+      auto sigmoid = zero;
+      auto opposite = zero;
+      logistic(tag, z, tail, sigmoid, opposite);
+      hn::Store(hn::Mul(hn::Abs(weight), hn::Add(hn::Max(zero, z), tail)), tag, losses_ + i);
+      hn::Store(hn::Mul(hn::Mul(weight, hn::Load(tag, shares_ + i)), sigmoid), tag,
+                coefficients_ + i);
+    }
+  }
+
+  HWY_INLINE void distribute() {
+    const Matrix<const float> right = tables_.right.with_columns(0, width());
+    ScoredPair* const HWY_RESTRICT binned = bins_.pairs.data;
+    Index* const HWY_RESTRICT next = next_in_bin_;
+    const int shift = bins_.shift;
+    for (const Run run : View<Run>{runs_, run_count_}) {
+      add_weighted_rows(run.gradient, right, targets_ + run.begin, coefficients_ + run.begin,
+                        run.end - run.begin);
+      for (Index i = run.begin; i < run.end; ++i) {
+        ScoredPair* const place = binned + next[targets_[i] >> shift]++;
+        // There are more bins than the processor follows streams of writes.
+        __builtin_prefetch(place + 8, 1);
+        *place = {run.source, targets_[i], coefficients_[i]};
+      }
+    }
+  }
+
+  /// A masked pass for each term. Adding pair by pair would wait on each sum in turn, and wins only
+  /// when there are very many terms.
+  HWY_INLINE void add_losses() {
+    const Floats tag;
+    const hn::RebindToSigned<Floats> integers;
+    const auto terms = static_cast<int>(tables_.attention.size) + 1;
+    const Index whole = terms > 16 ? 0 : size_ - size_ % lanes();
+    for (int term = 0; whole > 0 && term < terms; ++term) {
+      auto sum = hn::Zero(tag);
+      for (Index i = 0; i < whole; i += lanes()) {
+        const auto own = hn::Eq(hn::LoadU(integers, term_ + i), hn::Set(integers, term));
+        sum =
+            hn::Add(sum, hn::IfThenElseZero(hn::RebindMask(tag, own), hn::Load(tag, losses_ + i)));
+      }
+      terms_[term] += sum_of(tag, sum);
+    }
+    for (Index i = whole; i < size_; ++i) terms_[term_[i]] += losses_[i];
+  }
+
+  HWY_ALIGN float weights_[capacity] = {};  ///< negative for a positive pair
+  HWY_ALIGN float shares_[capacity] = {};   ///< the attention on the pair's hop, or 1
+  HWY_ALIGN float scores_[capacity] = {};
+  HWY_ALIGN float losses_[capacity];
+  HWY_ALIGN float coefficients_[capacity];
+  Node targets_[capacity];
+  int term_[capacity];
+  Run runs_[capacity];
+  bool has_scores_ = false;
+  Index size_ = 0;
+  Index run_count_ = 0;
+  const Tables tables_;
+  const PairBins& bins_;
+  Index* next_in_bin_;
+  double* terms_;
+};
+
+/// The first source whose pairs start at or after `pair`.
+Index source_at(const Pairs& pairs, Index pair) {
+  Index low = 0;
+  for (Index high = pairs.sources.count; low < high;) {
+    const Index middle = (low + high) / 2;
+    if (pairs.before(middle) < pair) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+Matrix<const Node> walks_of(const Pairs& pairs, Index begin, Index end) {
+  const Index first = pairs.walk_offsets[begin];
+  return pairs.visited.with_rows({first, pairs.walk_offsets[end] - first});
+}
+
+/// Returns where the chunk's first pair of each bin goes. Advancing those positions past the pairs
+/// completes the chunk's offsets.
+Index* lay_out_bins(const Pairs& pairs, const PairBins& bins, Index chunk, Index begin, Index end) {
+  Index* const next = bins.offsets.row(chunk) + 1;
+  const int shift = bins.shift;
+  std::fill_n(next, bins.bins, 0);
+  for (const auto& targets :
+       {walks_of(pairs, begin, end), pairs.negatives.with_rows({begin, end - begin})}) {
+    for (const Node target : View<const Node>{targets.data, targets.size()}) {
+      if (target != no_node) ++next[target >> shift];
+    }
+  }
+  Index position = bins.offsets(chunk, 0) = pairs.before(begin);
+  for (Index bin = 0; bin < bins.bins; ++bin) position += std::exchange(next[bin], position);
+  return next;
+}
+
+template <Index Width>
+void score_chunk_at(const Pairs& pairs, const Tables& tables, Matrix<float> left_gradient,
+                    const PairBins& bins, Index chunk, double* terms) {
+  const Index begin = source_at(pairs, chunk * bins.pairs_per_chunk);
+  const Index end = source_at(pairs, (chunk + 1) * bins.pairs_per_chunk);
+  Scorer<Width> scorer(tables, bins, lay_out_bins(pairs, bins, chunk, begin, end), terms);
+  const auto scores = [&](Index first) {
+    return pairs.scores.empty() ? nullptr : pairs.scores.data + first;
+  };
+  for (Index i = begin; i < end; ++i) {
+    const auto source = static_cast<Node>(pairs.sources[i]);
+    float* gradient = left_gradient.row(i);
+    std::fill_n(gradient, Width != 0 ? Width : left_gradient.columns, 0.0F);
+    prefetch(tables.left.row(source), tables.left.columns);
+    scorer.add(source, gradient, walks_of(pairs, i, i + 1), pairs.walk_weights[source], true,
+               scores(pairs.walk_offsets[i] * pairs.visited.columns));
+    scorer.add(source, gradient, pairs.negatives.with_rows({i, 1}), pairs.negative_weights[source],
+               false, scores(pairs.visited.size() + i * pairs.negatives.columns));
+  }
+  scorer.flush();
+}
+
+template <Index Width>
+void sum_bin_at(const PairBins& bins, Index bin, Matrix<const float> left,
+                const TableGradients& gradients) {
+  const Floats tag;
+  const Matrix<float> right = gradients.right;
+  const Index width = Width != 0 ? Width : right.columns;
+  const Index begin = bin << bins.shift;
+  const Index end = std::min(right.rows, (bin + 1) << bins.shift);
+
+  std::uint8_t* const touched = gradients.right_touched.data;
+  std::fill(touched + begin, touched + end, 0);
+  for (Index chunk = 0; chunk < bins.chunks; ++chunk) {
+    for (const ScoredPair& pair : bins.cell(chunk, bin)) touched[pair.target] = 1;
+  }
+  for (Index row = begin; row < end; ++row) {
+    if (touched[row] != 0) std::fill_n(right.row(row), width, 0.0F);
+  }
+
+  for (Index chunk = 0; chunk < bins.chunks; ++chunk) {
+    const View<const ScoredPair> cell = bins.cell(chunk, bin);
+    for (Index i = 0; i < cell.size; ++i) {
+      constexpr Index ahead = 8;
+      prefetch(left.row(cell[std::min(i + ahead, cell.size - 1)].source), width);
+      const auto coefficient = hn::Set(tag, cell[i].coefficient);
+      const float* from = left.row(cell[i].source);
+      float* to = right.row(cell[i].target);
+      for (Index column = 0; column < width; column += lanes()) {
+        const auto sum =
+            hn::MulAdd(coefficient, hn::LoadU(tag, from + column), hn::LoadU(tag, to + column));
+        hn::StoreU(sum, tag, to + column);
+      }
+    }
+  }
+}
+
+constexpr Index default_width = 64;
+
+void score_chunk(const Pairs& pairs, const Tables& tables, Matrix<float> left_gradient,
+                 const PairBins& bins, Index chunk, double* terms) {
+  const auto score =
+      tables.left.columns == default_width ? score_chunk_at<default_width> : score_chunk_at<0>;
+  score(pairs, tables, left_gradient, bins, chunk, terms);
+}
+
+void sum_bin(const PairBins& bins, Index bin, Matrix<const float> left,
+             const TableGradients& gradients) {
+  const auto sum = left.columns == default_width ? sum_bin_at<default_width> : sum_bin_at<0>;
+  sum(bins, bin, left, gradients);
+}
+
+}  // namespace edgestep::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace edgestep {
+
+HWY_EXPORT(score_chunk);
+HWY_EXPORT(sum_bin);
+
+namespace {
+
+struct Layout {
+  Layout(Scratch& scratch, const PairCounts& counts)
+      : bins(scratch, counts), terms(scratch, PairBins::most_chunks, counts.hops) {}
+
+  PairBins bins;
+  PartialTerms terms;
+};
+
+}  // namespace
+
+Index CpuBackend::pair_gradients_scratch_bytes(const PairCounts& counts) {
+  return Scratch::bytes_for<Layout>(counts);
+}
+
+void CpuBackend::pair_gradients(const Pairs& pairs, const Tables& tables,
+                                const TableGradients& gradients, View<double> terms,
+                                Scratch scratch) {
+  const Layout layout(scratch, pairs.counts(tables));
+  const PairBins& bins = layout.bins;
+  parallel_each(bins.chunks, 1, [&](Index chunk) {
+    double* own_terms = layout.terms.start(chunk);
+    HWY_DYNAMIC_DISPATCH(score_chunk)(pairs, tables, gradients.left, bins, chunk, own_terms);
+  });
+  parallel_each(bins.bins, 1, [&](Index bin) {
+    HWY_DYNAMIC_DISPATCH(sum_bin)(bins, bin, tables.left, gradients);
+  });
+  layout.terms.add_to(terms, bins.chunks);
+}
+
+}  // namespace edgestep
+#endif

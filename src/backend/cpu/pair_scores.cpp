@@ -1,0 +1,51 @@
+#include "backend/cpu/cpu_backend.h"
+#include "base/parallel.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/pair_scores.cpp"
+#include <hwy/foreach_target.h>
+
+#include "backend/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace edgestep::HWY_NAMESPACE {
+
+/// Of the rows [begin, end) of `targets`, whose sources are `starts` or, without those, `sources`.
+void score_rows(Tables tables, Matrix<const Node> targets, View<const Node> starts,
+                RowRange sources, float* scores, Index begin, Index end) {
+  constexpr Index ahead = 16;
+  const Index last = end * targets.columns - 1;
+  for (Index row = begin; row < end; ++row) {
+    const float* left = tables.left.row(starts.empty() ? sources[row] : starts[row]);
+    for (Index i = row * targets.columns; i < (row + 1) * targets.columns; ++i) {
+      prefetch_row(tables.right, std::max<Node>(0, targets.data[std::min(i + ahead, last)]));
+      const Node target = targets.data[i];
+      auto sum = hn::Zero(Floats{});
+      for (Index column = 0; target != no_node && column < tables.left.columns; column += lanes()) {
+        sum = hn::MulAdd(load(left + column), load(&tables.right(target, column)), sum);
+      }
+      scores[i] = sum_of(Floats{}, sum);
+    }
+  }
+}
+
+}  // namespace edgestep::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace edgestep {
+
+HWY_EXPORT(score_rows);
+
+void CpuBackend::pair_scores(const Pairs& pairs, const Tables& tables, View<float> scores) {
+  const auto score = [&](Matrix<const Node> targets, View<const Node> starts, float* out) {
+    parallel_blocks(targets.rows, 1024, [&](Index begin, Index end) {
+      HWY_DYNAMIC_DISPATCH(score_rows)(tables, targets, starts, pairs.sources, out, begin, end);
+    });
+  };
+  score(pairs.visited, pairs.starts, scores.data);
+  score(pairs.negatives, {}, scores.data + pairs.visited.size());
+}
+
+}  // namespace edgestep
+#endif

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "base/offsets.h"
+#include "base/parallel.h"
+
+namespace edgestep {
+
+/// How many of a batch's graphs make a task worth its scheduling.
+inline Index graphs_per_task(View<const Index> graph_offsets) {
+  const Index graphs = graph_offsets.size - 1;
+  return std::max<Index>(1, 512 * graphs / std::max<Index>(1, graph_offsets[graphs]));
+}
+
+/// Calls work(graph, rows) on all the nodes, in parts that each lie within one graph.
+template <class Work>
+void parallel_graph_parts(View<const Index> graph_offsets, const Work& work) {
+  parallel_blocks(graph_offsets[graph_offsets.size - 1], 2048, [&](Index begin, Index end) {
+    for (Index graph = group_of(graph_offsets, begin); begin < end; ++graph) {
+      const Index stop = std::min(end, graph_offsets[graph + 1]);
+      if (stop > begin) work(graph, RowRange{begin, stop - begin});
+      begin = stop;
+    }
+  });
+}
+
+/// Calls work(begin, end, first_column, columns) on the nodes of whole graphs. No edge leaves a
+/// graph, so tasks that add along the edges never write to the same place.
+template <class Work>
+void parallel_scatter(View<const Index> graph_offsets, Index columns, const Work& work) {
+  parallel_blocks(graph_offsets.size - 1, graphs_per_task(graph_offsets), [&](Index a, Index b) {
+    parallel_blocks(columns, 4 * row_alignment, [&](Index first, Index last) {
+      work(graph_offsets[a], graph_offsets[b], first, last - first);
+    });
+  });
+}
+
+}  // namespace edgestep

@@ -1,0 +1,147 @@
+// The operations of EdgeConv.
+#include <algorithm>
+#include <numeric>
+
+#include "backend/self_test/workbench.h"
+
+namespace edgestep {
+namespace {
+
+constexpr Index width = 64;
+constexpr Index k = 30;
+constexpr Index largest_graph = 4096;
+constexpr Activation activation{Activation::Kind::tanh};
+
+Neighbours try_knn(Workbench& bench, Index nodes) {
+  Backend& backend = bench.backend();
+  const Index graphs = std::max<Index>(2, nodes / largest_graph);
+  std::vector<Index> graph_offsets(graphs + 1);
+  std::vector<Index> offsets(nodes + 1);
+  for (Index i = 0; i <= graphs; ++i) graph_offsets[i] = i * nodes / graphs;
+  for (Index i = 0; i <= nodes; ++i) offsets[i] = i * k;
+  const Neighbours neighbours{bench.given(graph_offsets), bench.given(offsets),
+                              bench.zeros<Node>(nodes * k), bench.zeros<Node>(nodes)};
+  const Matrix<float> points = bench.random(nodes, 3);
+  const Scratch scratch = bench.scratch(backend.knn_scratch_bytes({graphs, nodes, nodes * k}, 3));
+  bench.run("knn", [&] { backend.knn(points, neighbours, scratch); }, {points},
+            {neighbours.sources});
+  return neighbours;
+}
+
+/// Returns coefficients for both passes.
+Coefficients try_norms(Workbench& bench, Index nodes, Scratch scratch) {
+  Backend& backend = bench.backend();
+  const Matrix<float> z = bench.random(nodes, width, 0, 2);
+  const Matrix<float> out = bench.zeros(nodes, width);
+  const Matrix<float> gradient = bench.random(nodes, width);
+  const Matrix<double> sums = bench.zeros<double>(2, width);
+  const Matrix<float> rows = bench.zeros(Coefficients::count, width);
+  const Coefficients of(rows);
+  const NormState norm{NormState::Statistics::batch,
+                       nodes,
+                       bench.random(1, width),
+                       bench.random(2, width),
+                       bench.random(2, width),
+                       sums,
+                       of};
+  const NormGradients gradients{bench.zeros(1, width), bench.zeros(2, width)};
+  bench.run("add_products", [&] { backend.add_products(z, z, sums, scratch); }, {z}, {sums});
+  bench.run("fit_norm", [&] { backend.fit_norm(norm); }, {sums}, {rows, norm.running});
+  bench.run("differentiate_norm", [&] { backend.differentiate_norm(norm, gradients); }, {sums},
+            {rows, gradients.affine});
+  bench.run("normalise", [&] { backend.normalise(z, of, activation, out); }, {z}, {out});
+  bench.run("unnormalise", [&] { backend.unnormalise(z, of, gradient); }, {z, gradient},
+            {gradient});
+  bench.run("activate", [&] { backend.activate(activation, out); }, {out}, {out});
+  bench.run("unactivate", [&] { backend.unactivate(activation, out, gradient); }, {out, gradient},
+            {gradient});
+  return of;
+}
+
+void try_messages(Workbench& bench, const Neighbours& neighbours, Scratch scratch) {
+  Backend& backend = bench.backend();
+  const Index nodes = neighbours.nodes();
+  const View<std::byte> reversed =
+      bench.zeros<std::byte>(backend.reversed_bytes({neighbours.graphs(), nodes, nodes * k}));
+  // Its result is each device's own, and shows in those of the operations that use it.
+  bench.run("reverse", [&] { backend.reverse(neighbours, reversed, scratch); },
+            {neighbours.sources}, {});
+
+  const Messages messages{bench.random(nodes, width), bench.random(nodes, width),
+                          bench.random(2, width)};
+  const Maxima maxima{activation, bench.zeros(nodes, width), bench.zeros<Slot>(nodes, width)};
+  const Matrix<float> gradient = bench.random(nodes, width);
+  const MessageGradients out{bench.zeros(nodes, width), bench.zeros(nodes, width)};
+  bench.run("gather_max", [&] { backend.gather_max(neighbours, messages, maxima); },
+            {neighbours.sources, messages.own, messages.relative}, {maxima.out, maxima.winners});
+  bench.run("scatter_max",
+            [&] { backend.scatter_max(neighbours, reversed, maxima, gradient, out); },
+            {neighbours.sources, maxima.out, maxima.winners, gradient}, {out.own, out.relative});
+
+  const Matrix<double> sums = bench.zeros<double>(2, width);
+  bench.run("add_message_moments",
+            [&] { backend.add_message_moments(neighbours, messages, sums, scratch); },
+            {neighbours.sources, messages.own, messages.relative}, {sums});
+  const Coefficients of = try_norms(bench, nodes, scratch);
+  bench.run("unnormalise_messages",
+            [&] { backend.unnormalise_messages(neighbours, reversed, messages, of, out); },
+            {neighbours.sources, messages.own, messages.relative, out.own, out.relative},
+            {out.own, out.relative});
+
+  const Index centres = std::min<Index>(nodes / 8, 1024);
+  const EdgeTile tile{7, {0, centres}, {0, std::min(nodes, 2 * largest_graph)}};
+  const Matrix<float> edges = bench.zeros(centres * k - 10, width);
+  bench.run("expand", [&] { backend.expand(neighbours, tile, messages, activation, edges); }, {},
+            {edges});
+  bench.run("collect", [&] { backend.collect(neighbours, reversed, tile, edges, out); }, {edges},
+            {out.own.top(centres), out.relative.top(tile.sources.count)});
+}
+
+void try_readout(Workbench& bench, const Neighbours& neighbours, Scratch scratch) {
+  Backend& backend = bench.backend();
+  const Index graphs = neighbours.graphs();
+  const Matrix<float> rows = bench.random(neighbours.nodes(), width);
+  const Matrix<float> pooled = bench.zeros(graphs, width);
+  const Pool pool{Pooling::max, neighbours.graph_offsets, bench.zeros<Node>(graphs, width)};
+  const Product product{rows, bench.random(width, width), false, true};
+  const Matrix<float> out = bench.zeros(rows.rows, width);
+  bench.run("gemm", [&] { backend.gemm(product, out, scratch); }, {rows}, {out});
+  bench.run("sum_rows", [&] { backend.sum_rows(rows, pooled.data, scratch); }, {rows}, {pooled});
+  bench.run("pool", [&] { backend.pool(pool, rows, pooled); }, {rows}, {pooled, pool.winners});
+  bench.run("unpool", [&] { backend.unpool(pool, pooled, out, false); }, {pooled}, {out});
+
+  const Dropout dropout{0.5F, {}, 1, neighbours.graph_offsets};
+  bench.run("dropout", [&] { backend.dropout(dropout, pooled); }, {pooled}, {pooled});
+  const CrossEntropy loss{pooled,
+                          bench.given(std::vector<int>(graphs, 2)),
+                          {bench.random(1, width, 1, 2).data, width},
+                          0.5F,
+                          0.1F};
+  const Matrix<float> gradient = bench.zeros(graphs, width);
+  const View<float> losses = bench.zeros<float>(graphs);
+  const View<double> total = bench.zeros<double>(1);
+  bench.run("cross_entropy", [&] { backend.cross_entropy(loss, gradient, losses); }, {pooled},
+            {gradient, losses});
+  bench.run("add_losses", [&] { backend.add_losses(losses, 2, total); }, {losses}, {total});
+}
+
+}  // namespace
+
+void try_neighbours(Workbench& bench, Index nodes) {
+  try_input(bench, nodes);
+  try_knn(bench, nodes);
+}
+
+void try_layers(Workbench& bench, Index nodes) {
+  Backend& backend = bench.backend();
+  try_input(bench, nodes);
+  const Neighbours neighbours = try_knn(bench, nodes);
+  const Scratch scratch = bench.scratch(
+      std::max({backend.reverse_scratch_bytes({neighbours.graphs(), nodes, nodes * k}),
+                backend.gemm_scratch_bytes(nodes, width, width),
+                backend.sum_rows_scratch_bytes(width), Backend::sums_scratch_bytes(width)}));
+  try_messages(bench, neighbours, scratch);
+  try_readout(bench, neighbours, scratch);
+}
+
+}  // namespace edgestep

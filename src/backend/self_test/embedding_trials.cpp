@@ -1,0 +1,145 @@
+// The operations of Watch Your Step, and the optimisers.
+#include <algorithm>
+#include <numeric>
+
+#include "backend/self_test/workbench.h"
+
+namespace edgestep {
+namespace {
+
+constexpr Index width = 64;
+constexpr Index hops = 3;
+constexpr RandomStream stream{1, Purpose::walks};
+
+/// A weighted graph in which node 0 is a hub.
+Csr try_building(Workbench& bench, Index nodes) {
+  Backend& backend = bench.backend();
+  std::vector<Edge> list;
+  for (Node node = 1; node < nodes; ++node) list.push_back({0, node});
+  for (Node node = 1; node < nodes; ++node) {
+    for (Index other = node + 1; other < nodes; other += 1 + bench.random_below(nodes / 4)) {
+      list.push_back({node, static_cast<Node>(other)});
+    }
+  }
+  const Index count = std::ssize(list);
+  const EdgesView edges{bench.given(list), {bench.random(1, count, 1, 2).data, count}};
+  const Csr graph{bench.zeros<Index>(nodes + 1), bench.zeros<Node>(2 * count),
+                  bench.zeros<float>(2 * count), bench.zeros<std::uint32_t>(2 * count)};
+  const Scratch scratch = bench.scratch(backend.build_csr_scratch_bytes(count, false));
+  bench.run("build_csr", [&] { backend.build_csr(edges, graph, scratch); }, {edges.weights},
+            {graph.offsets, graph.targets, graph.probabilities, graph.thresholds});
+  return graph;
+}
+
+/// Returns the attention.
+View<float> try_attention(Workbench& bench) {
+  Backend& backend = bench.backend();
+  const View<float> logits{bench.random(1, hops).data, hops};
+  const View<float> attention = bench.zeros<float>(hops);
+  const View<float> gradient = bench.zeros<float>(hops);
+  const View<double> total = bench.zeros<double>(1);
+  const AttentionLoss loss{logits, attention, bench.given<double>({1, 2, 4, 8}), {0.5, 0.1}};
+  bench.run("softmax", [&] { backend.softmax(logits, attention); }, {logits}, {attention});
+  bench.run("attention_gradient", [&] { backend.attention_gradient(loss, gradient, total); },
+            {logits}, {gradient, total});
+  return attention;
+}
+
+}  // namespace
+
+void try_walks(Workbench& bench, Index nodes) {
+  Backend& backend = bench.backend();
+  const Csr graph = try_building(bench, nodes);
+  std::vector<Index> offsets(nodes + 1);
+  std::iota(offsets.begin(), offsets.end(), 0);
+  const View<Node> starts = bench.given(std::vector<Node>(offsets.begin(), offsets.end() - 1));
+  const Matrix<Node> visited = bench.zeros<Node>(nodes, hops);
+  const Matrix<Node> negatives = bench.zeros<Node>(nodes, 5);
+  bench.run("walk",
+            [&] {
+              backend.walk(graph, {starts, 0, stream}, visited);
+            },
+            {starts}, {visited});
+  bench.run("draw_negatives",
+            [&] {
+              backend.draw_negatives(graph, {{0, nodes}, {}, stream}, negatives);
+            },
+            {}, {negatives});
+
+  const Tables tables{bench.random(nodes, width), bench.random(nodes, width), try_attention(bench)};
+  const View<float> weights{bench.random(1, nodes, 1, 2).data, nodes};
+  const Pairs pairs{{0, nodes}, bench.given(offsets), starts, visited, negatives, weights, weights};
+  const TableGradients out{bench.zeros(nodes, width), bench.zeros(nodes, width),
+                           bench.zeros<std::uint8_t>(nodes)};
+  const View<float> scores = bench.zeros<float>(pairs.size());
+  bench.run("pair_scores", [&] { backend.pair_scores(pairs, tables, scores); },
+            {tables.left, tables.right, visited, negatives}, {scores});
+  const View<double> terms = bench.zeros<double>(hops + 1);
+  const Scratch scratch = bench.scratch(backend.pair_gradients_scratch_bytes(pairs.counts(tables)));
+  bench.run("pair_gradients", [&] { backend.pair_gradients(pairs, tables, out, terms, scratch); },
+            {tables.left, tables.right, visited, negatives},
+            {out.left, out.right, out.right_touched, terms});
+}
+
+void try_powers(Workbench& bench, Index nodes) {
+  constexpr RowRange sources{1, 16, 2};
+  Backend& backend = bench.backend();
+  const Csr graph = try_building(bench, nodes);
+  const Index arcs = graph.targets.size;
+  const Scratch scratch =
+      bench.scratch(std::max({backend.transpose_scratch_bytes(arcs),
+                              backend.spmm_scratch_bytes(nodes, arcs, sources.count),
+                              backend.tile_loss_scratch_bytes(nodes, hops),
+                              backend.gemm_scratch_bytes(nodes, sources.count, width)}));
+
+  const SparseMatrix sparse{bench.zeros<Index>(nodes + 1), bench.zeros<Node>(arcs),
+                            bench.zeros<Node>(arcs), bench.zeros<float>(arcs)};
+  bench.run("transpose", [&] { backend.transpose(graph, sparse, scratch); },
+            {graph.targets, graph.probabilities},
+            {sparse.offsets, sparse.rows, sparse.columns, sparse.values});
+
+  const Matrix<float> powers = bench.zeros(hops, nodes * sources.count);
+  const Matrix<float> first{powers.row(0), nodes, sources.count};
+  const Matrix<float> second{powers.row(1), nodes, sources.count};
+  const View<float> scales{bench.random(1, nodes, 1, 2).data, nodes};
+  bench.run("transition_rows", [&] { backend.transition_rows(graph, sources, scales, first); }, {},
+            {first});
+  bench.run("spmm", [&] { backend.spmm(sparse, first, second, scratch); },
+            {sparse.rows, sparse.columns, sparse.values, first}, {second});
+
+  const Product product{bench.random(nodes, width), bench.random(sources.count, width), false,
+                        true};
+  const Matrix<float> scores = bench.zeros(nodes, sources.count);
+  bench.run("gemm", [&] { backend.gemm(product, scores, scratch); }, {product.a}, {scores});
+  const Tile tile{sources, powers, try_attention(bench)};
+  const View<double> terms = bench.zeros<double>(hops + 1);
+  bench.run("tile_loss", [&] { backend.tile_loss(tile, scores, terms, scratch); }, {powers, scores},
+            {scores, terms});
+}
+
+void try_optimisers(Workbench& bench, Index nodes) {
+  Backend& backend = bench.backend();
+  const Matrix<float> values = bench.zeros(nodes, width);
+  const Update update{values, bench.random(nodes, width)};
+  const Moments moments{bench.random(nodes, width), bench.random(nodes, width, 1, 2)};
+  bench.run("fill_uniform", [&] { backend.fill_uniform(values, 1, stream, 3); }, {}, {values});
+  bench.run("adam",
+            [&] {
+              backend.adam(update, moments, {0.1F, 0.5F, 3});
+            },
+            {values, update.gradient, moments.first, moments.second},
+            {values, moments.first, moments.second});
+  bench.run("sgd",
+            [&] {
+              backend.sgd(update, moments.first, {0.1F, 0.01F, 0.9F});
+            },
+            {values, update.gradient, moments.first}, {values, moments.first});
+  const Update away_from_zero{bench.random(nodes, width, 1, 2), update.gradient};
+  bench.run("percent_delta", [&] { backend.percent_delta(away_from_zero, {0.1F}); },
+            {away_from_zero.values, update.gradient}, {away_from_zero.values});
+  bench.run("add", [&] { backend.add(update.gradient, values); }, {update.gradient, values},
+            {values});
+  bench.run("copy", [&] { backend.copy(update.gradient, values); }, {update.gradient}, {values});
+}
+
+}  // namespace edgestep

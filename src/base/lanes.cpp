@@ -1,0 +1,43 @@
+#include "base/lanes.h"
+
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+#include <mutex>
+
+namespace edgestep {
+
+void run_in_lanes(Index lanes, const LaneStages& stages) {
+  if (lanes == 1) {
+    while (stages.load(0)) {
+      stages.work(0);
+      stages.finish(0);
+    }
+    return;
+  }
+
+  // Without isolation, a thread that waits for a loop inside one stage could start another.
+  using tbb::this_task_arena::isolate;
+  std::mutex serial;
+  Index loaded = 0;
+  const auto load = [&](tbb::flow_control& flow) {
+    const std::scoped_lock lock(serial);
+    const Index lane = loaded++ % lanes;
+    if (!isolate([&] { return stages.load(lane); })) flow.stop();
+    return lane;
+  };
+  const auto work = [&](Index lane) {
+    isolate([&] { stages.work(lane); });
+    return lane;
+  };
+  const auto finish = [&](Index lane) {
+    const std::scoped_lock lock(serial);
+    isolate([&] { stages.finish(lane); });
+  };
+  using Mode = tbb::filter_mode;
+  tbb::parallel_pipeline(lanes, tbb::make_filter<void, Index>(Mode::serial_in_order, load) &
+                                    tbb::make_filter<Index, Index>(Mode::parallel, work) &
+                                    tbb::make_filter<Index, void>(Mode::serial_in_order, finish));
+}
+
+}  // namespace edgestep

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "base/view.h"
+
+namespace edgestep {
+
+/// Calls visit(rows, host) for pieces of a matrix that are small beside it.
+template <class Visit>
+void for_each_piece(Index all_rows, Index stride, const Visit& visit) {
+  const Index rows = std::min(all_rows, divide_up(Index{1} << 18, stride));
+  std::vector<float> buffer(rows * stride);
+  for (Index first = 0; first < all_rows; first += rows) {
+    const Index count = std::min(rows, all_rows - first);
+    visit(RowRange{first, count}, Matrix<float>{buffer.data(), count, stride});
+  }
+}
+
+}  // namespace edgestep

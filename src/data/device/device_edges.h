@@ -1,0 +1,54 @@
+#pragma once
+
+#include "data/device/device_input.h"
+#include "edge_conv/network/architecture.h"
+
+namespace edgestep {
+
+/// A batch's edges on the device.
+class DeviceEdges {
+ public:
+  DeviceEdges(Backend& backend, MemoryPlan& plan, const Wiring& wiring, const BatchShape& capacity);
+
+  /// Uploads the batch's own edges, or finds its nearest neighbours.
+  Neighbours load(const NetworkInput& input);
+  /// The nearest neighbours of some points, each within its graph.
+  Neighbours find(const Groups& nodes, Matrix<const float> points);
+  /// The edges that came last, by centre.
+  const Groups& by_centre() const { return by_centre_; }
+
+ private:
+  Backend& backend_;
+  Wiring wiring_;
+  Buffer<Index> offsets_;
+  Buffer<Node> sources_;
+  Groups by_centre_;
+
+  // For nearest neighbours only.
+  std::vector<Index> host_first_edges_;  ///< of each graph
+  Buffer<Index> first_edges_;
+  Buffer<Node> order_;
+  SharedScratch scratch_;
+};
+
+/// A later layer's own nearest neighbours, in some channels of its input.
+class DynamicEdges {
+ public:
+  DynamicEdges(Backend& backend, MemoryPlan& plan, const BatchShape& capacity,
+               std::vector<Index> channels);
+
+  /// Each node gets as many neighbours as it has in `first`.
+  Neighbours find(Neighbours first, Matrix<const float> input) const;
+
+ private:
+  bool are_consecutive() const;
+
+  Backend& backend_;
+  std::vector<Index> channels_;
+  Buffer<Node> sources_;
+  Buffer<Node> order_;
+  Buffer<float> points_;  ///< unless the channels are consecutive
+  SharedScratch scratch_;
+};
+
+}  // namespace edgestep

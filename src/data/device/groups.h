@@ -1,0 +1,54 @@
+#pragma once
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/offsets.h"
+#include "ops/readout_operations.h"
+
+namespace edgestep {
+
+/// Rows in consecutive groups: the nodes by graph, or the edges by centre. The host needs the
+/// offsets too, in order to cut tiles without asking the device.
+struct Groups {
+  Offsets host;
+  View<const Index> device;
+
+  Index count() const { return host.groups(); }
+  Index rows() const { return host[count()]; }
+
+  /// The groups of a tile of rows. Each empty group belongs to one tile.
+  RowRange touching(RowRange tile) const {
+    const auto first_from = [&](Index row) -> Index {
+      const auto groups = std::views::iota(Index{0}, count());
+      const auto start = [&](Index group) { return host[group]; };
+      return static_cast<Index>(std::ranges::lower_bound(groups, row, {}, start) - groups.begin());
+    };
+    Index first = first_from(tile.first);
+    if (host[first] > tile.first) --first;
+    const Index end = tile.first + tile.count;
+    return {first, (end == rows() ? count() : first_from(end)) - first};
+  }
+
+  /// Pools a tile into `out`, which like `winners` has a row for every group.
+  void pool(ReadoutOperations& backend, Pooling kind, Matrix<Node> winners, Index first_row,
+            Matrix<const float> tile, Matrix<float> out) const {
+    const RowRange groups = touching({first_row, tile.rows});
+    backend.pool(part(kind, winners, groups, first_row), tile, out.with_rows(groups));
+  }
+
+  void unpool(ReadoutOperations& backend, Pooling kind, Matrix<Node> winners, Index first_row,
+              Matrix<const float> gradient, Matrix<float> tile, bool accumulate = false) const {
+    const RowRange groups = touching({first_row, tile.rows});
+    backend.unpool(part(kind, winners, groups, first_row), gradient.with_rows(groups), tile,
+                   accumulate);
+  }
+
+ private:
+  Pool part(Pooling kind, Matrix<Node> winners, RowRange groups, Index first_row) const {
+    return {kind, device.part(groups.first, groups.count + 1),
+            has_winners(kind) ? winners.with_rows(groups) : Matrix<Node>(), first_row};
+  }
+};
+
+}  // namespace edgestep

@@ -1,0 +1,100 @@
+#include "data/edges/edge_list.h"
+
+#include <fmt/format.h>
+
+#include <limits>
+
+#include "base/text.h"
+#include "data/edges/edge_arrays.h"
+#include "data/edges/graphml.h"
+#include "data/edges/matrix_market.h"
+#include "edgestep/error.h"
+#include "formats/arrays/array_source.h"
+#include "formats/text/table_columns.h"
+
+namespace edgestep {
+namespace {
+
+/// Edges as they are printed for people would be read as odd ids.
+void check_first_edge(const TableReader& table, const std::string& key) {
+  for (const std::string_view arrow : {"-", "--", "->", "-->", "=>", "<->", "→"}) {
+    if (table[1] == arrow)
+      table.fail(fmt::format("{} is no node; set {}.target to 2", quote(arrow), key));
+  }
+  for (const std::string_view brackets : {"()", "[]"}) {
+    if (table[0].starts_with(brackets[0]) && table[0].find(brackets[1]) == std::string_view::npos) {
+      table.fail(
+          fmt::format("{} starts a bracket; remove those around the rows, or put quotes "
+                      "around ids that have them",
+                      quote(table[0])));
+    }
+  }
+}
+
+EdgeListFormat read_table(TextStream stream, const EdgeSource& source, const EdgeSink& sink) {
+  TableReader table(std::move(stream), source.table, edge_columns(source, sink.weighted));
+  for (bool is_first = true; table.next(); is_first = false) {
+    if (is_first && source.target.empty()) check_first_edge(table, sink.key);
+    const double weight = sink.weighted ? table.number(2) : 1;
+    if (weight != 1 && weight_fault(weight)) table.fail(*weight_fault(weight));
+    sink.edge(table[0], table[1], static_cast<float>(weight));
+  }
+  EdgeListFormat format{table.description(), table.doubt()};
+  for (const std::string& name :
+       sink.weighted ? std::vector<std::string>() : table.ignored_columns()) {
+    if (name == "2" || is_usual_name(weight_column(), name)) format.unread_weights = name;
+  }
+  return format;
+}
+
+void refuse_keys(const EdgeSource& source, const EdgeSink& sink, std::string_view format,
+                 std::initializer_list<std::pair<const char*, bool>> keys) {
+  for (const auto& [key, given] : keys) {
+    if (!given) continue;
+    throw InputError(fmt::format("{}.{} is set, but {} is {}; remove it", sink.key, key,
+                                 source.table.file.string(), format));
+  }
+}
+
+}  // namespace
+
+std::vector<Column> edge_columns(const EdgeSource& source, bool weighted) {
+  std::vector<Column> columns{{"source",
+                               source.source,
+                               {"source", "sources", "src", "from", "senders", "node1", "id1",
+                                "nodea", "head", "user", "start"}},
+                              {"target",
+                               source.target,
+                               {"target", "targets", "dst", "dest", "destination", "to",
+                                "receivers", "node2", "id2", "nodeb", "tail", "item", "end"}}};
+  if (weighted) columns.push_back(weight_column(source.weight));
+  return columns;
+}
+
+Column weight_column(std::string given) {
+  return {"weight", std::move(given), {"weight", "weights", "edgeweight"}};
+}
+
+std::optional<std::string> weight_fault(double weight) {
+  using Limits = std::numeric_limits<float>;
+  if (weight == 0 || (weight >= Limits::min() && weight <= Limits::max())) return std::nullopt;
+  return fmt::format("a weight must be 0, or from 1.2e-38 to 3.4e38, but this one is {}", weight);
+}
+
+EdgeListFormat read_edge_list(const EdgeSource& source, const EdgeSink& sink) {
+  if (holds_arrays(source.table.file)) return read_edge_arrays(source, sink);
+  refuse_keys(source, sink, "text",
+              {{"dataset", !source.dataset.empty()}, {"ids", !source.ids.empty()}});
+
+  TextStream stream(source.table.file, sink.key, source.table.encoding);
+  const bool matrix = is_matrix_market(stream.text());
+  if (!matrix && !is_xml(stream.text())) return read_table(std::move(stream), source, sink);
+  refuse_keys(source, sink, matrix ? "Matrix Market" : "GraphML",
+              {{"source", !source.source.empty()},
+               {"target", !source.target.empty()},
+               {"weight", matrix && !source.weight.empty()}});
+  return matrix ? read_matrix_market(std::move(stream), sink)
+                : read_graphml(std::move(stream), source.weight, sink);
+}
+
+}  // namespace edgestep

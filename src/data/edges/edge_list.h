@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+
+#include "formats/text/table_reader.h"
+
+namespace edgestep {
+
+/// A list of pairs, in any of the formats of docs/input.md.
+struct EdgeSource {
+  TableSource table;
+  std::string source;  ///< a column, or an array of its own
+  std::string target;
+  std::string weight;
+  std::string dataset;  ///< empty for the usual one
+  std::string ids;      ///< an array that names the rows of a sparse matrix
+};
+
+/// What the caller takes the pairs for, and where they go.
+struct EdgeSink {
+  std::string key;  ///< the source's place in the configuration
+  bool weighted = false;
+  bool directed = false;
+  bool bipartite = false;
+  /// Weights are 1 unless `weighted`, and never negative or infinite. Ids are never empty.
+  std::function<void(std::string_view source, std::string_view target, float weight)> edge;
+  /// For the nodes that a format lists, which need not have edges.
+  std::function<void(std::string_view id, std::uint8_t side)> node = [](auto...) {};
+};
+
+/// What was found.
+struct EdgeListFormat {
+  std::string description;
+  std::optional<DoubtfulRow> doubt;
+  std::optional<bool> directed;  ///< if the file says
+  /// What `weight` could name, if weights were not asked for; empty for the format's own.
+  std::optional<std::string> unread_weights;
+};
+
+/// Tells the format by the contents, and visits the pairs in order.
+EdgeListFormat read_edge_list(const EdgeSource& source, const EdgeSink& sink);
+
+// For the readers of the formats.
+
+/// The source, the target, and the weight if it is wanted.
+std::vector<Column> edge_columns(const EdgeSource& source, bool weighted);
+Column weight_column(std::string given = "");
+/// The cause, if this is no weight.
+std::optional<std::string> weight_fault(double weight);
+
+}  // namespace edgestep

@@ -1,0 +1,15 @@
+// Sparse matrices as SciPy saves them in npz, and AnnData in a group of HDF5: CSR, CSC or COO.
+#pragma once
+
+#include "data/edges/edge_list.h"
+#include "formats/arrays/array_source.h"
+
+namespace edgestep {
+
+bool is_sparse_matrix(const ArraySource& file, const std::string& group);
+
+/// `ids` is an array of the rows' names. Without it they are AnnData's, or the numbers from 0.
+EdgeListFormat read_sparse_matrix(ArraySource& file, const std::string& group,
+                                  const std::string& ids, const EdgeSink& sink);
+
+}  // namespace edgestep

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "base/types.h"
+
+namespace edgestep {
+
+/// A graph on the host. After simplify() its edges are distinct and sorted, and an undirected edge
+/// has source ≤ target; everything that takes a Graph relies on that.
+struct Graph {
+  Index nodes = 0;
+  bool directed = false;
+  std::vector<Edge> edges;
+  std::vector<float> weights;       ///< by edge; empty when all are 1
+  std::vector<std::uint8_t> sides;  ///< by node, 0 or 1; empty unless bipartite
+
+  float weight(Index edge) const { return weights.empty() ? 1.0F : weights[edge]; }
+
+  /// The edge as `edges` would list it.
+  Edge oriented(Edge edge) const {
+    return directed || edge.source <= edge.target ? edge : Edge{edge.target, edge.source};
+  }
+  bool has_edge(Edge edge) const;
+
+  /// Calls visit(source, target, weight) for each non-zero of the adjacency matrix.
+  template <class Visit>
+  void for_each_arc(const Visit& visit) const {
+    for (Index i = 0; i < std::ssize(edges); ++i) {
+      const Edge edge = edges[i];
+      visit(edge.source, edge.target, weight(i));
+      if (!directed && edge.source != edge.target) visit(edge.target, edge.source, weight(i));
+    }
+  }
+
+  Index arcs() const;
+  Index self_loops() const;
+  /// Nodes with no edge to or from another node.
+  Index isolated_nodes() const;
+  /// The nodes of one side of a bipartite graph, in order.
+  std::vector<Node> side(int which) const;
+};
+
+/// What to do with an edge that is listed more than once.
+enum class Duplicates { merge, sum };
+
+struct Removed {
+  Index duplicates = 0;
+  Index unequal_duplicates = 0;  ///< merged into an edge of a larger weight
+  Index zero_weights = 0;
+};
+
+/// Sorts the edges, joins duplicates and drops edges of weight zero.
+Removed simplify(Graph& graph, Duplicates duplicates);
+
+}  // namespace edgestep

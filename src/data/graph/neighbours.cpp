@@ -1,0 +1,32 @@
+#include "data/graph/neighbours.h"
+
+#include <algorithm>
+
+#include "base/counting_sort.h"
+
+namespace edgestep {
+
+Neighbours::Neighbours(const Graph& graph, Way way)
+    : offsets_(graph.nodes + 1), counts_(graph.nodes) {
+  if (!graph.directed) way = Way::both;
+  nodes_.resize((way == Way::both ? 2 : 1) * graph.edges.size());
+  counting_sort(
+      view_of(offsets_),
+      [&](const auto& emit) {
+        for (const Edge edge : graph.edges) {
+          if (edge.source == edge.target) continue;
+          if (way != Way::in) emit(edge.source, edge.target);
+          if (way != Way::out) emit(edge.target, edge.source);
+        }
+      },
+      [&](Index position, Node /*node*/, Node neighbour) { nodes_[position] = neighbour; });
+  // A directed graph lists a node's neighbours in two runs, and a reciprocal one in both.
+  parallel_each(graph.nodes, 1024, [&](Index node) {
+    const auto begin = nodes_.begin() + offsets_[node];
+    const auto end = nodes_.begin() + offsets_[node + 1];
+    if (graph.directed && way == Way::both) std::sort(begin, end);
+    counts_[node] = static_cast<Node>(std::unique(begin, end) - begin);
+  });
+}
+
+}  // namespace edgestep

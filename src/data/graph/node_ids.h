@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "base/view.h"
+
+namespace edgestep {
+
+/// Users' node ids, numbered by first appearance. The same text on the two sides of a bipartite
+/// graph names two nodes. The ids lie end to end under a flat hash table, because a map of strings
+/// would take more memory than the graph.
+class NodeIds {
+ public:
+  Index size() const { return std::ssize(sides_); }
+
+  /// The view is followed by a zero byte, and lasts until the next add().
+  std::string_view operator[](Index node) const {
+    return {text_.data() + offsets_[node],
+            static_cast<std::size_t>(offsets_[node + 1] - offsets_[node] - 1)};
+  }
+  const std::vector<std::uint8_t>& sides() const { return sides_; }
+
+  /// All the ids, each followed by a zero byte.
+  const std::vector<char>& text() const { return text_; }
+  Index bytes() const {
+    return view_of(text_).bytes() + view_of(offsets_).bytes() + size() + view_of(slots_).bytes();
+  }
+
+  /// The id's number, or no_node.
+  Node find(std::string_view id, std::uint8_t side = 0) const;
+  /// The id's number, which is new if the id is.
+  Node add(std::string_view id, std::uint8_t side = 0) { return add(id, key_of(id, side)); }
+
+  /// Adds many ids at once, so that their cache misses overlap. Every second is on `odd_side`.
+  void add(View<const std::string_view> ids, std::uint8_t odd_side, Node* nodes);
+
+ private:
+  /// An id of up to 8 bytes is its own key, and is found without reading its text.
+  struct Slot {
+    std::uint64_t key = 0;
+    std::uint8_t side = 0;
+    bool is_hash = false;
+    Node node = no_node;
+  };
+
+  static Slot key_of(std::string_view id, std::uint8_t side);
+  std::size_t home_of(const Slot& wanted) const;
+  std::size_t probe(std::string_view id, const Slot& wanted) const;
+  Node add(std::string_view id, const Slot& wanted);
+  void grow();
+
+  std::vector<char> text_;
+  std::vector<Index> offsets_{0};
+  std::vector<std::uint8_t> sides_;
+  std::vector<Slot> slots_ = std::vector<Slot>(64);  ///< a power of two, at most 3/4 full
+};
+
+}  // namespace edgestep

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "data/graph_sets/stored/run.h"
+
+namespace edgestep {
+
+/// One entry of `data.features`, with the arrays that it names in each of a set's files.
+class Feature {
+ public:
+  /// What it has in one file.
+  struct InFile {
+    const Array* nodes;    ///< has an entry for each node: its values, or its row of the table
+    RowRange table_rows;   ///< within table(), or within `table` if the tables are not held
+    Index row_column = 0;  ///< of `nodes`, if it holds rows
+    const Array* table = nullptr;  ///< if this file holds it
+  };
+
+  /// Loads the look-up table, if it has a file of its own.
+  explicit Feature(FeatureSource source);
+
+  /// Checks a file's arrays. Call for every file in turn, before the functions below.
+  void meet(ArraySource& file, const Layout& layout);
+  const std::vector<InFile>& files() const { return files_; }
+
+  /// With the one-hot values filled in, once they are found.
+  const FeatureSource& source() const { return source_; }
+  bool has_table() const { return source_.rows.given(); }
+  const std::string& node_dataset() const;
+  /// The chosen ones of the array of values, which may be the table.
+  const std::vector<Index>& columns() const { return columns_; }
+  double scale(Index i) const { return scale_[i]; }
+  double shift(Index i) const { return shift_[i]; }
+  Index width() const { return std::ssize(source_.one_hot ? *source_.one_hot : scale_); }
+
+  /// The chosen columns of every file's table, one after another. Files that follow one another
+  /// share theirs if they are equal.
+  const std::vector<double>& table() const { return table_; }
+  /// False if there is no table, or if the files' tables differ and are too large to hold together.
+  /// Then table() is empty, and look_up() reads them as they are needed.
+  bool holds_tables() const { return has_table() && !has_dropped_tables_; }
+  /// With all its columns; empty unless it has a file of its own.
+  const NumberTable& own_table() const { return own_table_; }
+
+  /// Each node's row of table(). Throws InputError for a row that the file's table lacks.
+  std::vector<Index> checked_rows(const Run& run) const;
+  /// Each node's value in the first column.
+  std::vector<double> values(const Run& run) const;
+  /// Writes some columns of each node's row, for tables that are not held.
+  void look_up(const Run& run, View<const Index> columns, double* out) const;
+
+  /// Whether add_one_hot_value() must hear of all the values before width() is known.
+  bool seeks_values() const { return seeking_; }
+  static constexpr std::size_t most_one_hot_values = 4096;
+  void add_one_hot_value(const Run& run, Index node, double value);
+
+  /// Throws InputError about one of the run's nodes, or about its row of the table.
+  [[noreturn]] void fail(const Run& run, Index node, std::string_view cause) const;
+
+ private:
+  void choose(const Array& array, Index dimensions);
+  /// Returns where table() has its rows.
+  RowRange add_table(const Array& array, const NumberTable& whole);
+  [[noreturn]] void fail_at_node(const Run& run, Index node, std::string_view cause) const;
+
+  FeatureSource source_;
+  bool seeking_;
+  std::vector<InFile> files_;
+  NumberTable own_table_;
+  std::vector<double> table_;
+  RowRange last_table_;
+  bool has_dropped_tables_ = false;
+  Index stride_ = 0;  ///< of the array of values
+  std::vector<Index> columns_;
+  std::vector<double> scale_;
+  std::vector<double> shift_;
+};
+
+}  // namespace edgestep

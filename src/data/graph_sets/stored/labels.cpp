@@ -1,0 +1,148 @@
+#include "data/graph_sets/stored/labels.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "data/graph_sets/stored/columns.h"
+#include "edgestep/error.h"
+
+namespace edgestep {
+namespace {
+
+constexpr std::size_t most_labels = 100'000;
+
+bool contains(const std::vector<std::string>& list, const std::string& item) {
+  return std::find(list.begin(), list.end(), item) != list.end();
+}
+
+bool is_integer(const std::string& text) {
+  const auto number = parse_number<Index>(text);
+  return number && std::to_string(*number) == text;
+}
+
+/// The place of the only 1, or -1 if there is none.
+double decode_one_hot(const Array& array, Index graph, const double* row,
+                      const std::vector<Index>& columns) {
+  double label = -1;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (row[columns[i]] == 0) continue;
+    if (row[columns[i]] != 1 || label >= 0) {
+      array.fail(
+          fmt::format("graph {}: its {} columns are not zeros and a single 1; choose the label's "
+                      "column, or its one-hot columns, with data.labels.columns",
+                      graph, columns.size()));
+    }
+    label = static_cast<double>(i);
+  }
+  return label;
+}
+
+}  // namespace
+
+template <class Place>
+int GraphLabels::intern(const std::string& stored, bool is_number, const Place& place) {
+  const auto [entry, added] = by_stored_text_.emplace(stored, distinct_.size());
+  if (!added) return entry->second;
+  if (distinct_.size() == most_labels) {
+    throw InputError(
+        fmt::format("{}: over {} different labels are too many for classes; check "
+                    "data.labels",
+                    place(), most_labels));
+  }
+  Label label{stored, contains(source_.ignore, stored), is_number, place()};
+  for (const auto& [from, to] : source_.map) {
+    if (from != stored || label.ignored) continue;
+    label = {to, contains(source_.ignore, to), is_integer(to), place()};
+  }
+  distinct_.push_back(std::move(label));
+  return entry->second;
+}
+
+void GraphLabels::read_numbers(const Array& array) {
+  const std::vector<Index> columns = choose_columns(array, source_.values.columns);
+  for_each_row(array, [&](Index graph, const double* row) {
+    const double label =
+        columns.size() == 1 ? row[columns.front()] : decode_one_hot(array, graph, row, columns);
+    if (!is_exact_integer(label)) {
+      array.fail(fmt::format("graph {}: a label must be a whole number or text, but this is {}",
+                             graph, label));
+    }
+    of_graph_.push_back(intern(std::to_string(static_cast<Index>(label)), true,
+                               [&] { return fmt::format("{}: graph {}", array.place(), graph); }));
+  });
+}
+
+void GraphLabels::read(ArraySource& file, Index graphs) {
+  if (source_.per_file) {
+    const auto place = [&] { return file.path().string(); };
+    of_graph_.insert(of_graph_.end(), graphs, intern(file.path().stem(), false, place));
+    return;
+  }
+  const Array& array = file[source_.values.dataset];
+  if (!array.holds_text()) return read_numbers(array);
+
+  array.require_stored();
+  constexpr Index block = Index{1} << 14;
+  const Index column = choose_column(array, source_.values.columns);
+  for (Index first = 0; first < graphs; first += block) {
+    const Index count = std::min(block, graphs - first);
+    const std::vector<std::string> texts = array.read_text(first, count);
+    for (Index i = 0; i < count; ++i) {
+      const auto place = [&] { return fmt::format("{}: graph {}", array.place(), first + i); };
+      of_graph_.push_back(intern(texts[i * array.width() + column], false, place));
+    }
+  }
+}
+
+bool GraphLabels::are_numbers(View<const Index> graphs) const {
+  return std::all_of(graphs.begin(), graphs.end(),
+                     [&](Index graph) { return distinct_[of_graph_[graph]].is_number; });
+}
+
+Classes GraphLabels::classes() const {
+  Classes classes{source_.classes, true};
+  for (const Label& label : distinct_) {
+    if (label.ignored) continue;
+    classes.are_numbers &= label.is_number;
+    if (source_.classes.empty()) classes.names.push_back(label.name);
+  }
+  std::vector<std::string>& names = classes.names;
+  classes.are_numbers &= std::all_of(names.begin(), names.end(), is_integer);
+  if (!source_.classes.empty()) return classes;
+  std::sort(names.begin(), names.end(), [&](const std::string& a, const std::string& b) {
+    return classes.are_numbers ? std::stoll(a) < std::stoll(b) : a < b;
+  });
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return classes;
+}
+
+void GraphLabels::check_listed(bool suspect) const {
+  for (const Label& label : distinct_) {
+    if (label.ignored || contains(source_.classes, label.name)) continue;
+    if (source_.classes.empty() && !(suspect && label.is_number && label.name == "-1")) continue;
+    throw InputError(
+        fmt::format("{} has the label {}, which {}; list it in data.labels.classes, or in "
+                    "data.labels.ignore to "
+                    "leave its graphs out",
+                    label.first_seen, quote(label.name),
+                    source_.classes.empty() ? "often means unlabelled" : "is not a class"));
+  }
+}
+
+std::vector<int> GraphLabels::classify(const Classes& classes) const {
+  std::unordered_map<std::string_view, int> places;
+  for (const std::string& name : classes.names) places.emplace(name, places.size());
+  std::vector<int> of_label;
+  for (const Label& label : distinct_) {
+    const auto place = places.find(label.name);
+    of_label.push_back(label.ignored || place == places.end() ? no_class : place->second);
+  }
+  std::vector<int> result(of_graph_.size());
+  std::transform(of_graph_.begin(), of_graph_.end(), result.begin(),
+                 [&](int label) { return of_label[label]; });
+  return result;
+}
+
+}  // namespace edgestep

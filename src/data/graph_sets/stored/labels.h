@@ -1,0 +1,51 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "base/view.h"
+#include "data/graph_sets/classes.h"
+#include "data/graph_sets/stored/source.h"
+#include "formats/arrays/array_source.h"
+
+namespace edgestep {
+
+/// The labels of a set's graphs, as text, after `map`.
+class GraphLabels {
+ public:
+  explicit GraphLabels(GraphLabelSource source) : source_(std::move(source)) {}
+
+  /// Adds the labels of the next file.
+  void read(ArraySource& file, Index graphs);
+
+  Index size() const { return std::ssize(of_graph_); }
+  const std::string& operator[](Index graph) const { return distinct_[of_graph_[graph]].name; }
+  /// Whether these graphs' are whole numbers, rather than text that may look like them.
+  bool are_numbers(View<const Index> graphs) const;
+
+  /// Those given, or else the distinct labels that are not ignored, sorted.
+  Classes classes() const;
+  /// Each graph's place among the classes, or no_class.
+  std::vector<int> classify(const Classes& classes) const;
+  /// Throws InputError for a label that is neither a class nor ignored, and, if it is `suspect`,
+  /// for an unlisted label of -1.
+  void check_listed(bool suspect) const;
+
+ private:
+  struct Label {
+    std::string name;
+    bool ignored = false;
+    bool is_number = false;
+    std::string first_seen;  ///< for messages
+  };
+
+  template <class Place>
+  int intern(const std::string& stored, bool is_number, const Place& place);
+  void read_numbers(const Array& array);
+
+  GraphLabelSource source_;
+  std::unordered_map<std::string, int> by_stored_text_;
+  std::vector<Label> distinct_;
+  std::vector<int> of_graph_;
+};
+
+}  // namespace edgestep

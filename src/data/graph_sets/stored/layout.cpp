@@ -1,0 +1,250 @@
+#include "data/graph_sets/stored/layout.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <unordered_map>
+#include <utility>
+
+#include "base/text.h"
+#include "data/graph_sets/stored/columns.h"
+#include "runtime/log.h"
+
+namespace edgestep {
+namespace {
+
+void add_graph(Layout& layout, const Array& origin, Index first, Index size) {
+  if (size > std::numeric_limits<Node>::max()) {
+    origin.fail(fmt::format("graph {} has {}, which is 2³¹ or more", layout.graphs(),
+                            count_of(size, "node")));
+  }
+  layout.first_nodes.push_back(first);
+  layout.sizes.push_back(static_cast<Node>(size));
+}
+
+/// `offsets` have a closing entry.
+void add_graphs(Layout& layout, const Array& origin, const std::vector<Index>& offsets) {
+  layout.first_nodes.reserve(offsets.size());
+  layout.sizes.reserve(offsets.size());
+  for (std::size_t i = 0; i + 1 < offsets.size(); ++i) {
+    add_graph(layout, origin, offsets[i], offsets[i + 1] - offsets[i]);
+  }
+}
+
+bool has_closing_entry(const Array& array, const std::vector<Index>& offsets, Index rows,
+                       const GraphSetSource& source, const LayoutHints& hints) {
+  if (source.closing_offset) return *source.closing_offset;
+  if (hints.labels != nullptr) return array.rows() == hints.labels->rows() + 1;
+  if (offsets.empty() || offsets.back() != rows) return false;
+  const bool closed = hints.closing_offset.value_or(true);
+  if (hints.closing_offset != true) {
+    warn(
+        "the last of {} is the number of rows, and is taken for {}; data.closing_offset settles it",
+        quote(source.offsets), closed ? "a closing entry" : "the start of an empty graph");
+  }
+  return closed;
+}
+
+void read_offsets(Layout& layout, ArraySource& file, const GraphSetSource& source,
+                  const LayoutHints& hints) {
+  const Array& array = file[source.offsets];
+  std::vector<Index> offsets = array.read_integers();
+  layout.closing_offset = has_closing_entry(array, offsets, layout.rows, source, hints);
+  offsets = check_offsets(array, std::move(offsets), *layout.closing_offset, layout.rows, "row");
+  add_graphs(layout, array, offsets);
+}
+
+template <class Visit>
+void for_each_id(const Array& array, const ColumnChoice& choice, const Visit& visit) {
+  const Index column = choose_column(array, choice);
+  for_each_row(array, [&](Index row, const double* values) {
+    if (!is_exact_integer(values[column])) {
+      array.fail(fmt::format("row {}: a graph id must be a whole number below 2⁵³, but this is {}",
+                             row, values[column]));
+    }
+    visit(row, static_cast<Index>(values[column]));
+  });
+}
+
+/// Puts the graphs in the labels' order. A label whose id no row has is an empty graph's.
+void join_to_labels(Layout& layout, const Array& node_ids, const std::vector<Index>& ids,
+                    const Array& label_ids, const ColumnChoice& column) {
+  constexpr Index taken = -1;
+  std::unordered_map<Index, Index> run_of;
+  for (Index run = 0; run < std::ssize(ids); ++run) {
+    if (run_of.emplace(ids[run], run).second) continue;
+    node_ids.fail(fmt::format("graph id {} comes again at row {}; sort the rows by graph", ids[run],
+                              layout.first_nodes[run]));
+  }
+  const std::vector<Index> first_nodes = std::exchange(layout.first_nodes, {});
+  const std::vector<Node> sizes = std::exchange(layout.sizes, {});
+  for_each_id(label_ids, column, [&](Index row, Index id) {
+    const auto [entry, empty] = run_of.emplace(id, taken);
+    const Index run = std::exchange(entry->second, taken);
+    if (!empty && run == taken) {
+      label_ids.fail(fmt::format("row {}: graph id {} has a label already; keep one", row, id));
+    }
+    add_graph(layout, node_ids, empty ? 0 : first_nodes[run], empty ? 0 : sizes[run]);
+  });
+  for (const Index id : ids) {
+    if (run_of[id] != taken) label_ids.fail(fmt::format("the graph of id {} has no label", id));
+  }
+}
+
+void read_graph_ids(Layout& layout, ArraySource& file, const GraphSetSource& source,
+                    const LayoutHints& hints) {
+  const Array& array = file[source.graph_ids.dataset];
+  layout.check(array);
+  const ArrayPart& label_ids = source.labels.graph_ids;
+  std::vector<Index> ids;
+  std::vector<Index> starts;
+  for_each_id(array, source.graph_ids.columns, [&](Index row, Index id) {
+    if (!ids.empty() && id == ids.back()) return;
+    if (!ids.empty() && id < ids.back() && !label_ids.given()) {
+      array.fail(
+          fmt::format("graph id {} follows {} at row {}; sort the rows by id or, if each graph's "
+                      "rows lie together, match the labels by id with data.labels.graph_ids",
+                      id, ids.back(), row));
+    }
+    ids.push_back(id);
+    starts.push_back(row);
+  });
+  starts.push_back(layout.rows);
+  add_graphs(layout, array, starts);
+  if (hints.labels != nullptr && label_ids.given()) {
+    join_to_labels(layout, array, ids, file[label_ids.dataset], label_ids.columns);
+  }
+}
+
+void read_padded(Layout& layout, ArraySource& file, const GraphSetSource& source,
+                 const Array& nodes) {
+  Index so_far = 0;
+  const auto add = [&](Index size) {
+    add_graph(layout, nodes, std::exchange(so_far, so_far + size), size);
+  };
+  if (!source.counts.empty()) {
+    const Array& array = file[source.counts];
+    if (array.rows() != layout.rows) {
+      array.fail(fmt::format("expected a count for each of {}, but its shape is {}",
+                             count_of(layout.rows, "graph"), array.shape_text()));
+    }
+    for (const Index count : array.read_integers()) {
+      if (count < 0 || count > layout.padded_size) {
+        array.fail(fmt::format("graph {} has {} nodes, but the padded arrays hold from 0 to {}",
+                               layout.graphs(), count, layout.padded_size));
+      }
+      add(count);
+    }
+  } else if (source.mask.given()) {
+    const Array& array = file[source.mask.dataset];
+    layout.check(array);
+    const Index column = choose_column(array, source.mask.columns, 2);
+    const Index width = array.width(2);
+    for_each_row(array, [&](Index graph, const double* values) {
+      Index count = 0;
+      for (Index slot = 0; slot < layout.padded_size; ++slot) {
+        const double flag = values[slot * width + column];
+        if (!std::isfinite(flag))
+          array.fail(fmt::format("graph {}: its mask holds {}", graph, flag));
+        count += flag != 0 ? 1 : 0;
+      }
+      add(count);
+    });
+  } else {
+    nodes.require_stored();
+    while (layout.graphs() < layout.rows) add(layout.padded_size);
+  }
+}
+
+}  // namespace
+
+void Layout::check(const Array& array) const {
+  if (const std::vector<Index>* pieces = array.piece_offsets(); from_pieces && pieces != nullptr) {
+    const auto differs =
+        std::mismatch(first_nodes.begin(), first_nodes.end(), pieces->begin(), pieces->end()).first;
+    if (differs != first_nodes.end()) {
+      array.fail(fmt::format("graph {} has another number of rows than in the first feature",
+                             differs - first_nodes.begin() - 1));
+    }
+  }
+  const std::vector<Index>& shape = array.shape();
+  if (shape[0] == rows && (!padded || (shape.size() > 1 && shape[1] == padded_size))) return;
+  Index graph = 0;
+  while (graph < graphs() && end_row(graph) <= shape[0]) ++graph;
+  const std::string effect = graph < graphs() ? fmt::format(", so graph {} is cut short", graph)
+                             : graphs() > 0 && shape[0] > rows
+                                 ? fmt::format(", so rows are left over after graph {}", graph - 1)
+                                 : "";
+  array.fail(fmt::format("its shape is {}, but the first feature's starts with [{}{}]{}",
+                         array.shape_text(), rows, padded ? fmt::format(", {}", padded_size) : "",
+                         effect));
+}
+
+std::vector<Index> check_offsets(const Array& array, std::vector<Index> offsets, bool closed,
+                                 Index total, std::string_view unit) {
+  const Index graphs = std::ssize(offsets) - (closed ? 1 : 0);
+  if (graphs < 0) array.fail("it is empty, so it has no closing entry");
+  if (!closed) offsets.push_back(total);
+  if (offsets.front() != 0) {
+    array.fail(
+        fmt::format("graph 0 starts at {0} {1}, but offsets count from 0", unit, offsets[0]));
+  }
+  for (Index graph = 0; graph < graphs; ++graph) {
+    const Index next = offsets[graph + 1];
+    if (next > total) {
+      array.fail(fmt::format("graph {} ends at {} {}, but there are only {}", graph, unit, next,
+                             count_of(total, unit)));
+    }
+    if (next < offsets[graph]) {
+      array.fail(fmt::format("graph {} starts at {} {} and ends at {}; offsets must not fall",
+                             graph, unit, offsets[graph], next));
+    }
+  }
+  if (offsets.back() != total) {
+    array.fail(fmt::format(
+        "graph {}, the last, ends at {} {}, but there are {}; a closing entry must equal that, and "
+        "without one there must be an offset for each graph and no more",
+        graphs - 1, unit, offsets.back(), count_of(total, unit)));
+  }
+  return offsets;
+}
+
+Layout read_layout(ArraySource& file, const GraphSetSource& source, const LayoutHints& hints) {
+  const FeatureSource& first = source.features.front();
+  const Array& nodes = file[(first.rows.given() ? first.rows : first.values).dataset];
+  const bool plain = source.is_padded() && source.counts.empty() && !source.mask.given();
+  const std::vector<Index>* pieces = plain ? nodes.piece_offsets() : nullptr;
+  Layout layout{source.is_padded() && pieces == nullptr, nodes.rows()};
+  constexpr std::string_view if_ragged = "; for ragged rows, set data.offsets or data.graph_ids";
+  if (pieces != nullptr) {
+    add_graphs(layout, nodes, *pieces);
+    layout.from_pieces = true;
+  } else if (!source.offsets.empty()) {
+    read_offsets(layout, file, source, hints);
+  } else if (source.graph_ids.given()) {
+    read_graph_ids(layout, file, source, hints);
+  } else if (nodes.shape().size() < 2) {
+    nodes.fail(fmt::format("expected a padded array, [graphs, nodes, ...], but its shape is {}{}",
+                           nodes.shape_text(), if_ragged));
+  } else {
+    layout.padded_size = nodes.shape()[1];
+    read_padded(layout, file, source, nodes);
+  }
+
+  if (hints.labels != nullptr && hints.labels->rows() != layout.graphs()) {
+    const Index labels = hints.labels->rows();
+    hints.labels->fail(fmt::format(
+        "there are {} for {}, so {} {} has no match{}", count_of(labels, "label"),
+        count_of(layout.graphs(), "graph"), labels < layout.graphs() ? "graph" : "label",
+        std::min(labels, layout.graphs()),
+        layout.padded              ? if_ragged
+        : source.graph_ids.given() ? "; data.labels.graph_ids matches labels to graphs by id"
+                                   : ""));
+  }
+  return layout;
+}
+
+}  // namespace edgestep

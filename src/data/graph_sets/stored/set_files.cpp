@@ -1,0 +1,140 @@
+#include "data/graph_sets/stored/set_files.h"
+
+#include <fmt/format.h>
+#include <glob.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "edgestep/error.h"
+
+namespace edgestep {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t most_open_files = 16;
+
+}  // namespace
+
+std::vector<fs::path> SetFiles::expand(const std::vector<fs::path>& patterns) {
+  std::vector<fs::path> files;
+  for (const fs::path& pattern : patterns) {
+    std::error_code ignored;
+    if (exists(pattern, ignored) || pattern.string().find_first_of("*?[") == std::string::npos) {
+      files.push_back(pattern);
+      continue;
+    }
+    glob_t found{};
+    glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
+    const std::set<std::string> matches(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    globfree(&found);
+    if (matches.empty()) throw InputError(fmt::format("no file matches {}", pattern.string()));
+    files.insert(files.end(), matches.begin(), matches.end());
+  }
+  std::set<fs::path> seen;
+  for (const fs::path& file : files) {
+    if (seen.insert(file).second) continue;
+    throw InputError(fmt::format("{} is among the files twice; name it once", file.string()));
+  }
+  return files;
+}
+
+SetFiles::File& SetFiles::add(std::unique_ptr<ArraySource> source) {
+  first_graphs_.push_back(graphs());
+  files_.push_back({std::move(source), graphs(), nodes()});
+  use(std::ssize(files_) - 1);
+  return files_.back();
+}
+
+Index SetFiles::graphs() const {
+  return files_.empty() ? 0 : files_.back().first_graph + files_.back().layout.graphs();
+}
+
+Index SetFiles::nodes() const {
+  if (files_.empty()) return 0;
+  const std::vector<Node>& sizes = files_.back().layout.sizes;
+  return std::accumulate(sizes.begin(), sizes.end(), files_.back().first_node);
+}
+
+Index SetFiles::number_of(Index graph) const {
+  return std::ranges::upper_bound(first_graphs_, graph) - first_graphs_.begin() - 1;
+}
+
+void SetFiles::use(Index number) const {
+  std::unique_lock lock(mutex_);
+  if (std::ranges::find(open_, number) == open_.end()) open_.push_back(number);
+  if (open_.size() <= most_open_files) return;
+  const Index oldest = open_.front();
+  open_.pop_front();
+  lock.unlock();
+  files_[oldest].source->close();
+}
+
+Run SetFiles::next_run(View<const Index> graphs) const {
+  const Index number = number_of(graphs[0]);
+  const Layout& layout = files_[number].layout;
+  Run run{number, layout, graphs[0] - first_graphs_[number], 1};
+  run.nodes = layout.sizes[run.first_graph];
+  for (; run.graphs < graphs.size; ++run.graphs) {
+    const Index next = run.first_graph + run.graphs;
+    if (graphs[run.graphs] != graphs[0] + run.graphs || next == layout.graphs() ||
+        layout.first_row(next) != layout.end_row(next - 1) ||
+        (layout.end_row(next) - run.first_row()) * layout.padded_size > most_slots_per_run) {
+      break;
+    }
+    run.nodes += layout.sizes[next];
+  }
+  return run;
+}
+
+void SetFiles::prepare(Run& run) const {
+  if (files_.size() > most_open_files) use(run.file);
+  const Layout& layout = run.layout;
+  const Index slots = run.rows() * layout.padded_size;
+  if (run.nodes == slots) return;
+
+  const File& file = files_[run.file];
+  std::vector<Index> filled;
+  filled.reserve(run.nodes);
+  if (file.mask != nullptr) {
+    std::vector<double> flags(slots);
+    Run{run.file, layout, run.first_graph, run.graphs, slots}.read(
+        *file.mask, {&file.mask_column, 1}, flags.data());
+    for (Index slot = 0; slot < slots; ++slot) {
+      if (flags[slot] != 0) filled.push_back(slot);
+    }
+    if (std::ssize(filled) != run.nodes) file.mask->fail("it has changed since it was opened");
+  } else {
+    for (Index i = 0; i < run.graphs; ++i) {
+      for (Index node = 0; node < layout.sizes[run.first_graph + i]; ++node)
+        filled.push_back(i * layout.padded_size + node);
+    }
+  }
+  run.slots = std::move(filled);
+}
+
+void SetFiles::finish(const Run& run) const {
+  if (files_.size() <= most_open_files) return;
+  // If another thread has closed the file meanwhile, this one may have opened it again.
+  std::unique_lock lock(mutex_);
+  if (std::ranges::find(open_, run.file) != open_.end()) return;
+  lock.unlock();
+  files_[run.file].source->close();
+}
+
+Index SetFiles::resident_bytes() const {
+  constexpr Index per_graph = 2 * sizeof(Index) + sizeof(Node) + sizeof(int);
+  constexpr Index per_open_file = Index{1} << 20;
+  const std::scoped_lock lock(mutex_);
+  Index bytes = graphs() * per_graph + std::ssize(open_) * per_open_file;
+  for (const File& file : files_) bytes += file.source->resident_bytes();
+  return bytes;
+}
+
+void SetFiles::require_unchanged() const {
+  for (const File& file : files_) file.source->require_unchanged();
+}
+
+}  // namespace edgestep

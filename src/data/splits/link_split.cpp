@@ -1,0 +1,147 @@
+#include "data/splits/link_split.h"
+
+#include <tbb/parallel_sort.h>
+
+#include <algorithm>
+#include <boost/pending/disjoint_sets.hpp>
+#include <cmath>
+#include <numeric>
+
+#include "base/random.h"
+
+namespace edgestep {
+namespace {
+
+/// The position of an edge's opposite in a directed graph, or -1.
+Index find_reverse(const Graph& graph, Edge edge) {
+  if (!graph.directed) return -1;
+  const Edge reverse{edge.target, edge.source};
+  const auto found = std::lower_bound(graph.edges.begin(), graph.edges.end(), reverse);
+  return found != graph.edges.end() && *found == reverse ? found - graph.edges.begin() : -1;
+}
+
+/// The edges outside a random spanning forest, in random order; one of each reciprocal pair.
+std::vector<Index> spare_edges(const Graph& graph, std::uint64_t seed) {
+  std::vector<Index> order;
+  for (Index i = 0; i < std::ssize(graph.edges); ++i) {
+    const Edge edge = graph.edges[i];
+    if (edge.source < edge.target || (edge.source > edge.target && find_reverse(graph, edge) < 0)) {
+      order.push_back(i);
+    }
+  }
+  RandomSequence random({seed, Purpose::holdout});
+  random.shuffle(view_of(order));
+
+  boost::disjoint_sets_with_storage<> components(graph.nodes);  // Kruskal's algorithm
+  std::vector<Index> spare;
+  for (const Index i : order) {
+    const Node a = components.find_set(graph.edges[i].source);
+    const Node b = components.find_set(graph.edges[i].target);
+    if (a == b) {
+      spare.push_back(i);
+    } else {
+      components.link(a, b);
+    }
+  }
+  // The first spare edges are those that closed the earliest cycles, which favours dense places.
+  random.shuffle(view_of(spare));
+  return spare;
+}
+
+/// The pairs from which non-edges are drawn.
+class Candidates {
+ public:
+  Candidates(const Graph& graph, std::vector<Edge> also_edges)
+      : graph_(graph), also_edges_(std::move(also_edges)) {
+    for (Edge& edge : also_edges_) edge = graph.oriented(edge);
+    tbb::parallel_sort(also_edges_);
+    if (graph.sides.empty()) {
+      sources_.resize(graph.nodes);
+      std::iota(sources_.begin(), sources_.end(), 0);
+      targets_ = sources_;
+    } else {
+      sources_ = graph.side(0);
+      targets_ = graph.side(1);
+    }
+  }
+
+  /// Whether drawing `count` at random might mostly hit pairs that cannot be used.
+  bool scarce(Index count) const {
+    const Index taken = std::ssize(graph_.edges) + std::ssize(also_edges_) + graph_.nodes + count;
+    return std::ssize(sources_) * std::ssize(targets_) <= 4 * taken;
+  }
+
+  std::vector<Edge> list_all() const {
+    std::vector<Edge> pairs;
+    for (const Node source : sources_) {
+      for (const Node target : targets_) pairs.push_back(graph_.oriented({source, target}));
+    }
+    return pairs;
+  }
+
+  Edge draw(RandomSequence& random) const {
+    const Node source = sources_[random.below(std::ssize(sources_))];
+    return graph_.oriented({source, targets_[random.below(std::ssize(targets_))]});
+  }
+
+  /// Leaves each usable pair once.
+  void filter(std::vector<Edge>& pairs) const {
+    tbb::parallel_sort(pairs);
+    pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
+    std::erase_if(pairs, [&](Edge pair) {
+      return pair.source == pair.target || graph_.has_edge(pair) ||
+             std::binary_search(also_edges_.begin(), also_edges_.end(), pair);
+    });
+  }
+
+ private:
+  const Graph& graph_;
+  std::vector<Edge> also_edges_;
+  std::vector<Node> sources_;
+  std::vector<Node> targets_;
+};
+
+}  // namespace
+
+LinkSplit hold_out_links(const Graph& graph, double share, std::uint64_t seed) {
+  const Index edges = std::ssize(graph.edges);
+  Index wanted = std::max<Index>(1, std::llround(share * static_cast<double>(edges)));
+  std::vector<bool> held(edges);
+  for (const Index i : spare_edges(graph, seed)) {
+    if (wanted <= 0) break;
+    for (const Index edge : {i, find_reverse(graph, graph.edges[i])}) {
+      if (edge < 0) continue;
+      held[edge] = true;
+      --wanted;
+    }
+  }
+
+  LinkSplit split{{.nodes = graph.nodes, .directed = graph.directed, .sides = graph.sides}};
+  for (Index i = 0; i < edges; ++i) {
+    (held[i] ? split.held_out : split.training.edges).push_back(graph.edges[i]);
+    if (!held[i] && !graph.weights.empty()) split.training.weights.push_back(graph.weights[i]);
+  }
+  return split;
+}
+
+std::vector<Edge> draw_non_edges(const Graph& graph, std::vector<Edge> also_edges, Index count,
+                                 std::uint64_t seed) {
+  const Candidates candidates(graph, std::move(also_edges));
+  RandomSequence random({seed, Purpose::non_edges});
+  std::vector<Edge> pairs;
+  if (candidates.scarce(count)) {
+    pairs = candidates.list_all();
+    candidates.filter(pairs);
+  } else {
+    while (std::ssize(pairs) < count) {
+      // Drawing a tenth too many makes a second round rare.
+      while (std::ssize(pairs) < count + count / 10) pairs.push_back(candidates.draw(random));
+      candidates.filter(pairs);
+    }
+  }
+  random.shuffle(view_of(pairs));
+  pairs.resize(std::min(count, std::ssize(pairs)));
+  return pairs;
+}
+
+}  // namespace edgestep

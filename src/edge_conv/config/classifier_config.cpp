@@ -1,0 +1,277 @@
+#include "edge_conv/config/classifier_config.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <utility>
+
+#include <numeric>
+
+#include "edge_conv/config/graph_set_keys.h"
+#include "edge_conv/config/model_keys.h"
+
+namespace edgestep {
+namespace {
+
+using namespace codec;
+
+Codec<SplitSource> split() {
+  const auto numbers = list_of(non_negative(), "");
+  return {"three shares that sum to 1, or {file: a path}",
+          [=](const Value& value) -> std::optional<SplitSource> {
+            if (value.kind != Value::Kind::list) {
+              const bool wrapped = value.items.size() == 1 && value.items[0].key == "file";
+              const auto file = path().parse(wrapped ? value.items[0] : value);
+              if (!file || numbers.parse(value)) return std::nullopt;
+              return SplitSource{std::nullopt, *file};
+            }
+            const std::vector<double> shares = numbers.parse(value).value_or(std::vector<double>());
+            const double sum = std::accumulate(shares.begin(), shares.end(), 0.0);
+            if (shares.size() != 3 || std::abs(sum - 1) > 1e-6) return std::nullopt;
+            return SplitSource{Shares{shares[0], shares[1], shares[2]}};
+          },
+          [=](const SplitSource& source) {
+            if (source.shares)
+              return numbers.format({source.shares->begin(), source.shares->end()});
+            if (source.file.empty()) return Value();
+            return Value{Value::Kind::map, "", {{Value::Kind::scalar, source.file, {}, "file"}}};
+          }};
+}
+
+Codec<ClassWeights> class_weights() {
+  const auto numbers = list_of(positive(1e6), "");
+  return {"a number above 0 for each class, or balanced",
+          [=](const Value& value) -> std::optional<ClassWeights> {
+            if (value.text == "balanced") return ClassWeights{true};
+            if (const auto given = numbers.parse(value)) return ClassWeights{false, *given};
+            return std::nullopt;
+          },
+          [=](const ClassWeights& weights) {
+            return weights.balanced ? scalar("balanced") : numbers.format(weights.given);
+          }};
+}
+
+void add_augmentation(Schema& schema, Augmentation& augment) {
+  schema.add("train.augment.subset", augment.subset, or_unset(positive(1e9)),
+             "Trains on this many random nodes of each graph or, below 1, on this share.");
+  schema.add("train.augment.rotate", augment.rotate, or_absent(integer(0, 2)),
+             "Turns the coordinates about this axis, by any angle. For a plane, it is 2.");
+  schema.add("train.augment.scale", augment.scale, list_of(positive(1e6), "two numbers above 0"),
+             "Multiplies each coordinate by a factor between these.");
+  schema.add("train.augment.shift", augment.shift, non_negative(),
+             "Moves the graph by up to this along each axis.");
+  schema.add("train.augment.jitter", augment.jitter, non_negative(),
+             "The standard deviation of noise on each point.");
+}
+
+void check_augmentation(const Schema& schema, const Augmentation& augment, Index k) {
+  schema.needs("train.augment", augment.subset > 0 || augment.moves_points(), k > 0, "graph.k");
+  if (augment.subset > 1 && augment.subset != std::floor(augment.subset)) {
+    schema.reject("train.augment.subset", "must be a whole number of nodes, or a share below 1");
+  }
+  if (!augment.scale.empty() &&
+      (augment.scale.size() != 2 || augment.scale[0] > augment.scale[1])) {
+    schema.reject("train.augment.scale",
+                  "must be the least factor and the greatest, as [0.8, 1.25]");
+  }
+}
+
+void add_training(Schema& schema, ClassifierTraining& training) {
+  using Kind = Schedule::Kind;
+  schema.add("train.epochs", training.epochs, integer(0), "0 only evaluates and writes the model.");
+  schema.add("train.batch_size", training.batch_size, integer(1),
+             "Graphs per update. Only with batch norm does it set the memory.");
+  schema.add("train.optimiser", training.optimiser.kind,
+             choice<OptimiserKind>({{"adam", OptimiserKind::adam},
+                                    {"adamw", OptimiserKind::adamw},
+                                    {"sgd", OptimiserKind::sgd}}),
+             "As PyTorch defines them.");
+  schema.add("train.learning_rate", training.learning_rate, positive(1e6), "In the first epoch.");
+  schema.add("train.weight_decay", training.optimiser.weight_decay, non_negative(),
+             "Decoupled for adamw; otherwise added to the gradient.");
+  schema.add("train.momentum", training.optimiser.momentum, fraction(), "Of sgd.");
+  schema.add(
+      "train.schedule", training.schedule.kind,
+      choice<Kind>({{"constant", Kind::constant}, {"step", Kind::step}, {"cosine", Kind::cosine}}),
+      "How the rate changes between epochs. cosine falls towards 0.");
+  schema.add("train.step_epochs", training.schedule.step_epochs, integer(1),
+             "The step schedule changes the rate this often,");
+  schema.add("train.step_factor", training.schedule.step_factor, positive(1), "by this factor.");
+  schema.add("train.class_weights", training.class_weights, class_weights(),
+             "Of the loss. balanced is inverse to the classes' sizes in the training set.");
+  schema.add("train.label_smoothing", training.label_smoothing, fraction(),
+             "The share of each training target that is spread over all classes.");
+  add_augmentation(schema, training.augmentation);
+  schema.add("train.patience", training.patience, or_unset(integer(1)),
+             "Stops after this many epochs without a lower validation loss.");
+  schema.add("train.seed", training.seed, seed(),
+             "Decides the first weights, the order of the graphs, dropout and augmentation.");
+}
+
+void add_resources(Schema& schema, RunConfig& run) {
+  add_resources(schema, run,
+                "Makes micro-batches small enough for the job to fit in this much of its device.");
+}
+
+/// `knn` takes a file that was written for `train`, and needs less of it.
+Schema training_schema(ClassifierConfig& config, Command command) {
+  Schema schema;
+  add_format_version(schema);
+  schema.add("data.files", config.data.files, list_of(path(), "a list of paths or patterns"),
+             "HDF5 or npz files, all of one layout.");
+  schema.add("data.tu", config.data.tu, path(),
+             "A folder in the TU text format, in place of files.");
+  add_input_mapping(schema, config.data);
+  schema.add("data.check", config.check,
+             choice<DataCheck>({{"auto", DataCheck::automatic},
+                                {"first", DataCheck::first},
+                                {"as_read", DataCheck::as_read}}),
+             "Whether every graph is read once before training, or checked as it is read. With "
+             "auto, a set of up to 128 MiB is checked first.");
+  schema.add("data.standardise", config.standardise, flag(),
+             "Gives each feature mean 0 and deviation 1 over the training set's nodes.");
+  schema.add(
+      "data.split", config.split, split(),
+      "Training, validation and test: [0.7, 0.1, 0.2] if left out, or [1, 0, 0] with folds.");
+  schema.add("data.split_seed", config.split_seed, seed(), "Decides the split and the folds.");
+  add_wiring(schema, config.data);
+  add_model_kind(schema, ModelKind::edge_conv).required = command == Command::train;
+  add_architecture(schema, config.model);
+  schema.add("model.weights", config.weights, path(),
+             "The first weights: npz or safetensors under PyTorch's names, or a model.h5.");
+  add_training(schema, config.training);
+  schema.add("evaluate.folds", config.folds, or_unset(integer(2)),
+             "Cross-validates in this many stratified folds.");
+  schema.add("evaluate.refit", config.refit, flag(),
+             "After the folds, trains the saved model on all the graphs. Otherwise the last fold's "
+             "is saved.");
+  add_run_folder(schema, config.run).required = command == Command::train;
+  add_resources(schema, config.run);
+  add_checkpoints(schema, config.run);
+  return schema;
+}
+
+Schema mapping_schema(ClassifierConfig& config) {
+  Schema schema;
+  add_input_mapping(schema, config.data);
+  add_wiring(schema, config.data);
+  return schema;
+}
+
+Schema model_schema(ClassifierConfig& config) {
+  Schema schema = mapping_schema(config);
+  add_model_kind(schema, ModelKind::edge_conv);
+  add_architecture(schema, config.model);
+  return schema;
+}
+
+Schema classify_schema(ClassifierConfig& config) {
+  Schema schema = mapping_schema(config);
+  add_resources(schema, config.run);
+  return schema;
+}
+
+void check_data(const Schema& schema, const GraphSetSource& data, Command command) {
+  if (data.files.empty() == data.tu.empty()) {
+    schema.reject("data.files", data.tu.empty()
+                                    ? "is missing; name the files, or a folder in data.tu"
+                                    : "cannot be used with data.tu; keep one");
+  }
+  check_input_mapping(schema, data);
+  if (command == Command::knn && data.k == 0)
+    schema.reject("graph.k", "is missing; knn needs the number of neighbours");
+  if (!data.tu.empty()) return;
+  if (data.features.empty())
+    schema.reject("data.features", "is missing; list the datasets that describe the nodes");
+  if (command == Command::train && !data.labels.values.given() && !data.labels.per_file) {
+    schema.reject("data.labels", "needs a dataset, or per_file: true");
+  }
+}
+
+/// A key that would have no effect is a mistake, unless it has its default, as in a run's record.
+void check_unused(const Schema& schema, const ClassifierConfig& config) {
+  const ClassifierConfig defaults;
+  const Schedule& schedule = config.training.schedule;
+  const bool steps = schedule.kind == Schedule::Kind::step;
+  schema.needs("train.momentum", config.training.optimiser.momentum != 0,
+               config.training.optimiser.kind == OptimiserKind::sgd, "train.optimiser: sgd");
+  schema.needs("train.step_epochs", schedule.step_epochs != defaults.training.schedule.step_epochs,
+               steps, "train.schedule: step");
+  schema.needs("train.step_factor", schedule.step_factor != defaults.training.schedule.step_factor,
+               steps, "train.schedule: step");
+  schema.needs("evaluate.refit", !config.refit, config.folds > 0, "evaluate.folds");
+}
+
+}  // namespace
+
+ClassifierConfig read_classifier_config(Command command, const Value& document,
+                                        const std::vector<Value>& assignments) {
+  ClassifierConfig config;
+  Schema schema = training_schema(config, command);
+  schema.read(document, assignments);
+  GraphSetSource& data = config.data;
+  if (command == Command::knn && data.features.empty() && data.coordinates.array) {
+    data.features = {*std::exchange(data.coordinates.array, std::nullopt)};
+  }
+  check_data(schema, data, command);
+  check_architecture(schema, config.model, data.k);
+  check_augmentation(schema, config.training.augmentation, data.k);
+  if (config.model.head.batch_norm && config.training.batch_size == 1) {
+    schema.reject("train.batch_size",
+                  "must be at least 2, for model.head.batch_norm to have statistics");
+  }
+  check_unused(schema, config);
+
+  std::optional<Shares>& shares = config.split.shares;
+  if (!shares && config.split.file.empty())
+    shares = config.folds > 0 ? Shares{1, 0, 0} : Shares{0.7, 0.1, 0.2};
+  if (shares && config.folds > 0 && shares->back() > 0) {
+    schema.reject("data.split",
+                  "must give the test set 0, since evaluate.folds makes the test sets");
+  }
+  return config;
+}
+
+std::string to_yaml(ClassifierConfig config) {
+  return to_yaml(training_schema(config, Command::train).write()) + '\n';
+}
+
+std::string model_settings_to_yaml(ClassifierConfig config) {
+  return to_yaml(model_schema(config).write()) + '\n';
+}
+
+ClassifierConfig read_model_settings(const Value& document) {
+  ClassifierConfig config;
+  Schema schema = model_schema(config);
+  schema.read(document, {});
+  check_architecture(schema, config.model, config.data.k);
+  return config;
+}
+
+ClassifierConfig adapt_model_settings(ClassifierConfig model,
+                                      const std::vector<Value>& assignments) {
+  // A layout that is named replaces the model's, whichever kind that was.
+  for (const char* key : {"data.offsets", "data.graph_ids", "data.counts", "data.mask"}) {
+    const auto names_key = [&](const Value& given) { return given.key == key; };
+    if (std::none_of(assignments.begin(), assignments.end(), names_key)) continue;
+    model.data.offsets = model.data.counts = "";
+    model.data.graph_ids = model.data.mask = {};
+  }
+  ClassifierConfig config{.model = model.model};
+  Schema schema = classify_schema(config);
+  schema.read(parse_yaml(to_yaml(mapping_schema(model).write()), "the model's settings"),
+              assignments);
+  check_input_mapping(schema, config.data);
+  if (config.model.dynamic && config.data.k == 0) {
+    schema.reject("graph.k", "is missing, but this model finds its own neighbours");
+  }
+  return config;
+}
+
+std::vector<KeyReference> classifier_keys(Command command) {
+  ClassifierConfig defaults;
+  return (command == Command::classify ? classify_schema(defaults)
+                                       : training_schema(defaults, command))
+      .reference();
+}
+
+}  // namespace edgestep

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "data/graph_sets/stored/source.h"
+#include "edge_conv/train/classifier_trainer.h"
+#include "run/config/run_config.h"
+
+namespace edgestep {
+
+/// One or the other. With neither, the default depends on whether there are folds.
+struct SplitSource {
+  std::optional<Shares> shares;
+  std::filesystem::path file;
+};
+
+/// When the graphs' values are checked: all before training, or each as it is read.
+enum class DataCheck { automatic, first, as_read };
+
+struct ClassifierConfig {
+  GraphSetSource data;
+  DataCheck check = DataCheck::automatic;
+  bool standardise = false;
+  SplitSource split;
+  std::uint64_t split_seed = 0;
+  EdgeConvSettings model;
+  std::filesystem::path weights;
+  ClassifierTraining training;
+  Index folds = 0;  ///< 0 for no cross-validation
+  bool refit = true;
+  RunConfig run;
+};
+
+/// For `train` and `knn`. Checks the whole configuration, without opening any file that it names.
+ClassifierConfig read_classifier_config(Command command, const Value& document,
+                                        const std::vector<Value>& assignments);
+
+/// Every setting, as a file for `edgestep train`.
+std::string to_yaml(ClassifierConfig config);
+
+/// The settings that a model keeps: its input mapping and its architecture.
+std::string model_settings_to_yaml(ClassifierConfig config);
+ClassifierConfig read_model_settings(const Value& document);
+
+/// For `classify`: a model's settings, changed by the assignments.
+ClassifierConfig adapt_model_settings(ClassifierConfig model,
+                                      const std::vector<Value>& assignments);
+
+std::vector<KeyReference> classifier_keys(Command command);
+
+}  // namespace edgestep

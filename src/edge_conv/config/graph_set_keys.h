@@ -1,0 +1,19 @@
+// The keys that say how a file's arrays make graphs.
+#pragma once
+
+#include "data/graph_sets/stored/source.h"
+#include "run/config/schema.h"
+
+namespace edgestep {
+
+Codec<ColumnChoice> column_choice();
+void add_neighbour_count(Schema& schema, Index& k, bool& with_self);
+
+/// All but the files themselves.
+void add_input_mapping(Schema& schema, GraphSetSource& source);
+void add_wiring(Schema& schema, GraphSetSource& source);
+
+/// Throws InputError for keys that contradict one another.
+void check_input_mapping(const Schema& schema, const GraphSetSource& source);
+
+}  // namespace edgestep

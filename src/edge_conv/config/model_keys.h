@@ -1,0 +1,14 @@
+// The keys of a classifier's architecture.
+#pragma once
+
+#include "edge_conv/network/architecture.h"
+#include "run/config/schema.h"
+
+namespace edgestep {
+
+void add_architecture(Schema& schema, EdgeConvSettings& model);
+
+/// Throws InputError for keys that contradict one another, or would have no effect.
+void check_architecture(const Schema& schema, const EdgeConvSettings& model, Index k);
+
+}  // namespace edgestep

@@ -1,0 +1,69 @@
+#include "edge_conv/files/model_file.h"
+
+#include <fmt/format.h>
+
+#include "edge_conv/tasks/label_column.h"
+#include "edgestep/error.h"
+#include "formats/hdf5/own_file.h"
+#include "formats/output_file.h"
+
+namespace edgestep {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* model_format = "edgestep model";
+constexpr Index model_version = 1;
+
+std::vector<double> read_per_feature(const Hdf5File& file, const std::string& name,
+                                     Index features) {
+  const Hdf5Dataset dataset(file, name);
+  if (dataset.whole().size() != features)
+    dataset.fail("damaged: it must have a number for each feature");
+  return dataset.read<double>(dataset.whole());
+}
+
+}  // namespace
+
+void write_model(const fs::path& file, const StoredModel& model, const LookUpTables& tables) {
+  write_output(file, [&](const fs::path& temporary) {
+    Hdf5Writer writer(temporary, model_format, model_version);
+    writer.set_attribute("features", model.features);
+    if (model.closing_offset) writer.set_attribute("closing_offset", *model.closing_offset ? 1 : 0);
+    writer.write("settings", std::vector{model.settings.c_str()});
+    write_classes(writer, model.classes);
+    for (const auto& [name, tensor] : model.weights)
+      writer.write("weights/" + name, tensor.values, tensor.shape);
+    for (const auto& [name, table] : tables) writer.write(name, table->values, table->shape);
+    if (!model.standardisation.mean.empty()) {
+      writer.write("standardisation/mean", model.standardisation.mean);
+      writer.write("standardisation/deviation", model.standardisation.deviation);
+    }
+    writer.close();
+  });
+}
+
+StoredModel read_model(const fs::path& path) {
+  const Hdf5File file =
+      open_own_file(path, "model", model_version, "pass the model.h5 of a run folder");
+  const Hdf5Dataset settings(file, "settings");
+  if (settings.whole().size() != 1) settings.fail("damaged: it must be one text");
+  const Hdf5Dataset classes(file, "classes");
+  StoredModel model{settings.read_text(settings.whole()).front(),
+                    read_integer_attribute(file, "features").value_or(0),
+                    {classes.read_text(classes.whole()), !classes.holds_text()}};
+  for (const std::string& name : file.list("weights")) {
+    const Hdf5Dataset tensor(file, "weights/" + name);
+    model.weights[name] = {{tensor.shape().begin(), tensor.shape().end()},
+                           tensor.read<float>(tensor.whole())};
+  }
+  if (!file.list("standardisation").empty()) {
+    model.standardisation = {read_per_feature(file, "standardisation/mean", model.features),
+                             read_per_feature(file, "standardisation/deviation", model.features)};
+  }
+  if (const auto closed = read_integer_attribute(file, "closing_offset"))
+    model.closing_offset = *closed != 0;
+  return model;
+}
+
+}  // namespace edgestep

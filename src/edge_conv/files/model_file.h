@@ -1,0 +1,30 @@
+// model.h5: all that `classify` needs, so that the file can be moved alone.
+#pragma once
+
+#include <filesystem>
+
+#include "data/graph_sets/classes.h"
+#include "data/graph_sets/standardisation.h"
+#include "edge_conv/network/parameters.h"
+#include "formats/arrays/array.h"
+
+namespace edgestep {
+
+struct StoredModel {
+  std::string settings;  ///< the input mapping and the architecture, as YAML
+  Index features = 0;
+  Classes classes;
+  Weights weights;
+  Standardisation standardisation;
+  std::optional<bool> closing_offset;  ///< of the files that it was trained on
+};
+
+/// Look-up tables, by the name of their dataset in the model's file.
+using LookUpTables = std::map<std::string, const NumberTable*>;
+
+void write_model(const std::filesystem::path& file, const StoredModel& model,
+                 const LookUpTables& tables);
+/// Throws InputError unless the file is a model of a version that this release knows.
+StoredModel read_model(const std::filesystem::path& path);
+
+}  // namespace edgestep

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+
+#include "data/graph_sets/classes.h"
+#include "edge_conv/tasks/classification.h"
+#include "run/report/profile.h"
+#include "run/training/epoch.h"
+
+namespace edgestep {
+
+/// One training of a classifier.
+struct TrainingRecord {
+  std::vector<Epoch> history;
+  Index kept_epoch = 0;
+  std::map<std::string, Index> set_sizes;
+  std::optional<double> test_accuracy;
+
+  /// Of a fold that has been tested. The sets' sizes are not stored.
+  void transfer(Archive& archive, const std::string& group);
+};
+
+/// What a run of EdgeConv measured.
+struct ClassifierReport {
+  std::string device;
+  Classes classes;
+  TrainingRecord saved;  ///< of the model in model.h5
+  std::vector<TrainingRecord> folds;
+  std::optional<ClassificationMetrics> test;  ///< with folds, of all their test sets together
+
+  /// The figures of quality, under their names in metrics.json.
+  std::map<std::string, double> metrics() const;
+  std::string to_json(const RunTimes& times) const;
+  std::string to_text() const;
+  /// What only report.html shows, as JSON.
+  std::string figures() const;
+};
+
+/// The accuracy, and a table with a row for each class.
+std::string describe(const ClassificationMetrics& metrics, const Classes& classes);
+
+}  // namespace edgestep

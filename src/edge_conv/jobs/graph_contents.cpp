@@ -1,0 +1,245 @@
+#include "edge_conv/jobs/graph_contents.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/fingerprint.h"
+#include "base/text.h"
+#include "data/graph_sets/shuffle.h"
+#include "runtime/log.h"
+
+namespace edgestep {
+namespace {
+
+constexpr Index most_bytes_checked_first = Index{128} << 20;
+constexpr Index most_sampled_graphs = 8;
+
+/// One graph's features or coordinates, in `room`.
+Matrix<float> assemble(const InputMapping& mapping, const GraphBatch& batch, Index place,
+                       RowRange columns, std::vector<float>& room) {
+  const RowRange nodes = batch.nodes_of(place);
+  room.resize(nodes.count * columns.count);
+  const Matrix<float> out = as_matrix(view_of(room), nodes.count, columns.count);
+  mapping.assembly(batch).fill(place, nodes.first, columns.first, out);
+  return out;
+}
+
+/// How many of the graphs end as padding would.
+Index count_zero_ended(const InputMapping& mapping, const GraphBatch& batch) {
+  const Assembly assembly = mapping.assembly(batch);
+  Index count = 0;
+  for (Index place = 0; place < batch.size(); ++place) {
+    const RowRange nodes = batch.nodes_of(place);
+    const auto is_zero = [&](const InputColumn& column) {
+      return assembly.value(column, place, nodes[nodes.count - 1]) == 0;
+    };
+    const View<const InputColumn> features = assembly.columns.part(0, mapping.feature_count);
+    count += nodes.count > 0 && std::all_of(features.begin(), features.end(), is_zero) ? 1 : 0;
+  }
+  return count;
+}
+
+void add_as_first_release(Fingerprint& fingerprint, const InputMapping& mapping,
+                          const GraphBatch& batch) {
+  std::vector<float> room;
+  for (Index place = 0; place < batch.size(); ++place) {
+    for (const RowRange columns : {RowRange{0, mapping.feature_count},
+                                   RowRange{mapping.feature_count, mapping.coordinate_count()}}) {
+      assemble(mapping, batch, place, columns, room);
+      fingerprint.add(room);
+    }
+    const RowRange nodes = batch.nodes_of(place);
+    std::vector<Index> offsets{0};
+    std::vector<Node> sources;
+    for (Index i = 0; i < nodes.count && mapping.coordinate_count() == 0; ++i) {
+      for (Index edge = batch.edge_offsets[nodes[i]]; edge < batch.edge_offsets[nodes[i + 1]];
+           ++edge)
+        sources.push_back(static_cast<Node>(batch.sources[edge] - nodes.first));
+      offsets.push_back(std::ssize(sources));
+    }
+    fingerprint.add(offsets).add(sources);
+  }
+}
+
+/// The features' moments over each of a run's training sets.
+class TrainingMoments {
+ public:
+  TrainingMoments(const LabelledGraphs& data, Index folds) : mapping_(data.set().mapping()) {
+    for (int fold = 0; fold <= folds; ++fold) {
+      std::vector<bool>& members = members_.emplace_back(data.set().size());
+      for (const Index graph : (fold < folds ? data.split(fold) : data.split()).train)
+        members[graph] = true;
+    }
+  }
+
+  /// Any thread may call it.
+  std::vector<FeatureMoments> of(const GraphBatch& batch) const {
+    std::vector<FeatureMoments> moments(members_.size());
+    std::vector<float> room;
+    FeatureMoments one;
+    for (Index place = 0; place < batch.size(); ++place) {
+      const auto has = [&](const std::vector<bool>& members) {
+        return members[batch.graphs[place]];
+      };
+      if (std::ranges::none_of(members_, has)) continue;
+      one.measure(assemble(mapping_, batch, place, {0, mapping_.feature_count}, room));
+      for (std::size_t i = 0; i < moments.size(); ++i) {
+        if (has(members_[i])) moments[i].add(one);
+      }
+    }
+    return moments;
+  }
+
+ private:
+  const InputMapping& mapping_;
+  std::vector<std::vector<bool>> members_;
+};
+
+}  // namespace
+
+GraphContents::GraphContents(const ClassifierConfig& config, const LabelledGraphs& data,
+                             GraphScan scan)
+    : config_(config),
+      data_(data),
+      scan_(std::move(scan)),
+      checksums_(data.set()),
+      standardisations_(config.folds + 1) {}
+
+DataCheck GraphContents::resolve(DataCheck check, const LabelledGraphs& data) {
+  if (check != DataCheck::automatic) return check;
+  const StoredGraphs& set = data.set();
+  const Index node_bytes = set.mapping().node_bytes();
+  Index bytes = 0;
+  for (const Index graph : data.used())
+    bytes += set.nodes(graph) * node_bytes + set.edges(graph) * Index{sizeof(Edge)};
+  return bytes <= most_bytes_checked_first ? DataCheck::first : DataCheck::as_read;
+}
+
+std::map<std::string, Index> GraphContents::fingerprints() {
+  const StoredGraphs& set = data_.set();
+  const View<const Index> used = data_.used();
+  std::vector<Index> sizes;
+  for (const Index graph : used) sizes.push_back(set.edges(graph) << 32 | set.nodes(graph));
+
+  // A few graphs' values tell most other data at once. The checksums tell the rest, later.
+  sample_size_ = std::min(used.size, most_sampled_graphs);
+  std::vector<std::uint32_t> sums;
+  GraphBatch batch;
+  for (Index i = 0; i < sample_size_; ++i) {
+    set.read(used.part(i * used.size / sample_size_, 1), batch);
+    sums.push_back(set.mapping().checksum(batch, 0));
+    zero_ended_in_sample_ += count_zero_ended(set.mapping(), batch);
+  }
+  Fingerprint graphs;
+  graphs.add(sizes).add(sums);
+  for (const Feature& feature : set.features()) graphs.add(feature.table());
+
+  // The chunks decide the shuffle.
+  return {{"graphs (sample)", graphs.value()},
+          {"files' chunks", set.storage().chunk_nodes},
+          {"files' chunks (shuffle)", Shuffle(set).fingerprint()}};
+}
+
+Checkpoints::CostlyFingerprints GraphContents::costly_fingerprints() {
+  return {{"graphs", [this] { return survey(true); }},
+          {all_graphs, [this] {
+             read_the_rest();
+             return checksums_.fingerprint(data_.used());
+           }}};
+}
+
+void GraphContents::warn_of_padding(Index zero_ended, std::string_view among) const {
+  const GraphSetSource& data = config_.data;
+  if (zero_ended == 0 || !data_.set().is_padded() || !data.counts.empty() || data.mask.given())
+    return;
+  warn(
+      "rows of zeros end {}{}, and count as nodes; if they are padding, set data.counts or "
+      "data.mask",
+      count_of(zero_ended, "graph"), among);
+}
+
+Index GraphContents::survey(bool as_first_release) {
+  struct Findings {
+    std::vector<std::uint32_t> checksums;
+    std::vector<FeatureMoments> moments;
+    Index zero_ended = 0;
+  };
+  const InputMapping& mapping = data_.set().mapping();
+  std::optional<TrainingMoments> trainings;
+  if (config_.standardise) trainings.emplace(data_, config_.folds);
+  std::vector<Findings> slots(scan_.slots());
+  const auto prepare = [&](Index slot, const GraphBatch& batch) {
+    checksums_.compute(batch, slots[slot].checksums);
+    slots[slot].zero_ended = count_zero_ended(mapping, batch);
+    if (trainings) slots[slot].moments = trainings->of(batch);
+  };
+
+  std::vector<FeatureMoments> moments(standardisations_.size());
+  Index zero_ended = 0;
+  Fingerprint released;
+  scan_.run(trainings ? "standardising" : "checking the data", data_.used(), prepare,
+            [&](Index slot, const GraphBatch& batch) {
+              const Findings& found = slots[slot];
+              checksums_.confirm(batch.graphs, found.checksums);
+              zero_ended += found.zero_ended;
+              for (std::size_t i = 0; i < found.moments.size(); ++i)
+                moments[i].add(found.moments[i]);
+              if (as_first_release) add_as_first_release(released, mapping, batch);
+            });
+  std::ranges::transform(moments, standardisations_.begin(), &FeatureMoments::standardisation);
+  warn_of_padding(zero_ended, "");
+  has_read_all_ = true;
+  return released.value();
+}
+
+Standardisation GraphContents::standardise_alone() const {
+  const Split split = data_.split();
+  const TrainingMoments training(data_, 0);
+  std::vector<FeatureMoments> slots(scan_.slots());
+  FeatureMoments moments;
+  scan_.run(
+      "standardising", view_of(split.train),
+      [&](Index slot, const GraphBatch& batch) { slots[slot] = training.of(batch).front(); },
+      [&](Index slot, const GraphBatch&) { moments.add(slots[slot]); });
+  return moments.standardisation();
+}
+
+void GraphContents::read_all() {
+  if (!has_read_all_) survey(false);
+}
+
+void GraphContents::start(Archive* saved) {
+  if (saved != nullptr) return transfer(*saved);
+  if (config_.standardise || config_.check == DataCheck::first) return read_all();
+  if (!has_read_all_)
+    warn_of_padding(zero_ended_in_sample_, fmt::format(" of {} that were sampled", sample_size_));
+}
+
+void GraphContents::read_the_rest() {
+  checksums_.pool(world());
+  const std::vector<Index> rest = checksums_.unconfirmed(data_.used());
+  std::vector<std::vector<std::uint32_t>> sums(scan_.slots());
+  scan_.run(
+      "checking the data", view_of(rest),
+      [&](Index slot, const GraphBatch& batch) { checksums_.compute(batch, sums[slot]); },
+      [&](Index slot, const GraphBatch& batch) { checksums_.confirm(batch.graphs, sums[slot]); });
+}
+
+void GraphContents::transfer(Archive& archive) {
+  if (!archive.is_reading()) data_.set().require_unchanged();
+  checksums_.transfer(archive, world());
+  // The first release kept none, but checking its fingerprint has computed them.
+  if (!config_.standardise || !archive.has("standardisation/0/mean")) return;
+  for (std::size_t i = 0; i < standardisations_.size(); ++i) {
+    Standardisation& one = standardisations_[i];
+    archive.transfer(fmt::format("standardisation/{}/mean", i), one.mean);
+    archive.transfer(fmt::format("standardisation/{}/deviation", i), one.deviation);
+    if (one.mean.size() == one.deviation.size() &&
+        (one.mean.empty() || std::ssize(one.mean) == data_.set().feature_count()))
+      continue;
+    throw InputError("the checkpoint is damaged: its standardisation does not fit the features");
+  }
+}
+
+}  // namespace edgestep

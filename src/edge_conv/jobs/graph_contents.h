@@ -1,0 +1,58 @@
+#pragma once
+
+#include "edge_conv/jobs/graph_scan.h"
+#include "edge_conv/jobs/labelled_graphs.h"
+#include "run/checkpoints/checkpoints.h"
+
+namespace edgestep {
+
+/// What a training knows of its graphs' values: that they are sound, that they are the same as
+/// before a resume, and their standardisation. All that takes at most one pass before training.
+class GraphContents {
+ public:
+  /// The name of the fingerprint of all the checksums, which a finished run records.
+  static constexpr const char* all_graphs = "graphs (all)";
+
+  GraphContents(const ClassifierConfig& config, const LabelledGraphs& data, GraphScan scan);
+
+  /// What `auto` comes to for this data.
+  static DataCheck resolve(DataCheck check, const LabelledGraphs& data);
+
+  /// Those that cost no pass over the nodes.
+  std::map<std::string, Index> fingerprints();
+  /// Those that do: the first release's, and that of a finished run.
+  Checkpoints::CostlyFingerprints costly_fingerprints();
+
+  /// Reads every graph that will be used, unless it has done so already.
+  void read_all();
+  /// Call before the first step. `saved` is null unless the run resumes.
+  void start(Archive* saved);
+  void transfer(Archive& archive);
+
+  /// Of the plain training set, for a trial that must read no test graph. It needs no start().
+  Standardisation standardise_alone() const;
+
+  Checksums& checksums() { return checksums_; }
+  /// Of a fold's training set, or of the plain one. Call after start().
+  const Standardisation& standardisation(std::optional<int> fold = std::nullopt) const {
+    return standardisations_[fold.value_or(config_.folds)];
+  }
+
+ private:
+  /// Also returns the fingerprint that the first release had for the graphs, if asked.
+  Index survey(bool as_first_release);
+  /// Reads the graphs that the run has not read since it started or resumed.
+  void read_the_rest();
+  void warn_of_padding(Index zero_ended, std::string_view among) const;
+
+  const ClassifierConfig& config_;
+  const LabelledGraphs& data_;
+  GraphScan scan_;
+  Checksums checksums_;
+  std::vector<Standardisation> standardisations_;  ///< of each fold, and then the plain one
+  bool has_read_all_ = false;
+  Index zero_ended_in_sample_ = 0;
+  Index sample_size_ = 0;
+};
+
+}  // namespace edgestep

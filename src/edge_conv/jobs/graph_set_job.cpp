@@ -1,0 +1,168 @@
+#include "edge_conv/jobs/graph_set_job.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <iostream>
+#include <numeric>
+#include <utility>
+
+#include "base/text.h"
+#include "formats/output_file.h"
+#include "runtime/log.h"
+
+namespace edgestep {
+namespace {
+
+/// The change that would feed the device faster.
+std::string feeding_advice(const GraphSet& set, const MicroBatchPlan& plan, Index threads) {
+  const GraphSet::Storage storage = set.storage();
+  if (plan.is_short_of_cache || (threads > 1 && plan.batching.readers < threads))
+    return "reading ahead is short of memory, so raise run.memory_limit or free some of the host's";
+  if (storage.is_serial) {
+    return "HDF5 decodes these datasets on one thread, so store them as plain arrays, contiguous "
+           "or with gzip";
+  }
+  if (threads < own_cores()) return fmt::format("raise run.threads, up to {}", own_cores());
+  if (storage.chunk_nodes > 1)
+    return "give the job more cores, or store the files without compression";
+  return "give the job more cores, or put the files on a faster disk";
+}
+
+}  // namespace
+
+void check_not_an_input(const ClassifierConfig& config, const std::filesystem::path& output) {
+  const GraphSetSource& data = config.data;
+  for (const auto& file : data.files) check_distinct(file, output);
+  for (const FeatureSource& feature : data.features) check_distinct(feature.file, output);
+  if (data.coordinates.array) check_distinct(data.coordinates.array->file, output);
+  check_distinct(config.split.file, output);
+  check_distinct(config.weights, output);
+}
+
+std::vector<Index> all_graphs(const GraphSet& set) {
+  std::vector<Index> graphs(set.size());
+  std::iota(graphs.begin(), graphs.end(), 0);
+  return graphs;
+}
+
+Wiring wiring_of(const StoredGraphs& set) {
+  return {set.resolved().k, set.coordinate_count(), set.resolved().with_self};
+}
+
+std::string describe(const StoredGraphs& set) {
+  const Index k = set.resolved().k;
+  Index smallest = set.nodes(0);
+  Index largest = 0;
+  Index edges = 0;
+  Index empty = 0;
+  Index small = 0;
+  for (Index graph = 0; graph < set.size(); ++graph) {
+    const Index nodes = set.nodes(graph);
+    smallest = std::min(smallest, nodes);
+    largest = std::max(largest, nodes);
+    edges += set.edges(graph);
+    empty += nodes == 0 ? 1 : 0;
+    small += nodes > 0 && wiring_of(set).degree(nodes) < k ? 1 : 0;
+  }
+  std::string text = fmt::format("data: {}, {} ({} to {} each), {}", count_of(set.size(), "graph"),
+                                 count_of(set.node_count(), "node"), smallest, largest,
+                                 count_of(set.feature_count(), "feature"));
+  if (empty > 0) text += fmt::format("; {}", count_of(empty, "empty graph"));
+  if (k == 0)
+    return fmt::format("{}\nedges: {} from the files\n", text, count_of(edges, "directed edge"));
+  text += fmt::format("\nedges: {} in {}", count_of(k, "nearest neighbour"),
+                      count_of(set.coordinate_count(), "coordinate"));
+  if (set.resolved().with_self) text += ", self included";
+  if (small > 0) text += fmt::format("; fewer in {} of too few nodes", count_of(small, "graph"));
+  return text + '\n';
+}
+
+double estimate_seconds(const StoredGraphs& set, const EdgeConvSettings& model, double passes) {
+  constexpr double products_per_second = 3e10;  // As in docs/performance.md.
+  const Wiring wiring = wiring_of(set);
+  Index per_node = 0;
+  Index inputs = set.feature_count();
+  for (const EdgeNetwork& network : model.layers) {
+    Index rows = 2;
+    for (const Index width : network.widths) {
+      per_node +=
+          std::exchange(rows, std::max<Index>(4, wiring.k)) * std::exchange(inputs, width) * width;
+    }
+  }
+  for (const Index width : model.node_widths) per_node += std::exchange(inputs, width) * width;
+  const double search =
+      wiring.estimate_seconds(set.node_count() / set.size()) * static_cast<double>(set.size());
+  return passes * (search + static_cast<double>(set.node_count()) * static_cast<double>(per_node) /
+                                products_per_second);
+}
+
+MicroBatchPlan::MicroBatchPlan(Backend& backend, RunConfig& run, const MicroBatchRequest& request) {
+  MicroBatchRequest whole = request;
+  whole.reserve = [&](MemoryPlan& plan, const MicroBatching& tried) {
+    plan.count_on_host(request.set.resident_bytes());
+    request.reserve(plan, tried);
+  };
+  const auto choose = [&] {
+    batching = choose_micro_batching(backend, whole);
+    whole.reserve(memory = {}, batching);
+  };
+  choose();
+  if (const Index available = backend.available_bytes();
+      !run.memory_limit && backend.footprint(memory) > available) {
+    // A coarse figure is likelier to come out the same when the run is resumed.
+    run.memory_limit = whole.memory_limit =
+        std::max(Index{1} << 20, static_cast<Index>(std::bit_floor<std::size_t>(available)));
+    note("{} has only {}, so run.memory_limit is {}", backend.name(), format_bytes(available),
+         format_bytes(*run.memory_limit));
+    choose();
+  }
+  require_room(memory, run, backend,
+               backend.is_host() ? "lower run.threads"
+                                 : "lower run.memory_limit, for smaller micro-batches");
+  is_short_of_cache = batching.cache_bytes < request.shuffle_cache_bytes;
+  if (is_short_of_cache && request.set.storage().chunk_nodes > 1) {
+    warn(
+        "the files' compressed chunks need a cache of {}, but there is room for {}, so each is "
+        "decoded many times an epoch; raise run.memory_limit, or store smaller chunks",
+        format_bytes(request.shuffle_cache_bytes), format_bytes(batching.cache_bytes));
+  }
+}
+
+void MicroBatchPlan::prepare_reading(const StoredGraphs& set, const RunConfig& run,
+                                     Machine& machine) const {
+  set.cache().reserve(set.cache().capacity() + batching.cache_bytes);
+  machine.advise_on_feeding(feeding_advice(set, *this, run.threads.value_or(1)));
+}
+
+std::string MicroBatchPlan::describe(const Backend& backend) const {
+  if (batching.whole_batches) {
+    return fmt::format("batches: whole, for batch norm, of up to {}\n{}\n",
+                       count_of(batching.capacity.nodes, "node"),
+                       edgestep::describe(memory, backend));
+  }
+  return fmt::format("micro-batches: up to {}, {} at once\n{}\n",
+                     count_of(batching.capacity.nodes, "node"), batching.lanes,
+                     edgestep::describe(memory, backend));
+}
+
+PassProgress::PassProgress(std::string activity, Index graphs)
+    : activity_(std::move(activity)),
+      progress_(std::cerr, errors_go_to_terminal(), 1, graphs, "graph") {}
+
+std::optional<ClassificationMetrics> measure(View<const Index> graphs,
+                                             Matrix<const float> probabilities,
+                                             View<const int> classes) {
+  std::vector<int> labels;
+  std::vector<float> rows;
+  for (Index row = 0; row < graphs.size; ++row) {
+    if (classes[graphs[row]] == no_class) continue;
+    labels.push_back(classes[graphs[row]]);
+    rows.insert(rows.end(), probabilities.row(row), probabilities.row(row) + probabilities.columns);
+  }
+  if (labels.empty()) return std::nullopt;
+  return measure_classification(as_matrix(view_of(rows), std::ssize(labels), probabilities.columns),
+                                view_of(labels));
+}
+
+}  // namespace edgestep

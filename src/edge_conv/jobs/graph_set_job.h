@@ -1,0 +1,63 @@
+// What the jobs on a set of graphs share.
+#pragma once
+
+#include "base/stopwatch.h"
+#include "data/graph_sets/stored/stored_graphs.h"
+#include "edge_conv/config/classifier_config.h"
+#include "edge_conv/tasks/classification.h"
+#include "run/job.h"
+#include "run/report/progress.h"
+
+namespace edgestep {
+
+/// Throws InputError if `output` is one of the files that the configuration reads.
+void check_not_an_input(const ClassifierConfig& config, const std::filesystem::path& output);
+
+std::vector<Index> all_graphs(const GraphSet& set);
+Wiring wiring_of(const StoredGraphs& set);
+
+/// The graphs' number and sizes, and how many are too small for their k.
+std::string describe(const StoredGraphs& set);
+
+/// Of `passes` over the set on one core, roughly. A pass that trains counts as two.
+double estimate_seconds(const StoredGraphs& set, const EdgeConvSettings& model, double passes);
+
+/// The micro-batches that fit, and their memory. The objects that the request's `reserve` made last
+/// are those that this memory belongs to. If the limit is `auto` and the device is short of memory,
+/// what it has becomes the limit.
+struct MicroBatchPlan {
+  MicroBatchPlan(Backend& backend, RunConfig& run, const MicroBatchRequest& request);
+
+  /// Gives the set its cache, and the machine its advice for a device that waits for data.
+  void prepare_reading(const StoredGraphs& set, const RunConfig& run, Machine& machine) const;
+  std::string describe(const Backend& backend) const;
+
+  MicroBatching batching;
+  MemoryPlan memory;
+  bool is_short_of_cache = false;
+};
+
+/// On the host: its number in several lists, its class, and two copies of its probabilities.
+inline Index result_bytes_per_graph(Index classes) {
+  return 48 + 2 * classes * Index{sizeof(float)};
+}
+
+/// Shows how far one pass over some graphs has come, if it takes a while.
+class PassProgress {
+ public:
+  PassProgress(std::string activity, Index graphs);
+  void add(Index graphs) { progress_.update(activity_, done_ += graphs, clock_.seconds()); }
+
+ private:
+  std::string activity_;
+  Progress progress_;
+  Stopwatch clock_;
+  Index done_ = 0;
+};
+
+/// Over the graphs that have a class; empty if none has. `classes` covers the whole set.
+std::optional<ClassificationMetrics> measure(View<const Index> graphs,
+                                             Matrix<const float> probabilities,
+                                             View<const int> classes);
+
+}  // namespace edgestep

@@ -1,0 +1,105 @@
+#include <fmt/format.h>
+
+#include <iostream>
+
+#include "base/lanes.h"
+#include "base/text.h"
+#include "edge_conv/files/neighbours_file.h"
+#include "edge_conv/jobs/graph_scan.h"
+#include "formats/output_file.h"
+#include "runtime/log.h"
+
+namespace edgestep {
+namespace {
+
+struct Lane {
+  DeviceInput input;
+  DeviceEdges edges;
+  GraphBatch batch;
+  std::vector<Node> sources;
+};
+
+InputMapping without_features(InputMapping mapping) {
+  mapping.columns.erase(mapping.columns.begin(), mapping.columns.begin() + mapping.feature_count);
+  mapping.feature_count = 0;
+  return mapping;
+}
+
+void find_neighbours(Backend& backend, const GraphSet& set, View<const Index> graphs,
+                     const MicroBatching& batching, std::vector<Lane>& lanes, NeighboursFile& file,
+                     const Options& options) {
+  for (Lane& lane : lanes) lane.input.start();
+  Feed feed(backend, set, batching, graphs, {});
+  feed.next_round();
+  PassProgress progress("finding neighbours", graphs.size);
+  const auto load = [&](Index lane) {
+    stop_if_asked(options);
+    return feed.take(lanes[lane].batch);
+  };
+  const auto work = [&](Index number) {
+    Lane& lane = lanes[number];
+    const View<const Node> sources = lane.edges.load(lane.input.load(lane.batch)).sources;
+    lane.sources.resize(sources.size);
+    backend.download(sources, lane.sources.data());
+  };
+  const auto finish = [&](Index lane) {
+    const StageRange range(backend, Stage::save);
+    file.add(lanes[lane].batch, lanes[lane].sources);
+    progress.add(lanes[lane].batch.size());
+  };
+  run_in_lanes(batching.lanes, {load, work, finish});
+}
+
+}  // namespace
+
+Result knn(const std::filesystem::path& config, const std::filesystem::path& output,
+           const Options& options) {
+  require_one_process("knn");
+  const Settings given(config, options);
+  ClassifierConfig settings =
+      read_classifier_config(Command::knn, given.document, given.assignments);
+  check_distinct(config, output);
+  check_output(output, options.overwrite || options.dry_run);
+  return with_machine(settings.run, options, [&](Machine& machine) -> Result {
+    StoredGraphs set(settings.data, StoredGraphs::Labels::optional);
+    settings.data = set.resolved();
+    check_not_an_input(settings, output);
+    const std::vector<Index> graphs = all_graphs(set);
+    const Wiring wiring = wiring_of(set);
+    Backend& backend =
+        machine.device_for({estimate_seconds(set, {.layers = {}}, 1)}, {Operations::neighbours});
+    const InputMapping points = without_features(set.mapping());
+    std::vector<Lane> lanes;
+    const auto reserve = [&](MemoryPlan& memory, const MicroBatching& batching) {
+      lanes.clear();
+      const Index edges = batching.capacity.edges;
+      memory.count_on_host(2 * (set.size() + edges) * Index{sizeof(Index)} +
+                           batching.reading_bytes(set) +
+                           batching.lanes * edges * Index{sizeof(Node)});
+      while (std::ssize(lanes) < batching.lanes) {
+        memory.separate_scratch();
+        lanes.push_back({{backend, memory, points, batching.capacity},
+                         {backend, memory, wiring, batching.capacity}});
+      }
+    };
+    MicroBatchPlan plan(
+        backend, settings.run,
+        {set, view_of(graphs), wiring, std::nullopt, settings.run.memory_limit, reserve});
+    plan.prepare_reading(set, settings.run, machine);
+    if (options.dry_run) return check_without_running(set, plan, backend, options);
+    std::cerr << describe(set) + plan.describe(backend);
+
+    plan.memory.allocate(backend);
+    Index edges = 0;
+    write_output(output, [&](const std::filesystem::path& temporary) {
+      NeighboursFile file(temporary, set, [&](Index nodes) { return wiring.degree(nodes); });
+      find_neighbours(backend, set, view_of(graphs), plan.batching, lanes, file, options);
+      set.require_unchanged();
+      edges = file.edges();
+      file.close();
+    });
+    return {.summary = fmt::format("{}: {}\n", count_of(edges, "edge"), output.string())};
+  });
+}
+
+}  // namespace edgestep

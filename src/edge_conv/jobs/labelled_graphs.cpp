@@ -1,0 +1,109 @@
+#include "edge_conv/jobs/labelled_graphs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/fingerprint.h"
+#include "base/text.h"
+#include "data/splits/folds.h"
+#include "data/splits/split_file.h"
+#include "edge_conv/jobs/graph_set_job.h"
+
+namespace edgestep {
+
+LabelledGraphs::LabelledGraphs(const ClassifierConfig& config)
+    : config_(config), set_(config.data, StoredGraphs::Labels::required) {
+  const GraphLabels& labels = set_.labels().value();
+  labels.check_listed(config.data.tu.empty());
+  classes_ = labels.classes();
+  if (classes_.size() < 2) {
+    throw InputError(
+        fmt::format("a classifier needs two classes, but data.labels gives {}; check it, or list "
+                    "all the classes in data.labels.classes",
+                    classes_.names.empty() ? "none" : "only " + quote(classes_.names.front())));
+  }
+  const Index weights = std::ssize(config.training.class_weights.given);
+  if (weights > 0 && weights != classes_.size()) {
+    throw InputError(
+        fmt::format("train.class_weights has {}, but there are {} classes; give one for each",
+                    count_of(weights, "number"), classes_.size()));
+  }
+  class_of_ = labels.classify(classes_);
+
+  if (config.folds > 0) {
+    assign_folds();
+  } else {
+    plain_split_ = config.split.shares
+                       ? stratified_split(class_of(), *config.split.shares, config.split_seed)
+                       : read_split(config.split.file, class_of());
+  }
+  check_split(plain_split_, "data.split");
+  for (const auto* graphs : {&plain_split_.train, &plain_split_.validation, &plain_split_.test}) {
+    used_.insert(used_.end(), graphs->begin(), graphs->end());
+  }
+  std::sort(used_.begin(), used_.end());
+  if (used_.empty()) throw InputError("data.split leaves no labelled graph in any set");
+  set_.will_read_only(used());
+}
+
+void LabelledGraphs::assign_folds() {
+  const auto count = static_cast<int>(config_.folds);
+  fold_of_ = config_.split.shares ? stratified_folds(class_of(), count, config_.split_seed)
+                                  : read_folds(config_.split.file, class_of(), count);
+  for (int fold = 0; fold < count; ++fold) {
+    const Split one = split(fold);
+    if (one.test.empty())
+      throw InputError(fmt::format("fold {} has no labelled graph; lower evaluate.folds", fold));
+    check_split(one, fmt::format("fold {}", fold));
+  }
+  plain_split_ = split(count);  // No graph is in that fold, so none is held back.
+}
+
+void LabelledGraphs::check_split(const Split& split, const std::string& name) const {
+  if (split.train.empty() && (config_.training.epochs > 0 || config_.standardise)) {
+    throw InputError(
+        fmt::format("{} leaves no graph to train on; to evaluate only, set train.epochs to 0 and "
+                    "leave out data.standardise",
+                    name));
+  }
+  if (split.validation.empty() && config_.training.patience > 0) {
+    throw InputError(
+        fmt::format("train.patience needs a validation set, but {} leaves it empty; give it a "
+                    "share in data.split",
+                    name));
+  }
+}
+
+Split LabelledGraphs::split(std::optional<int> fold) const {
+  if (!fold) return plain_split_;
+  return split_for_fold(class_of(), fold_of(), *fold,
+                        config_.split.shares.value_or(Shares{1, 0, 0}), config_.split_seed);
+}
+
+std::string LabelledGraphs::describe() const {
+  std::string text = fmt::format("{}sets: ", edgestep::describe(set_));
+  text += config_.folds > 0 ? fmt::format("{} in {}", count_of(used().size, "graph"),
+                                          count_of(config_.folds, "fold"))
+                            : fmt::format("{} for training, {} for validation, {} for the test",
+                                          plain_split_.train.size(), plain_split_.validation.size(),
+                                          plain_split_.test.size());
+  text += fmt::format("; {} classes", classes_.size());
+  const Index ignored = std::count(class_of_.begin(), class_of_.end(), no_class);
+  const Index unlisted = set_.size() - ignored - used().size;
+  if (ignored > 0) text += fmt::format("; {} ignored by label", count_of(ignored, "graph"));
+  if (unlisted > 0) text += fmt::format("; {} in no set", count_of(unlisted, "graph"));
+  return text + '\n';
+}
+
+std::map<std::string, Index> LabelledGraphs::fingerprints() const {
+  return {{"labels", Fingerprint().add(class_of_).value()},
+          {"sets or folds", Fingerprint()
+                                .add(plain_split_.train)
+                                .add(plain_split_.validation)
+                                .add(plain_split_.test)
+                                .add(fold_of_)
+                                .value()}};
+}
+
+}  // namespace edgestep

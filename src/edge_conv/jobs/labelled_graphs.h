@@ -1,0 +1,43 @@
+#pragma once
+
+#include "data/graph_sets/stored/stored_graphs.h"
+#include "edge_conv/config/classifier_config.h"
+
+namespace edgestep {
+
+/// The graphs that a classifier is trained and tested on, with their classes and their sets.
+class LabelledGraphs {
+ public:
+  /// Reads the sizes and the labels. Throws InputError if the configuration does not fit them.
+  explicit LabelledGraphs(const ClassifierConfig& config);
+
+  const StoredGraphs& set() const { return set_; }
+  const Classes& classes() const { return classes_; }
+  /// For each graph of the set.
+  View<const int> class_of() const { return view_of(class_of_); }
+  /// Likewise; empty without cross-validation.
+  View<const int> fold_of() const { return view_of(fold_of_); }
+  /// Those that are in any set, in order.
+  View<const Index> used() const { return view_of(used_); }
+
+  /// Without a fold, that of the model that is trained on its own or after the folds.
+  Split split(std::optional<int> fold = std::nullopt) const;
+  std::string describe() const;
+
+  /// Of the labels and of the sets, by name.
+  std::map<std::string, Index> fingerprints() const;
+
+ private:
+  void assign_folds();
+  void check_split(const Split& split, const std::string& name) const;
+
+  const ClassifierConfig& config_;
+  StoredGraphs set_;
+  Classes classes_;
+  std::vector<int> class_of_;
+  std::vector<int> fold_of_;
+  Split plain_split_;
+  std::vector<Index> used_;
+};
+
+}  // namespace edgestep

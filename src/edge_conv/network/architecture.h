@@ -1,0 +1,84 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "ops/neighbour_operations.h"
+#include "ops/readout_operations.h"
+
+namespace edgestep {
+
+/// How a batch's graphs get their first edges.
+struct Wiring {
+  Index k = 0;  ///< the nearest neighbours to join; 0 for the graphs' own edges
+  Index coordinates = 0;
+  bool with_self = false;  ///< whether a node is one of its own k
+
+  /// Of each node, in a graph of this many.
+  Index degree(Index nodes) const { return std::clamp<Index>(with_self ? nodes : nodes - 1, 0, k); }
+  /// Of a graph's search on one core, roughly, at the rates of docs/performance.md.
+  double estimate_seconds(Index nodes) const {
+    const auto size = static_cast<double>(nodes);
+    if (coordinates <= most_exact_coordinates) return size * static_cast<double>(k) * 2e-8;
+    return size * size * static_cast<double>(coordinates) * 4e-11;
+  }
+};
+
+/// What a layer computes on each edge.
+struct EdgeNetwork {
+  /// DGL's: Θ(x[i] − x[j]) + Φ x[i].
+  EdgeNetwork(Index width) : widths{width} {}
+  /// PyG's: linear maps of these widths, the first of them on [x[i], x[j] − x[i]].
+  static EdgeNetwork of(std::vector<Index> widths) {
+    EdgeNetwork network(0);
+    network.widths = std::move(widths);
+    network.is_dgl = false;
+    return network;
+  }
+
+  std::vector<Index> widths;
+  bool is_dgl = true;
+};
+
+/// Where the last activation of an edge network acts.
+enum class Activate { messages, outputs, none };
+
+struct HeadSettings {
+  std::vector<Index> widths;  ///< of the hidden layers
+  bool batch_norm = false;
+  double dropout = 0;
+};
+
+struct EdgeConvSettings {
+  std::vector<EdgeNetwork> layers{16, 32, 64, 128};
+  Activation::Kind activation_kind = Activation::Kind::tanh;
+  double negative_slope = 0.01;
+  std::vector<Pooling> poolings{Pooling::mean};
+  Pooling aggregation = Pooling::max;
+  Activate activate = Activate::messages;
+  bool bias = true;
+  bool batch_norm = false;
+  bool input_norm = false;
+  bool shortcut = false;
+  bool concatenate = false;
+  /// If set, later layers find their own neighbours in these channels, or in all if it is empty.
+  std::optional<std::vector<Index>> dynamic;
+  std::vector<Index> node_widths;
+  HeadSettings head;
+
+  Activation activation() const { return {activation_kind, static_cast<float>(negative_slope)}; }
+  /// Whether a graph's gradient depends on its batch mates.
+  bool has_batch_norm() const { return batch_norm || input_norm || head.batch_norm; }
+};
+
+/// The settings, with what the data decides.
+struct Architecture {
+  EdgeConvSettings settings;
+  Wiring wiring;
+  Index features = 0;
+  Index classes = 0;
+};
+
+}  // namespace edgestep

@@ -1,0 +1,78 @@
+#include "edge_conv/network/edge_conv.h"
+
+namespace edgestep {
+
+EdgeConv::EdgeConv(Backend& backend, MemoryPlan& plan, const Architecture& architecture,
+                   const BatchShape& capacity, bool training, std::optional<Tiling> tiling)
+    : EdgeConv(architecture, {backend, plan, layout_, capacity, training,
+                              tiling.value_or(Tiling{backend.grain().tile_rows})}) {}
+
+EdgeConv::EdgeConv(const Architecture& architecture, const LayerSetup& setup)
+    : backend_(setup.backend),
+      classes_(architecture.classes),
+      edges_(backend_, setup.plan, architecture.wiring, setup.capacity),
+      input_(setup, architecture.features, architecture.settings.input_norm),
+      stack_(setup, architecture.settings, input_.outputs()),
+      readout_(setup, architecture.settings, stack_.outputs()),
+      head_(setup, architecture.settings, readout_.outputs(), classes_),
+      // The readout's passes lie between the layers' two, so they can share it.
+      room_(setup.plan.reserve<float>("activations", setup.capacity.nodes,
+                                      std::max(stack_.room_floats(), readout_.room_floats()))),
+      scratch_(setup.plan.reserve_scratch(
+          setup.training ? backend_.reverse_scratch_bytes(setup.capacity) : 0)) {
+  if (!setup.training) return;
+  MemoryPlan& plan = setup.plan;
+  const Index graphs = setup.capacity.graphs;
+  reversed_ = plan.reserve<std::byte>("edges", backend_.reversed_bytes(setup.capacity));
+  labels_ = plan.reserve<int>("input", graphs);
+  losses_ = plan.reserve<float>("gradients", graphs);
+  logit_gradient_ = plan.reserve<float>("gradients", graphs, Channels::padded(classes_).columns);
+  gradients_ = plan.reserve<float>("gradients", layout_.size());
+}
+
+void EdgeConv::start() {
+  // No pass writes their padding.
+  backend_.zero(logit_gradient_.view());
+  backend_.zero(gradients_.view());
+  input_.start(backend_);
+}
+
+NetworkOutputs EdgeConv::forward(const NetworkInput& input, View<float> parameters,
+                                 std::optional<RandomStream> training) {
+  const Neighbours neighbours = edges_.load(input);
+  const Pass& pass = pass_.emplace(
+      Pass{.backend = backend_,
+           .neighbours = neighbours,
+           .nodes = input.nodes,
+           .edges = edges_.by_centre(),
+           .reversed = reversed_.view(),
+           .parameters = parameters,
+           .statistics = parameters.part(layout_.size(), parameters.size - layout_.size()),
+           .gradients = gradients_.view(),
+           .scratch = scratch_.get(),
+           .training = training});
+
+  const Matrix<const float> features =
+      timed(backend_, Stage::forward, [&] { return input_.forward(pass, input.features); });
+  const Matrix<const float> nodes = stack_.forward(pass, features, room_.view());
+  const StageRange range(backend_, Stage::forward);
+  const Matrix<const float> pooled = readout_.forward(pass, nodes, room_.view());
+  logits_ = head_.forward(pass, pooled, input.batch.graphs).with_columns(0, classes_);
+  return {stack_.last_output(nodes.rows), pooled, logits_};
+}
+
+void EdgeConv::backward(const std::vector<int>& labels, const LossSettings& loss) {
+  const StageRange range(backend_, Stage::backward);
+  const Pass& pass = pass_.value();
+  const Index nodes = pass.nodes.rows();
+  const Matrix<float> logit_gradient = logit_gradient_.matrix().top(logits_.rows);
+  backend_.cross_entropy({logits_, upload(backend_, labels, labels_), loss.class_weights,
+                          loss.scale, loss.label_smoothing},
+                         logit_gradient, losses_.view().part(0, logits_.rows));
+  const Matrix<const float> pooled_gradient = head_.backward(pass, logit_gradient);
+  readout_.backward(pass, pooled_gradient, stack_.gradient(nodes));
+  stack_.backward(pass, input_.gradient(pass), room_.view());
+  input_.backward(pass);
+}
+
+}  // namespace edgestep

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "edge_conv/network/head.h"
+#include "edge_conv/network/input_layer.h"
+#include "edge_conv/network/layer_stack.h"
+#include "edge_conv/network/readout.h"
+
+namespace edgestep {
+
+/// On the device, until the next forward pass.
+struct NetworkOutputs {
+  Matrix<const float> nodes;   ///< the last layer's
+  Matrix<const float> graphs;  ///< pooled, and padded as EdgeConv::pooled_channels says
+  Matrix<const float> logits;
+};
+
+/// scale · Σ class_weights[label] · cross-entropy.
+struct LossSettings {
+  View<const float> class_weights;
+  float scale = 1;
+  float label_smoothing = 0;
+};
+
+/// Edge layers, a readout and a head, with the memory for one micro-batch at a time. The parameters
+/// are the caller's, so that several networks can share them.
+class EdgeConv {
+ public:
+  EdgeConv(Backend& backend, MemoryPlan& plan, const Architecture& architecture,
+           const BatchShape& capacity, bool training, std::optional<Tiling> tiling = std::nullopt);
+  /// Call once the plan is allocated.
+  void start();
+
+  const ParameterLayout& layout() const { return layout_; }
+  const Channels& pooled_channels() const { return readout_.outputs(); }
+
+  /// A pass for training is given its dropout's stream. It uses the batch's own statistics, and
+  /// updates the running ones in `parameters`. The input must last until the backward pass.
+  NetworkOutputs forward(const NetworkInput& input, View<float> parameters,
+                         std::optional<RandomStream> training = std::nullopt);
+  /// Differentiates the loss of the last forward pass.
+  void backward(const std::vector<int>& labels, const LossSettings& loss);
+
+  // Of the last backward pass.
+  View<const float> gradients() const { return gradients_.view(); }
+  View<const float> losses() const { return losses_.view().part(0, logits_.rows); }
+
+ private:
+  EdgeConv(const Architecture& architecture, const LayerSetup& setup);
+
+  Backend& backend_;
+  Index classes_;
+  ParameterLayout layout_;
+  DeviceEdges edges_;
+  InputLayer input_;
+  LayerStack stack_;
+  Readout readout_;
+  Head head_;
+  Buffer<float> room_;
+  SharedScratch scratch_;
+
+  // For training only.
+  Buffer<std::byte> reversed_;
+  Buffer<int> labels_;
+  Buffer<float> losses_;
+  Buffer<float> logit_gradient_;
+  Buffer<float> gradients_;
+
+  // Of the last forward pass.
+  std::optional<Pass> pass_;
+  Matrix<const float> logits_;
+};
+
+}  // namespace edgestep

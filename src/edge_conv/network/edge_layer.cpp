@@ -1,0 +1,131 @@
+#include "edge_conv/network/edge_layer.h"
+
+namespace edgestep {
+namespace {
+
+EdgeTile edge_tile(const Pass& pass, RowRange edges) {
+  const RowRange centres = pass.edges.touching(edges);
+  const RowRange graphs = pass.nodes.touching(centres);
+  const Index first = pass.nodes.host[graphs.first];
+  return {edges.first, centres, {first, pass.nodes.host[graphs.first + graphs.count] - first}};
+}
+
+}  // namespace
+
+EdgeLayer::EdgeLayer(const LayerSetup& setup, const std::string& name, const EdgeNetwork& network,
+                     const EdgeConvSettings& settings, const Channels& inputs)
+    : first_(setup, name, network, settings, inputs), aggregation_(settings.aggregation) {
+  const bool deep = network.widths.size() > 1;
+  const bool gathers = !deep && aggregation_ == Pooling::max;
+  // A maximum commutes with every activation, so a gather can apply that of the outputs.
+  const bool on_messages =
+      settings.activate == Activate::messages ||
+      (settings.activate == Activate::outputs && gathers && !settings.shortcut);
+  const Activation activation = settings.activation();
+  const Activation last_activation = on_messages ? activation : Activation();
+  first_activation_ = deep ? activation : last_activation;
+  if (settings.activate != Activate::none && (settings.shortcut || !on_messages)) {
+    out_activation_ = activation;
+  }
+
+  const Index nodes = setup.capacity.nodes;
+  const Index columns = Channels::padded(network.widths.back()).columns;
+  if (gathers) {
+    gather_winners_ = setup.plan.reserve<Slot>("activations", setup.training ? nodes : 0, columns);
+    if (settings.shortcut) gathered_ = setup.plan.reserve<float>("activations", nodes, columns);
+  } else {
+    SequenceSettings rest{name + ".nn",  {network.widths.begin() + 1, network.widths.end()},
+                          settings.bias, settings.batch_norm,
+                          activation,    last_activation};
+    rest.first_number = rest.modules_per_map();
+    rest_.emplace(setup, rest, first_.outputs(), setup.capacity.edges);
+    if (has_winners(aggregation_)) {
+      tile_winners_ = setup.plan.reserve<Node>("activations", nodes, columns);
+    }
+  }
+  if (settings.shortcut) {
+    const SequenceSettings shortcut{
+        name + ".shortcut", {network.widths.back()}, settings.bias, settings.batch_norm};
+    shortcut_.emplace(setup, shortcut, inputs, nodes);
+  }
+  const bool repeats = setup.training && (rest_ || first_.has_batch_norm());
+  room_floats_ = (repeats ? 4 : 2) * first_.outputs().columns;
+}
+
+Maxima EdgeLayer::maxima() const {
+  const Matrix<Slot> winners = gather_winners_.matrix();
+  return {first_activation_, shortcut_ ? gathered_.matrix().top(out_.rows) : out_,
+          winners.top(std::min(winners.rows, out_.rows))};
+}
+
+TileEnds EdgeLayer::edge_ends(const Pass& pass, const Messages& messages) const {
+  return {pass.edges.rows(), [this, &pass, messages](RowRange edges, Matrix<float> room) {
+            pass.backend.expand(pass.neighbours, edge_tile(pass, edges), messages,
+                                first_activation_, room);
+            return room;
+          }};
+}
+
+void EdgeLayer::forward(const Pass& pass, Matrix<const float> input, Matrix<float> out,
+                        View<float> room) {
+  input_ = input;
+  out_ = out;
+  const Messages messages = first_.forward(pass, input, room);
+  if (rest_) {
+    TileEnds ends = edge_ends(pass, messages);
+    ends.take_output = [&](RowRange edges, Matrix<const float> tile) {
+      pass.edges.pool(pass.backend, aggregation_, tile_winners_.matrix(), edges.first, tile, out);
+    };
+    rest_->forward(pass, ends);
+  } else {
+    pass.backend.gather_max(pass.neighbours, messages, maxima());
+    if (shortcut_) pass.backend.copy(maxima().out, out);
+  }
+
+  if (shortcut_) {
+    TileEnds ends = TileEnds::from(input);
+    ends.take_output = [&](RowRange nodes, Matrix<const float> tile) {
+      pass.backend.add(tile, out.with_rows(nodes));
+    };
+    shortcut_->forward(pass, ends);
+  }
+  pass.backend.activate(out_activation_, out);
+}
+
+void EdgeLayer::scatter_by_tiles(const Pass& pass, Matrix<const float> gradient,
+                                 View<float> gradient_room, View<float> room) const {
+  Backend& backend = pass.backend;
+  backend.zero(gradient_room);
+  TileEnds ends = edge_ends(pass, first_.repeat(pass, room));
+  ends.give_output_gradient = [&](RowRange edges, Matrix<float> tile) {
+    pass.edges.unpool(backend, aggregation_, tile_winners_.matrix(), edges.first, gradient, tile);
+  };
+  ends.take_input_gradient = [&](RowRange edges, Matrix<const float> input, Matrix<float> tile) {
+    backend.unactivate(first_activation_, input, tile);
+    backend.collect(pass.neighbours, pass.reversed, edge_tile(pass, edges), tile,
+                    first_.gradients_in(gradient_room));
+  };
+  rest_->backward(pass, ends);
+}
+
+void EdgeLayer::backward(const Pass& pass, Matrix<float> gradient, InputGradient input_gradient,
+                         View<float> room) const {
+  pass.backend.unactivate(out_activation_, out_, gradient);
+  if (shortcut_) {
+    shortcut_->backward(pass, TileEnds::back(pass.backend, input_, gradient, input_gradient));
+    input_gradient.adds = true;
+  }
+
+  const Index half = 2 * first_.outputs().columns * out_.rows;
+  const View<float> gradient_room = room.part(0, half);
+  room = room.part(half, room.size - half);
+  if (rest_) {
+    scatter_by_tiles(pass, gradient, gradient_room, room);
+  } else {
+    pass.backend.scatter_max(pass.neighbours, pass.reversed, maxima(), gradient,
+                             first_.gradients_in(gradient_room));
+  }
+  first_.backward(pass, gradient_room, input_gradient, room);
+}
+
+}  // namespace edgestep

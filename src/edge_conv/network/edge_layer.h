@@ -1,0 +1,50 @@
+#pragma once
+
+#include "edge_conv/network/edge_map.h"
+#include "edge_conv/network/tiled_network.h"
+
+namespace edgestep {
+
+/// One layer of the EdgeConv family:
+///
+///   out[i] = activation(shortcut(x[i]) + the aggregate over j of network(x[i], x[j]))
+///
+/// The maximum of a single map is one gather. Any other network runs on tiles of edges.
+class EdgeLayer {
+ public:
+  EdgeLayer(const LayerSetup& setup, const std::string& name, const EdgeNetwork& network,
+            const EdgeConvSettings& settings, const Channels& inputs);
+
+  const Channels& outputs() const { return rest_ ? rest_->outputs() : first_.outputs(); }
+  /// For each node. The room is free again when a pass returns.
+  Index room_floats() const { return room_floats_; }
+
+  /// `input` and `out` must last until the backward pass.
+  void forward(const Pass& pass, Matrix<const float> input, Matrix<float> out, View<float> room);
+  /// Changes `gradient`, which is that of `out`.
+  void backward(const Pass& pass, Matrix<float> gradient, InputGradient input_gradient,
+                View<float> room) const;
+
+ private:
+  Maxima maxima() const;
+  TileEnds edge_ends(const Pass& pass, const Messages& messages) const;
+  void scatter_by_tiles(const Pass& pass, Matrix<const float> gradient, View<float> gradient_room,
+                        View<float> room) const;
+
+  EdgeMap first_;
+  std::optional<TiledNetwork> rest_;  ///< it may have no maps
+  std::optional<TiledNetwork> shortcut_;
+  Pooling aggregation_;
+  Activation first_activation_;
+  Activation out_activation_;
+  Index room_floats_ = 0;
+
+  Buffer<Slot> gather_winners_;
+  Buffer<Node> tile_winners_;
+  Buffer<float> gathered_;  ///< where a shortcut would overwrite it
+
+  Matrix<const float> input_;
+  Matrix<float> out_;
+};
+
+}  // namespace edgestep

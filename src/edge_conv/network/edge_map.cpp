@@ -1,0 +1,107 @@
+#include "edge_conv/network/edge_map.h"
+
+namespace edgestep {
+namespace {
+
+Norm make_norm(const LayerSetup& setup, const std::string& name, const EdgeNetwork& network,
+               const EdgeConvSettings& settings) {
+  const Index biases = network.is_dgl ? 2 : 1;
+  const std::string norm_name = name + (network.is_dgl ? ".bn" : ".nn.1");
+  return {setup, Channels::padded(network.widths.front()), settings.bias ? biases : 0,
+          settings.batch_norm ? std::optional(norm_name) : std::nullopt};
+}
+
+}  // namespace
+
+EdgeMap::EdgeMap(const LayerSetup& setup, const std::string& name, const EdgeNetwork& network,
+                 const EdgeConvSettings& settings, const Channels& inputs)
+    : outputs_(Channels::padded(network.widths.front())),
+      weights_(setup.layout.reserve(2 * outputs_.columns, inputs.columns)),
+      norm_(make_norm(setup, name, network, settings)) {
+  const Index width = outputs_.columns;
+  if (network.is_dgl) {
+    const auto bias = [&](Index row) { return norm_.biases().with_rows(row, settings.bias); };
+    setup.name_linear(name + ".theta", weights_.with_rows(width, width), bias(1), inputs, outputs_,
+                      -1);
+    setup.name_linear(name + ".phi", weights_, bias(0), inputs, outputs_);
+  } else {
+    // The tensor's later columns lie a whole half further on.
+    Channels both = inputs;
+    for (const Index place : inputs.places) both.places.push_back(width * inputs.columns + place);
+    setup.name_linear(name + ".nn.0", weights_, norm_.biases(), both, outputs_);
+  }
+  setup.plan.reserve_scratch(
+      setup.product_scratch_bytes(setup.capacity.nodes, inputs.columns, weights_.rows));
+}
+
+Matrix<float> EdgeMap::parts_in(View<float> room) const {
+  return as_matrix(room, input_.rows, weights_.rows);
+}
+
+MessageGradients EdgeMap::gradients_in(View<float> gradient_room) const {
+  const Matrix<float> parts = parts_in(gradient_room);
+  const Index width = outputs_.columns;
+  return {parts.with_columns(0, width), parts.with_columns(width, width)};
+}
+
+Messages EdgeMap::multiply(const Pass& pass, View<float> room) const {
+  pass.backend.gemm({input_, weights_.in(pass.parameters), false, true}, parts_in(room),
+                    pass.scratch);
+  const auto [own, relative] = gradients_in(room);
+  return {own, relative,
+          has_batch_norm() ? Matrix<const float>() : norm_.biases().in(pass.parameters)};
+}
+
+// Both parts take the whole affine map, whose constant cancels in the difference of two relatives.
+// A negative scale is then inside the maximum, where it belongs.
+void EdgeMap::normalise(const Pass& pass, View<float> room) const {
+  const auto [own, relative] = gradients_in(room);
+  for (const Matrix<float> part : {own, relative}) {
+    pass.backend.normalise(part, norm_.coefficients(), {}, part);
+  }
+}
+
+Messages EdgeMap::forward(const Pass& pass, Matrix<const float> input, View<float> room) {
+  input_ = input;
+  const Messages messages = multiply(pass, room);
+  if (!has_batch_norm()) return messages;
+  norm_.fit(pass, pass.edges.rows(), [&](Matrix<double> sums) {
+    pass.backend.add_message_moments(pass.neighbours, messages, sums, pass.scratch);
+  });
+  normalise(pass, room);
+  return messages;
+}
+
+Messages EdgeMap::repeat(const Pass& pass, View<float> room) const {
+  const Messages messages = multiply(pass, room);
+  if (has_batch_norm()) normalise(pass, room);
+  return messages;
+}
+
+void EdgeMap::backward(const Pass& pass, View<float> gradient_room,
+                       const InputGradient& input_gradient, View<float> room) const {
+  Backend& backend = pass.backend;
+  const MessageGradients gradients = gradients_in(gradient_room);
+  const Matrix<float> biases = norm_.biases().in(pass.gradients);
+  if (has_batch_norm()) {
+    // A message is linear in its parts, so its sums over edges are sums over nodes.
+    const Messages messages = multiply(pass, room);
+    norm_.differentiate(pass, [&](Matrix<double> sums) {
+      backend.add_products(gradients.own, messages.own, sums, pass.scratch);
+      backend.add_products(gradients.relative, messages.relative, sums, pass.scratch);
+    });
+    backend.unnormalise_messages(pass.neighbours, pass.reversed, messages, norm_.coefficients(),
+                                 gradients);
+  } else if (biases.rows > 0) {
+    backend.sum_rows(gradients.own, biases.row(0), pass.scratch);
+    backend.copy(biases.top(1), biases.with_rows({1, biases.rows - 1}));
+  }
+
+  const Matrix<float> parts = parts_in(gradient_room);
+  backend.gemm({parts, input_, true}, weights_.in(pass.gradients), pass.scratch);
+  if (!input_gradient.is_wanted()) return;
+  backend.gemm({.a = parts, .b = weights_.in(pass.parameters), .accumulate = input_gradient.adds},
+               input_gradient.matrix, pass.scratch);
+}
+
+}  // namespace edgestep

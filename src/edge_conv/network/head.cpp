@@ -1,0 +1,84 @@
+#include "edge_conv/network/head.h"
+
+namespace edgestep {
+
+Head::Head(const LayerSetup& setup, const EdgeConvSettings& settings, const Channels& inputs,
+           Index classes)
+    : dropout_(static_cast<float>(settings.head.dropout)) {
+  const Index graphs = setup.capacity.graphs;
+  const auto reserve_gradient = [&](const Channels& of) {
+    return setup.plan.reserve<float>("gradients", setup.training ? graphs : 0, of.columns);
+  };
+  SequenceSettings sequence{"head", {}, true, settings.head.batch_norm, settings.activation()};
+  Channels channels = inputs;
+  for (const Index width : settings.head.widths) {
+    sequence.widths = {width};
+    const TiledNetwork network(setup, sequence, channels, graphs);
+    hidden_.push_back({network,
+                       setup.plan.reserve<float>("activations", graphs, network.outputs().columns),
+                       reserve_gradient(channels)});
+    channels = network.outputs();
+    sequence.first_number += sequence.modules_per_map() + (dropout_ > 0 ? 1 : 0);
+  }
+
+  const Channels outputs = Channels::padded(classes);
+  weight_ = setup.layout.reserve(outputs.columns, channels.columns);
+  bias_ = setup.layout.reserve(1, outputs.columns);
+  setup.name_linear("clf", weight_, bias_, channels, outputs);
+  setup.plan.reserve_scratch(
+      setup.product_scratch_bytes(graphs, channels.columns, outputs.columns));
+  graphs_ = setup.plan.reserve<Index>("input", dropout_ > 0 ? graphs : 0);
+  logits_ = setup.plan.reserve<float>("activations", graphs, outputs.columns);
+  last_gradient_ = reserve_gradient(channels);
+}
+
+Matrix<const float> Head::input_of(Index layer) const {
+  if (layer == 0) return input_;
+  return hidden_[layer - 1].out.matrix().top(input_.rows);
+}
+
+void Head::drop(const Pass& pass, Index layer, Matrix<float> rows) const {
+  if (dropout_ == 0 || !pass.training) return;
+  pass.backend.dropout({dropout_, *pass.training, layer, graphs_.view()}, rows);
+}
+
+Matrix<const float> Head::forward(const Pass& pass, Matrix<const float> input,
+                                  const std::vector<Index>& graphs) {
+  Backend& backend = pass.backend;
+  input_ = input;
+  if (dropout_ > 0 && pass.training) upload(backend, graphs, graphs_);
+  for (Index i = 0; i < std::ssize(hidden_); ++i) {
+    const Matrix<float> out = hidden_[i].out.matrix().top(input.rows);
+    TileEnds ends = TileEnds::from(input_of(i));
+    ends.take_output = [&](RowRange rows, Matrix<const float> tile) {
+      backend.copy(tile, out.with_rows(rows));
+    };
+    hidden_[i].network.forward(pass, ends);
+    drop(pass, i, out);
+  }
+
+  const Matrix<float> logits = logits_.matrix().top(input.rows);
+  backend.gemm({input_of(std::ssize(hidden_)), weight_.in(pass.parameters), false, true}, logits,
+               pass.scratch);
+  backend.add({bias_.in(pass.parameters).data, logits.rows, logits.columns, 0}, logits);
+  return logits;
+}
+
+Matrix<const float> Head::backward(const Pass& pass, Matrix<const float> gradient) const {
+  Backend& backend = pass.backend;
+  Matrix<float> later = last_gradient_.matrix().top(input_.rows);
+  backend.sum_rows(gradient, bias_.in(pass.gradients).data, pass.scratch);
+  backend.gemm({gradient, input_of(std::ssize(hidden_)), true}, weight_.in(pass.gradients),
+               pass.scratch);
+  backend.gemm({gradient, weight_.in(pass.parameters)}, later, pass.scratch);
+
+  for (Index i = std::ssize(hidden_) - 1; i >= 0; --i) {
+    const Matrix<float> earlier = hidden_[i].input_gradient.matrix().top(input_.rows);
+    drop(pass, i, later);
+    hidden_[i].network.backward(pass, TileEnds::back(backend, input_of(i), later, {earlier}));
+    later = earlier;
+  }
+  return later;
+}
+
+}  // namespace edgestep

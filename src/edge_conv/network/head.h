@@ -1,0 +1,40 @@
+#pragma once
+
+#include "edge_conv/network/architecture.h"
+#include "edge_conv/network/tiled_network.h"
+
+namespace edgestep {
+
+/// From a row for each graph to its logits: hidden layers, each with its dropout, and a linear map.
+class Head {
+ public:
+  Head(const LayerSetup& setup, const EdgeConvSettings& settings, const Channels& inputs,
+       Index classes);
+
+  /// `graphs` are the rows' numbers in their set. The result is padded.
+  Matrix<const float> forward(const Pass& pass, Matrix<const float> input,
+                              const std::vector<Index>& graphs);
+  /// Returns the gradient of the input.
+  Matrix<const float> backward(const Pass& pass, Matrix<const float> gradient) const;
+
+ private:
+  struct Hidden {
+    TiledNetwork network;
+    Buffer<float> out;
+    Buffer<float> input_gradient;
+  };
+
+  Matrix<const float> input_of(Index layer) const;
+  void drop(const Pass& pass, Index layer, Matrix<float> rows) const;
+
+  std::vector<Hidden> hidden_;
+  float dropout_;
+  Block weight_;
+  Block bias_;
+  Buffer<Index> graphs_;
+  Buffer<float> logits_;
+  Buffer<float> last_gradient_;
+  Matrix<const float> input_;
+};
+
+}  // namespace edgestep

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "edge_conv/network/norm.h"
+
+namespace edgestep {
+
+/// The nodes' features, after a batch norm if the model has one there.
+class InputLayer {
+ public:
+  InputLayer(const LayerSetup& setup, Index features, bool batch_norm);
+  /// Call once the plan is allocated.
+  void start(Backend& backend) const { backend.zero(padded_.view()); }
+
+  const Channels& outputs() const { return outputs_; }
+
+  Matrix<const float> forward(const Pass& pass, Matrix<const float> features);
+  /// Where backward() expects the gradient of the output. It is wanted only for a batch norm.
+  InputGradient gradient(const Pass& pass) const;
+  void backward(const Pass& pass) const;
+
+ private:
+  Channels outputs_;
+  std::optional<Norm> norm_;
+  Buffer<float> padded_;
+  Buffer<float> normalised_;
+  Buffer<float> gradient_;
+};
+
+}  // namespace edgestep

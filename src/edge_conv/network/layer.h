@@ -1,0 +1,92 @@
+// What the layers of a classifier share. A layer keeps what its backward pass needs, for one
+// micro-batch. Its output is padded to row_alignment columns; its input need not be.
+#pragma once
+
+#include <functional>
+#include <numeric>
+
+#include "data/device/groups.h"
+#include "edge_conv/network/parameters.h"
+#include "ops/backend.h"
+#include "runtime/memory_plan.h"
+
+namespace edgestep {
+
+/// Which columns of a matrix hold channels. The others hold zeros.
+struct Channels {
+  static Channels unpadded(Index count) {
+    Channels channels{std::vector<Index>(count), count};
+    std::iota(channels.places.begin(), channels.places.end(), 0);
+    return channels;
+  }
+  static Channels padded(Index count) {
+    return {unpadded(count).places, round_up(count, row_alignment)};
+  }
+
+  Index count() const { return std::ssize(places); }
+  /// Puts the other's columns after these.
+  void append(const Channels& other) {
+    for (const Index place : other.places) places.push_back(columns + place);
+    columns += other.columns;
+  }
+
+  std::vector<Index> places;
+  Index columns = 0;
+};
+
+/// How networks take their rows.
+struct Tiling {
+  Index rows = 0;
+  Index lanes = 1;  ///< tiles at once
+};
+
+struct LayerSetup {
+  Backend& backend;
+  MemoryPlan& plan;
+  ParameterLayout& layout;
+  BatchShape capacity;
+  bool training = false;  ///< whether there will be backward passes
+  Tiling tiling;
+
+  /// What the products of a linear map and of its backward pass need.
+  Index product_scratch_bytes(Index rows, Index inputs, Index outputs) const {
+    const Index forward = backend.gemm_scratch_bytes(rows, outputs, inputs);
+    if (!training) return forward;
+    return std::max({forward, backend.gemm_scratch_bytes(rows, inputs, outputs),
+                     backend.gemm_scratch_bytes(outputs, inputs, rows),
+                     backend.sum_rows_scratch_bytes(outputs)});
+  }
+
+  /// Names the tensors of an nn.Linear. `bias` may have no rows, and `weight` holds the tensor
+  /// times `sign`.
+  void name_linear(const std::string& name, Block weight, Block bias, const Channels& inputs,
+                   const Channels& outputs, float sign = 1) const {
+    layout.name({name + ".weight", weight, outputs.count(), inputs.places, inputs.count(), sign});
+    if (bias.rows == 0) return;
+    layout.name({name + ".bias", bias, std::nullopt, outputs.places, inputs.count()});
+  }
+};
+
+/// One micro-batch on its way through the layers.
+struct Pass {
+  Backend& backend;
+  Neighbours neighbours;
+  Groups nodes;  ///< by graph
+  Groups edges;  ///< by centre
+  View<std::byte> reversed;
+  View<const float> parameters;
+  View<float> statistics;  ///< the running ones of batch norms
+  View<float> gradients;   ///< a backward pass replaces its layer's part
+  Scratch scratch;
+  std::optional<RandomStream> training;  ///< for dropout; empty when only predicting
+};
+
+/// Where a backward pass puts the gradient of its input.
+struct InputGradient {
+  Matrix<float> matrix;
+  bool adds = false;  ///< to what is there, rather than replacing it
+
+  bool is_wanted() const { return matrix.rows > 0; }
+};
+
+}  // namespace edgestep

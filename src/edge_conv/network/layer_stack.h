@@ -1,0 +1,45 @@
+#pragma once
+
+#include "data/device/device_edges.h"
+#include "edge_conv/network/edge_layer.h"
+
+namespace edgestep {
+
+/// The edge layers, one after another, with their outputs and any neighbours of their own.
+class LayerStack {
+ public:
+  LayerStack(const LayerSetup& setup, const EdgeConvSettings& settings, const Channels& inputs);
+
+  /// The last layer's, or all the layers' side by side.
+  const Channels& outputs() const { return outputs_; }
+  /// For each node.
+  Index room_floats() const;
+
+  Matrix<const float> forward(const Pass& pass, Matrix<const float> input, View<float> room);
+  /// Of the last forward pass, without padding.
+  Matrix<const float> last_output(Index nodes) const;
+
+  /// Where backward() expects the gradient of the output.
+  Matrix<float> gradient(Index nodes) const;
+  void backward(const Pass& pass, const InputGradient& input_gradient, View<float> room) const;
+
+ private:
+  struct Level {
+    EdgeLayer layer;
+    std::optional<DynamicEdges> edges;
+    Index first_column;  ///< among all the layers' outputs
+    Neighbours neighbours;
+  };
+
+  Matrix<float> output_of(Index level, Index nodes) const;
+  Matrix<float> gradient_of(Index level, Index nodes) const;
+
+  bool concatenate_;
+  std::vector<Level> levels_;
+  Channels outputs_;
+  Buffer<float> activations_;
+  /// When concatenating, the first is as wide as all layers. Otherwise the layers take turns.
+  Buffer<float> gradients_[2];
+};
+
+}  // namespace edgestep

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/archive.h"
+
+namespace edgestep {
+
+/// An array on the host, as PyTorch lays it out.
+struct Tensor {
+  std::vector<Index> shape;
+  std::vector<float> values;
+};
+
+/// Under PyTorch's names.
+using Weights = std::map<std::string, Tensor>;
+
+/// Where a matrix lies in the flat array of all parameters, or in that of their gradients.
+struct Block {
+  Index offset = 0;
+  Index rows = 0;
+  Index columns = 0;
+  bool is_statistic = false;  ///< if so, the offset counts from the first statistic
+
+  template <class T>
+  Matrix<T> in(View<T> flat) const {
+    return {flat.data + offset, rows, columns};
+  }
+  Block with_rows(Index first, Index count) const {
+    return {offset + first * columns, count, columns, is_statistic};
+  }
+};
+
+/// Lays a network's parameters out in one array, so that one call can add or update them all.
+/// Padding starts at zero and has no gradient, so it stays zero. The running statistics of
+/// batch norms follow the parameters, out of the optimiser's reach.
+class ParameterLayout {
+ public:
+  /// A tensor that lies in a block's first rows.
+  struct Entry {
+    std::string name;
+    Block block;
+    std::optional<Index> rows;   ///< none for a vector
+    std::vector<Index> places;   ///< of the tensor's columns, from the start of a row
+    Index fan_in = 1;            ///< it starts uniform in ±1/√fan_in
+    float sign = 1;              ///< the block holds the tensor times this
+    std::optional<float> start;  ///< if set, it starts at this instead
+  };
+
+  /// The flat array's length is a multiple of this.
+  static constexpr Index alignment = 64;
+
+  Block reserve(Index rows, Index columns);
+  Block reserve_statistics(Index rows, Index columns);
+  void name(Entry entry) { entries_.push_back(std::move(entry)); }
+  /// Of the parameters alone, and of their gradients.
+  Index size() const { return size_; }
+  Index size_with_statistics() const { return size_ + statistics_size_; }
+  /// Without the padding.
+  Index parameter_count() const;
+
+  Weights initial_weights(std::uint64_t seed) const;
+  /// Throws InputError, naming `source`, unless `weights` has exactly this layout's tensors.
+  std::vector<float> pack(const Weights& weights, const std::string& source) const;
+  /// An array of size() gives no statistics.
+  Weights unpack(const std::vector<float>& flat) const;
+  /// Each tensor of a flat array as it is held there, sign and all, under `group` and its name.
+  void transfer(Archive& archive, const std::string& group, std::vector<float>& flat) const;
+
+ private:
+  /// Where the tensor's value i lies in the flat array.
+  Index place_of(const Entry& entry, Index i) const;
+
+  std::vector<Entry> entries_;
+  Index size_ = 0;
+  Index statistics_size_ = 0;
+};
+
+}  // namespace edgestep

@@ -1,0 +1,64 @@
+#include "edge_conv/network/readout.h"
+
+namespace edgestep {
+
+Readout::Readout(const LayerSetup& setup, const EdgeConvSettings& settings,
+                 const Channels& inputs) {
+  if (!settings.node_widths.empty()) {
+    const SequenceSettings sequence{"nodes", settings.node_widths, settings.bias,
+                                    settings.batch_norm, settings.activation()};
+    network_.emplace(setup, sequence, inputs, setup.capacity.nodes);
+    if (setup.training) room_floats_ = network_->floats_to_keep();
+  }
+  const Channels& each = network_ ? network_->outputs() : inputs;
+  for (const Pooling kind : settings.poolings) {
+    const Index graphs = has_winners(kind) ? setup.capacity.graphs : 0;
+    parts_.push_back(
+        {kind, outputs_.columns, setup.plan.reserve<Node>("activations", graphs, each.columns)});
+    outputs_.append(each);
+  }
+  pooled_ = setup.plan.reserve<float>("activations", setup.capacity.graphs, outputs_.columns);
+}
+
+void Readout::pool(const Pass& pass, Index first_node, Matrix<const float> tile) const {
+  for (const Part& part : parts_) {
+    pass.nodes.pool(pass.backend, part.kind, part.winners.matrix(), first_node, tile,
+                    pooled_.matrix().with_columns(part.first_column, tile.columns));
+  }
+}
+
+void Readout::unpool(const Pass& pass, Matrix<const float> gradient, Index first_node,
+                     Matrix<float> tile) const {
+  for (const Part& part : parts_) {
+    pass.nodes.unpool(pass.backend, part.kind, part.winners.matrix(), first_node,
+                      gradient.with_columns(part.first_column, tile.columns), tile,
+                      part.first_column > 0);
+  }
+}
+
+Matrix<const float> Readout::forward(const Pass& pass, Matrix<const float> nodes,
+                                     View<float> room) {
+  nodes_ = nodes;
+  if (network_) {
+    TileEnds ends = TileEnds::from(nodes);
+    ends.take_output = [&](RowRange rows, Matrix<const float> tile) {
+      pool(pass, rows.first, tile);
+    };
+    network_->forward(pass, ends, room.part(0, pass.training ? room_floats_ * nodes.rows : 0));
+  } else {
+    pool(pass, 0, nodes);
+  }
+  return pooled_.matrix().top(pass.nodes.count());
+}
+
+void Readout::backward(const Pass& pass, Matrix<const float> gradient,
+                       Matrix<float> node_gradient) const {
+  if (!network_) return unpool(pass, gradient, 0, node_gradient);
+  TileEnds ends = TileEnds::back(pass.backend, nodes_, {}, {node_gradient});
+  ends.give_output_gradient = [&](RowRange rows, Matrix<float> tile) {
+    unpool(pass, gradient, rows.first, tile);
+  };
+  network_->backward(pass, ends);
+}
+
+}  // namespace edgestep

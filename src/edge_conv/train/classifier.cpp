@@ -1,0 +1,199 @@
+#include "edge_conv/train/classifier.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "base/lanes.h"
+
+namespace edgestep {
+
+struct Classifier::Lane {
+  DeviceInput input;
+  EdgeConv network;
+  GraphBatch batch;
+  std::vector<int> labels;
+  NetworkOutputs outputs;
+};
+
+Classifier::Classifier(Backend& backend, MemoryPlan& plan, const GraphSet& set,
+                       const Architecture& architecture, const MicroBatching& batching,
+                       ClassifierUse use)
+    : backend_(backend),
+      set_(set),
+      use_(std::move(use)),
+      classes_(architecture.classes),
+      node_width_(architecture.settings.layers.back().widths.back()),
+      batching_(batching) {
+  const bool training = use_.training;
+  // A batch that stays whole has its tiles in the lanes instead.
+  const Tiling tiling{backend.grain().tile_rows, batching.whole_batches ? batching.lanes : 1};
+  while (std::ssize(lanes_) < batching.lanes / tiling.lanes) {
+    plan.separate_scratch();
+    lanes_.push_back(std::make_unique<Lane>(Lane{
+        {backend, plan, set.mapping(), batching.capacity, batching.stored_nodes, use_.augmentation},
+        {backend, plan, architecture, batching.capacity, training, tiling}}));
+  }
+  queue_ =
+      std::make_unique<PredictionQueue>(backend, plan, batching.capacity.graphs, classes_,
+                                        lanes_.front()->network.pooled_channels(), use_.embeddings);
+  plan.count_on_host(batching.reading_bytes(set));
+  // Weights are packed, unpacked and kept there.
+  plan.count_on_host((training ? 4 : 2) * layout().size() * Index{sizeof(float)});
+  parameters_ = plan.reserve<float>("weights", layout().size_with_statistics());
+  if (!training) return;
+  gradients_ = plan.reserve<float>("gradients", layout().size());
+  class_weights_ = plan.reserve<float>("input", architecture.classes);
+  loss_sum_ = plan.reserve<double>("gradients", 1);
+}
+
+Classifier::~Classifier() = default;
+
+const ParameterLayout& Classifier::layout() const { return lanes_.front()->network.layout(); }
+
+Index Classifier::graph_embedding_width() const {
+  return lanes_.front()->network.pooled_channels().count();
+}
+
+void Classifier::start(const Standardisation& standardisation, std::vector<float> class_weights) {
+  host_class_weights_ = std::move(class_weights);
+  upload(backend_, host_class_weights_, class_weights_);
+  for (const auto& lane : lanes_) {
+    lane->input.start(standardisation);
+    lane->network.start();
+  }
+  reset_loss();
+}
+
+std::vector<float> Classifier::get_parameters() const {
+  std::vector<float> flat(parameters().size);
+  backend_.download(parameters(), flat.data());
+  return flat;
+}
+
+void Classifier::run(Feed& feed, const std::function<void(Lane&)>& work,
+                     const std::function<void(Lane&)>& finish) {
+  run_in_lanes(std::ssize(lanes_), {[&](Index lane) { return feed.take(lanes_[lane]->batch); },
+                                    [&](Index lane) { work(*lanes_[lane]); },
+                                    [&](Index lane) { finish(*lanes_[lane]); }});
+}
+
+Feed Classifier::feed_batches(View<const Index> graphs, Index batch_size) {
+  const Feed::Rounds batches{
+      {batch_size, INT64_MAX, INT64_MAX}, batching_.whole_batches, use_.augmentation};
+  return {backend_, set_, batching_, graphs, batches, checksums_};
+}
+
+Index Classifier::differentiate(Feed& feed, View<const int> classes,
+                                const Regularisation& regularisation) {
+  const View<const Index> graphs = feed.next_round();
+  double weight = 0;
+  for (const Index graph : graphs) weight += host_class_weights_[classes[graph]];
+  weight_sum_ += weight;
+  backend_.zero(gradients_.view());
+
+  const auto random = [&](Purpose purpose) {
+    return RandomStream{regularisation.seed, purpose, regularisation.epoch};
+  };
+  const LossSettings loss{class_weights_.view(), static_cast<float>(1 / weight),
+                          static_cast<float>(regularisation.label_smoothing)};
+  const auto work = [&](Lane& lane) {
+    lane.network.forward(lane.input.load(lane.batch, random(Purpose::augmentation)), parameters(),
+                         random(Purpose::dropout));
+    lane.labels.clear();
+    for (const Index graph : lane.batch.graphs) lane.labels.push_back(classes[graph]);
+    lane.network.backward(lane.labels, loss);
+  };
+  const auto accumulate = [&](const Lane& lane) {
+    const StageRange range(backend_, Stage::backward);
+    const Index size = layout().size();
+    backend_.add(as_matrix(lane.network.gradients(), 1, size),
+                 as_matrix(gradients_.view(), 1, size));
+    backend_.add_losses(lane.network.losses(), weight, loss_sum_.view());
+  };
+
+  // Only one rank carries the earlier steps' losses into the sum.
+  if (!backend_.ranks().is_root()) backend_.zero(loss_sum_.view());
+  run(feed, work, accumulate);
+  backend_.all_reduce(gradients_.view());
+  backend_.all_reduce(loss_sum_.view());
+  return graphs.size;
+}
+
+double Classifier::mean_loss() const {
+  double sum = 0;
+  backend_.download(loss_sum_.view(), &sum);
+  return sum / weight_sum_;
+}
+
+void Classifier::reset_loss() {
+  backend_.zero(loss_sum_.view());
+  weight_sum_ = 0;
+}
+
+void Classifier::transfer(Archive& archive, const std::string& group, View<float> flat) {
+  std::vector<float> host(flat.size);
+  if (!archive.is_reading()) backend_.download(flat, host.data());
+  layout().transfer(archive, group, host);
+  if (archive.is_reading()) backend_.upload(host.data(), flat);
+}
+
+void Classifier::transfer(Archive& archive) {
+  transfer(archive, "values", parameters());
+  archive.transfer_total("loss_sum", backend_, loss_sum_.view());
+  archive.transfer_number("weight_sum", weight_sum_);
+}
+
+void Classifier::predict(View<const Index> graphs, const PredictionReceiver& receive) {
+  Ranks& ranks = backend_.ranks();
+  if (ranks.size() == 1) {
+    Feed feed(backend_, set_, batching_, graphs, {}, checksums_);
+    feed.next_round();
+    return predict_own_share(feed, receive);
+  }
+
+  // The ranks pool their results in rounds, which bounds the memory for them.
+  const Index nodes = Index{ranks.size()} << (use_.embeddings.nodes ? 15
+                                              : backend_.is_host()  ? 19
+                                                                    : 22);
+  const Feed::Rounds rounds{{Index{ranks.size()} << 10, nodes, INT64_MAX}};
+  Feed feed(backend_, set_, batching_, graphs, rounds, checksums_);
+  for (View<const Index> round = feed.next_round(); !round.empty(); round = feed.next_round()) {
+    std::array<std::vector<float>, 3> results;
+    predict_own_share(feed, [&](const Predictions& some) {
+      auto* result = results.begin();
+      for (const auto& rows : {some.logits, some.graph_embeddings, some.node_embeddings}) {
+        result->insert(result->end(), rows.data, rows.data + rows.size());
+        ++result;
+      }
+    });
+    for (std::vector<float>& result : results) result = ranks.concatenate(result);
+    const auto rows_of = [&](std::size_t i, Index columns) {
+      return as_matrix(view_of(results[i]), std::ssize(results[i]) / columns, columns);
+    };
+    receive({round, rows_of(0, classes_), rows_of(1, graph_embedding_width()),
+             rows_of(2, node_width_)});
+  }
+}
+
+void Classifier::predict_own_share(Feed& feed, const PredictionReceiver& receive) {
+  const PredictionReceiver check = [&](const Predictions& some) {
+    for (Index i = 0; i < some.logits.size(); ++i) {
+      if (std::isfinite(some.logits.data[i])) continue;
+      throw Error(fmt::format(
+          "the prediction for {} overflowed; scale the features down, or lower train.learning_rate",
+          set_.describe(some.graphs[i / classes_])));
+    }
+    receive(some);
+  };
+  queue_->clear();
+  run(
+      feed,
+      [&](Lane& lane) {
+        lane.outputs = lane.network.forward(lane.input.load(lane.batch), parameters());
+      },
+      [&](const Lane& lane) { queue_->add(lane.batch.graphs, lane.outputs, check); });
+  queue_->flush(check);
+}
+
+}  // namespace edgestep

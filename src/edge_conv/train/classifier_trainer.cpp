@@ -1,0 +1,178 @@
+#include "edge_conv/train/classifier_trainer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/stopwatch.h"
+#include "data/graph_sets/shuffle.h"
+#include "edge_conv/tasks/classification.h"
+#include "run/training/diverged.h"
+
+namespace edgestep {
+namespace {
+
+constexpr Index row_length = ParameterLayout::alignment;
+/// Each report waits for the device.
+constexpr double seconds_between_reports = 1;
+
+[[noreturn]] void throw_diverged(Index epoch) {
+  throw Diverged(
+      fmt::format("training diverged to infinity or NaN in epoch {}; lower train.learning_rate, or "
+                  "set data.standardise",
+                  epoch));
+}
+
+std::vector<float> weigh_classes(const ClassWeights& weights, const Lesson& lesson, Index count) {
+  if (!weights.given.empty()) return {weights.given.begin(), weights.given.end()};
+  std::vector<float> result(count, 1);
+  if (!weights.balanced) return result;
+  std::vector<double> sizes(count);
+  for (const Index graph : lesson.split.train) ++sizes[lesson.classes[graph]];
+  const double mean = static_cast<double>(lesson.split.train.size()) / static_cast<double>(count);
+  for (Index i = 0; i < count; ++i) {
+    if (sizes[i] > 0) result[i] = static_cast<float>(mean / sizes[i]);
+  }
+  return result;
+}
+
+}  // namespace
+
+ClassifierTrainer::ClassifierTrainer(Backend& backend, MemoryPlan& plan, const GraphSet& set,
+                                     const Architecture& architecture,
+                                     const MicroBatching& batching, ClassifierTraining settings)
+    : backend_(backend),
+      set_(set),
+      class_count_(architecture.classes),
+      settings_(std::move(settings)),
+      classifier_(backend, plan, set, architecture, batching, {true, settings_.augmentation}),
+      optimiser_(backend, plan, settings_.optimiser, classifier_.layout().size() / row_length,
+                 row_length) {}
+
+Epoch ClassifierTrainer::finish_epoch(const Lesson& lesson, const EpochObserver& observe,
+                                      const Interruptions& interruptions) {
+  const Index epoch = position_.epochs;
+  const View<const Index> graphs = view_of(lesson.split.train);
+  const RandomStream random{settings_.seed, Purpose::shuffle, static_cast<unsigned>(epoch)};
+  const std::vector<Index> order = position_.has_first_release_order
+                                       ? first_release_order(set_, graphs, random)
+                                       : Shuffle(set_).order(graphs, random);
+  Feed feed = classifier_.feed_batches(
+      view_of(order).part(position_.graphs, graphs.size - position_.graphs), settings_.batch_size);
+  const double rate = settings_.learning_rate * settings_.schedule.share(epoch, settings_.epochs);
+  const Index rows = classifier_.layout().size() / row_length;
+  const Update update{as_matrix(classifier_.parameters(), rows, row_length),
+                      as_matrix(classifier_.gradients(), rows, row_length)};
+  const Regularisation regularisation{settings_.label_smoothing, settings_.seed,
+                                      static_cast<std::uint32_t>(epoch)};
+
+  Epoch state{epoch + 1};
+  const auto take_stock = [&] {
+    state.loss = classifier_.mean_loss();
+    if (!std::isfinite(state.loss)) throw_diverged(state.number);
+    state.share_done = static_cast<double>(position_.graphs) / static_cast<double>(graphs.size);
+  };
+  if (position_.graphs == graphs.size) take_stock();
+  state.seconds = position_.seconds;
+  while (position_.graphs < graphs.size) {
+    const Stopwatch clock;
+    const Index count = classifier_.differentiate(feed, lesson.classes, regularisation);
+    timed(backend_, Stage::update, [&] {
+      optimiser_.step(update, {0, rows}, rate, position_.steps++);
+    });
+    position_.graphs += count;
+
+    const bool last = position_.graphs == graphs.size;
+    const bool reports = last || position_.seconds >= state.seconds + seconds_between_reports;
+    if (reports) take_stock();
+    position_.seconds += clock.seconds();
+    if (reports) state.seconds = position_.seconds;
+    if (reports && !last) observe(state);
+    interruptions.pause(Pause::step);
+  }
+  return state;
+}
+
+Epoch::Validation ClassifierTrainer::validate(const Lesson& lesson,
+                                              const std::vector<float>& class_weights,
+                                              const Interruptions& interruptions) {
+  double loss = 0;
+  double weight = 0;
+  double right = 0;
+  classifier_.predict(view_of(lesson.split.validation), [&](const Predictions& some) {
+    for (Index i = 0; i < some.graphs.size; ++i) {
+      const View<const float> logits{some.logits.row(i), class_count_};
+      const int label = lesson.classes[some.graphs[i]];
+      loss += class_weights[label] * cross_entropy(logits, label);
+      weight += class_weights[label];
+      right += likeliest(logits) == label ? 1 : 0;
+    }
+    interruptions.pause(Pause::idle);
+  });
+  return {loss / weight, right / static_cast<double>(lesson.split.validation.size())};
+}
+
+void ClassifierTrainer::transfer(Archive& archive) {
+  archive.transfer_number("epochs", position_.epochs);
+  archive.transfer_number("steps", position_.steps);
+  archive.transfer_number("epoch_graphs", position_.graphs);
+  archive.transfer_number("epoch_seconds", position_.seconds);
+  if (archive.has("first_release_order")) {
+    archive.transfer_number("first_release_order", position_.has_first_release_order);
+  } else {
+    position_.has_first_release_order = position_.graphs > 0;
+  }
+  archive.transfer_number("best_epoch", position_.kept_epoch);
+  archive.transfer_number("lowest_loss", position_.lowest_loss);
+  classifier_.layout().transfer(archive, "best", position_.kept);
+  classifier_.transfer(archive);
+  for (const auto& [name, matrix] : optimiser_.state()) {
+    classifier_.transfer(archive, name, {matrix.data, matrix.size()});
+  }
+}
+
+bool ClassifierTrainer::is_done() const {
+  return position_.epochs >= settings_.epochs ||
+         (settings_.patience > 0 && position_.epochs - position_.kept_epoch >= settings_.patience);
+}
+
+Index ClassifierTrainer::fit(const Lesson& lesson, const EpochObserver& observe,
+                             const Interruptions& interruptions) {
+  const std::vector<float> class_weights =
+      weigh_classes(settings_.class_weights, lesson, class_count_);
+  classifier_.start(lesson.standardisation, class_weights);
+  classifier_.set_parameters(lesson.parameters);
+  optimiser_.start();
+  position_ = {lesson.parameters};
+  if (interruptions.resume != nullptr) transfer(*interruptions.resume);
+  if (position_.graphs < 0 || position_.graphs > std::ssize(lesson.split.train))
+    throw InputError("the checkpoint is damaged: its epoch has more graphs than the training set");
+
+  std::vector<float>& kept = position_.kept;
+  while (!is_done()) {
+    Epoch epoch = finish_epoch(lesson, observe, interruptions);
+    if (!lesson.split.validation.empty())
+      epoch.validation = validate(lesson, class_weights, interruptions);
+    if (!epoch.validation || epoch.validation->loss < position_.lowest_loss) {
+      kept = classifier_.get_parameters();
+      position_.kept_epoch = epoch.number;
+      if (epoch.validation) position_.lowest_loss = epoch.validation->loss;
+    }
+    position_.epochs = epoch.number;
+    position_.graphs = 0;
+    position_.seconds = 0;
+    position_.has_first_release_order = false;
+    classifier_.reset_loss();
+    observe(epoch);
+    interruptions.pause(Pause::epoch);
+  }
+  if (!std::all_of(kept.begin(), kept.end(), [](float value) { return std::isfinite(value); })) {
+    throw_diverged(position_.kept_epoch);
+  }
+  interruptions.pause(Pause::end);
+  classifier_.set_parameters(kept);
+  return position_.kept_epoch;
+}
+
+}  // namespace edgestep

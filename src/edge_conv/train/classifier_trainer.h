@@ -1,0 +1,84 @@
+#pragma once
+
+#include <limits>
+
+#include "data/splits/split.h"
+#include "edge_conv/train/classifier.h"
+#include "run/checkpoints/interruptions.h"
+#include "run/training/epoch.h"
+#include "run/training/optimiser.h"
+#include "run/training/schedule.h"
+
+namespace edgestep {
+
+struct ClassWeights {
+  bool balanced = false;      ///< each class of the training set weighs the same in all
+  std::vector<double> given;  ///< by class; empty when all are 1
+};
+
+struct ClassifierTraining {
+  Index epochs = 10;
+  Index batch_size = 64;
+  double learning_rate = 0.005;
+  OptimiserSettings optimiser{OptimiserKind::adam};
+  Schedule schedule;
+  ClassWeights class_weights;
+  Index patience = 0;  ///< epochs without a lower validation loss before stopping; 0 for no end
+  std::uint64_t seed = 0;
+  double label_smoothing = 0;
+  Augmentation augmentation;
+};
+
+/// What one training starts from.
+struct Lesson {
+  const Split& split;
+  View<const int> classes;  ///< of the whole set
+  const std::vector<float>& parameters;
+  Standardisation standardisation;
+};
+
+class ClassifierTrainer {
+ public:
+  /// Only reserves memory.
+  ClassifierTrainer(Backend& backend, MemoryPlan& plan, const GraphSet& set,
+                    const Architecture& architecture, const MicroBatching& batching,
+                    ClassifierTraining settings);
+
+  /// Leaves the classifier with the parameters of the lowest validation loss or, with no validation
+  /// set, the last. Returns their epoch. `observe` also hears from within long epochs.
+  Index fit(const Lesson& lesson, const EpochObserver& observe,
+            const Interruptions& interruptions = {});
+  /// Call from a pause.
+  void transfer(Archive& archive);
+
+  Classifier& classifier() { return classifier_; }
+
+ private:
+  /// How far a training has come.
+  struct Position {
+    std::vector<float> kept;  ///< the best parameters so far
+    Index kept_epoch = 0;
+    double lowest_loss = std::numeric_limits<double>::max();
+    Index epochs = 0;
+    Index steps = 0;
+    Index graphs = 0;                      ///< of the epoch under way
+    double seconds = 0;                    ///< likewise
+    bool has_first_release_order = false;  ///< likewise
+  };
+
+  bool is_done() const;
+  Epoch finish_epoch(const Lesson& lesson, const EpochObserver& observe,
+                     const Interruptions& interruptions);
+  Epoch::Validation validate(const Lesson& lesson, const std::vector<float>& class_weights,
+                             const Interruptions& interruptions);
+
+  Backend& backend_;
+  const GraphSet& set_;
+  Index class_count_;
+  ClassifierTraining settings_;
+  Classifier classifier_;
+  Optimiser optimiser_;
+  Position position_;
+};
+
+}  // namespace edgestep

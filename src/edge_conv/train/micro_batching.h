@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "data/device/device_edges.h"
+#include "data/graph_sets/augmentation.h"
+#include "data/graph_sets/graph_set.h"
+
+namespace edgestep {
+
+/// How batches are cut up, so that their size does not set the memory. The cut affects rounding, so
+/// it depends on the device, the data and the limit, but never on threads or on free memory.
+struct MicroBatching {
+  BatchShape cut;       ///< a micro-batch stays within this, unless it is a single graph
+  BatchShape capacity;  ///< no micro-batch is larger
+  Index lanes = 1;
+  bool whole_batches = false;  ///< in training, because the model has a batch norm
+  Index stored_nodes = 0;      ///< of a whole batch before its subsets are taken, at most
+  Index readers = 0;           ///< threads that read ahead; with none, the lanes read
+  Index cache_bytes = 0;       ///< for the set's slabs
+
+  /// What the micro-batches that are read ahead, and those in the lanes, take on the host.
+  Index reading_bytes(const GraphSet& set) const;
+  /// How many of the first of `graphs` make the next micro-batch.
+  Index next_size(const GraphSet& set, View<const Index> graphs) const;
+};
+
+struct MicroBatchRequest {
+  const GraphSet& set;
+  View<const Index> graphs;  ///< all that will be used
+  Wiring wiring;
+  std::optional<Index> batch_size;  ///< none if the graphs are only passed through
+  std::optional<Index> memory_limit;
+  /// Reserves all that the job would need.
+  std::function<void(MemoryPlan&, const MicroBatching&)> reserve;
+  bool whole_batches = false;
+  Augmentation augmentation;  ///< its subsets make whole batches smaller
+  Index shuffle_cache_bytes = 0;
+};
+
+/// The device's own grain, lowered until the job fits the limit. Throws InputError, naming the
+/// graph, if one does not fit even alone. A whole batch that does not fit is refused too, with
+/// a size that does. What is left goes to the cache, to lanes and to readers, in that order.
+MicroBatching choose_micro_batching(Backend& backend, const MicroBatchRequest& request);
+
+}  // namespace edgestep

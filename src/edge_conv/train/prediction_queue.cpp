@@ -1,0 +1,69 @@
+#include "edge_conv/train/prediction_queue.h"
+
+#include <utility>
+
+namespace edgestep {
+namespace {
+
+constexpr Index micro_batches_per_download = 32;
+
+/// In place, on the host.
+Matrix<float> remove_padding(Matrix<float> padded, const Channels& channels) {
+  const Matrix<float> tight{padded.data, padded.rows, channels.count()};
+  for (Index row = 0; row < tight.rows; ++row) {
+    for (Index i = 0; i < tight.columns; ++i) tight(row, i) = padded(row, channels.places[i]);
+  }
+  return tight;
+}
+
+}  // namespace
+
+PredictionQueue::PredictionQueue(Backend& backend, MemoryPlan& plan, Index micro_batch_graphs,
+                                 Index classes, Channels pooled, WantedEmbeddings wanted)
+    : backend_(backend),
+      pooled_(std::move(pooled)),
+      wanted_(wanted),
+      depth_(backend.is_host() || wanted.nodes ? 0 : micro_batches_per_download),
+      logits_(plan.reserve<float>("predictions", depth_ * micro_batch_graphs, classes)),
+      embeddings_(plan.reserve<float>(
+          "predictions", wanted.graphs ? depth_ * micro_batch_graphs : 0, pooled_.columns)) {}
+
+void PredictionQueue::add(const std::vector<Index>& graphs, const NetworkOutputs& outputs,
+                          const PredictionReceiver& receive) {
+  if (depth_ == 0) return deliver(view_of(graphs), outputs, receive);
+  const RowRange rows{std::ssize(graphs_), std::ssize(graphs)};
+  backend_.copy(outputs.logits, logits_.matrix().with_rows(rows));
+  if (wanted_.graphs) backend_.copy(outputs.graphs, embeddings_.matrix().with_rows(rows));
+  graphs_.insert(graphs_.end(), graphs.begin(), graphs.end());
+  if (++micro_batches_ == depth_) flush(receive);
+}
+
+void PredictionQueue::flush(const PredictionReceiver& receive) {
+  const Index rows = std::ssize(graphs_);
+  if (rows > 0) {
+    deliver(view_of(graphs_), {{}, embeddings_.matrix().top(rows), logits_.matrix().top(rows)},
+            receive);
+  }
+  clear();
+}
+
+void PredictionQueue::clear() {
+  graphs_.clear();
+  micro_batches_ = 0;
+}
+
+void PredictionQueue::deliver(View<const Index> graphs, const NetworkOutputs& outputs,
+                              const PredictionReceiver& receive) {
+  const auto fetch = [&](Matrix<const float> device, std::vector<float>& buffer, bool is_wanted) {
+    device.rows = is_wanted ? device.rows : 0;
+    buffer.resize(device.size());
+    const Matrix<float> host = as_matrix(view_of(buffer), device.rows, device.columns);
+    backend_.download(device, host);
+    return host;
+  };
+  receive({graphs, fetch(outputs.logits, on_host_[0], true),
+           remove_padding(fetch(outputs.graphs, on_host_[1], wanted_.graphs), pooled_),
+           fetch(outputs.nodes, on_host_[2], wanted_.nodes)});
+}
+
+}  // namespace edgestep

@@ -1,0 +1,280 @@
+#include "embedding/embedding_config.h"
+
+#include <fmt/format.h>
+
+#include "edge_conv/config/graph_set_keys.h"
+
+namespace edgestep {
+namespace {
+
+using namespace codec;
+
+Codec<std::string> column() { return text("a column's name, or its number from 0"); }
+
+Codec<AttentionChoice> attention_choice() {
+  using Kind = AttentionChoice::Kind;
+  const auto named = choice<Kind>(
+      {{"held_out", Kind::held_out}, {"learned", Kind::learned}, {"flat", Kind::flat}});
+  const auto listed = list_of(positive(1e6), "");
+  return {"held_out, learned, flat, a weight above 0 for each hop",
+          [=](const Value& value) -> std::optional<AttentionChoice> {
+            if (const auto kind = named.parse(value)) return AttentionChoice{*kind};
+            if (const auto weights = listed.parse(value))
+              return AttentionChoice{Kind::given, *weights};
+            return std::nullopt;
+          },
+          [=](const AttentionChoice& chosen) {
+            return chosen.kind == Kind::given ? listed.format(chosen.weights)
+                                              : named.format(chosen.kind);
+          }};
+}
+
+void add_table(Schema& schema, const std::string& key, TableSource& table) {
+  schema.add(key + ".header", table.header, or_auto(flag()), "Whether the first row is a header.");
+  schema.add(key + ".delimiter", table.delimiter, or_auto(delimiter()),
+             "What separates fields; space means any run of spaces and tabs.");
+  schema.add(key + ".skip", table.skip, or_auto(integer(0)), "The lines above the table.");
+  schema.add(key + ".comments", table.comments, or_auto(flag()),
+             "Whether lines that start with # or % are comments.");
+  schema.add(key + ".encoding", table.encoding, text("a name"),
+             "Such as windows-1252; UTF-8, or what a byte-order mark says, if left out.");
+}
+
+void add_pairs(Schema& schema, const std::string& key, EdgeSource& pairs, std::string help) {
+  schema.add(key + ".file", pairs.table.file, path(), std::move(help));
+  schema.add(key + ".source", pairs.source, column(), "The column of sources.");
+  schema.add(key + ".target", pairs.target, column(), "The column of targets.");
+  add_table(schema, key, pairs.table);
+  schema.add(key + ".dataset", pairs.dataset, text("a name"),
+             "In HDF5 or npz: the pairs, a group or compound of their ends, or a sparse matrix.");
+  schema.add(key + ".ids", pairs.ids, text("a name"), "The names of a sparse matrix's rows.");
+}
+
+void add_data(Schema& schema, GraphSource& data) {
+  add_pairs(schema, "data.edges", data.edges, "The edge list; - is standard input.");
+  schema.add("data.edges.weight", data.edges.weight, text("a column, array or attribute"),
+             "Where the weights are. Implies data.weighted.");
+  schema.add("data.edges.decimal", data.edges.table.decimal,
+             or_auto(choice<char>({{"point", '.'}, {"comma", ','}})),
+             "The decimal mark of the weights.");
+  schema.add("data.directed", data.directed, flag(), "Whether an edge leads one way only.");
+  schema.add("data.weighted", data.weighted, flag(), "Reads weights from the third column.");
+  schema.add("data.duplicates", data.duplicates,
+             choice<Duplicates>({{"merge", Duplicates::merge}, {"sum", Duplicates::sum}}),
+             "A repeated edge keeps its largest weight, or the sum of its weights.");
+  schema.add("data.bipartite", data.bipartite, flag(), "Gives each column its own ids.");
+}
+
+void add_points(Schema& schema, PointSource& points) {
+  schema.add("data.points.file", points.file, path(),
+             "In place of data.edges: an HDF5 or npz file with a table of vectors.");
+  schema.add("data.points.dataset", points.dataset, text("a name"),
+             "The table, with a row for each node.");
+  schema.add("data.points.ids", points.ids, text("a name"),
+             "The nodes' ids; the rows' numbers from 0 if left out.");
+  add_neighbour_count(schema, points.k, points.with_self);
+  schema.add("graph.coordinates", points.coordinates, column_choice(),
+             "The columns that distances are measured in; all if left out.");
+}
+
+void check_source(const Schema& schema, const EmbeddingConfig& config) {
+  const PointSource& points = config.points;
+  const bool has_points = schema.was_given("data.points");
+  schema.needs("graph", points.k > 0 || points.with_self || !points.coordinates.is_all(),
+               has_points, "data.points");
+  if (!has_points) {
+    if (!config.data.edges.table.file.empty()) return;
+    schema.reject("data.edges", "is missing; it must be a path, unless data.points is given");
+  }
+  if (schema.was_given("data.edges"))
+    schema.reject("data.edges", "cannot be used with data.points; keep one");
+  if (points.file.empty() || points.dataset.empty())
+    schema.reject("data.points", "needs a file and a dataset");
+  if (points.k < (points.with_self ? 2 : 1)) {
+    schema.reject("data.points", "needs a graph.k that joins each point to at least one other");
+  }
+  schema.needs("data.weighted", config.data.weighted, false, "data.edges");
+  schema.needs("data.bipartite", config.data.bipartite, false, "data.edges");
+  schema.needs("data.duplicates", config.data.duplicates != Duplicates::merge, false, "data.edges");
+}
+
+void add_model(Schema& schema, EmbeddingConfig& config, Command command) {
+  WatchYourStepSettings& model = config.model;
+  add_model_kind(schema, ModelKind::watch_your_step).required = command == Command::train;
+  schema.add("model.dimension", model.dimension, even_integer(2, 1 << 20),
+             "The left and right halves together.");
+  schema.add("model.hops", config.hops, or_auto(integer(1, 1 << 20)),
+             "The most steps of a walk: 10, or 5 for the reference objective.");
+  schema.add("model.attention", config.attention, or_auto(attention_choice()),
+             "How the hops are weighed: held_out for the balanced objective, otherwise learned.");
+  schema.add("model.objective", model.objective.kind,
+             choice<Objective>({{"balanced", Objective::balanced},
+                                {"stellargraph", Objective::stellargraph},
+                                {"reference", Objective::reference}}),
+             "How the parts of the loss are weighed.");
+  schema.add("model.method", model.method,
+             choice<Method>({{"sampled", Method::sampled}, {"exact", Method::exact}}),
+             "Estimates the loss in linear time, or computes it in quadratic time.");
+  schema.add("model.positive_weight", config.positive_weight, or_auto(positive(1e6)),
+             "The constant in w(u): 0.1 for balanced, otherwise 80.");
+  schema.add("model.attention_penalty", config.attention_penalty, or_auto(non_negative()),
+             "β, for learned attention: 2 for balanced, 0.5 for stellargraph, 0.1 for reference.");
+  schema.add("model.warm_start", config.warm_start, path(),
+             "Earlier embeddings to start from, matched by id.");
+}
+
+void add_training(Schema& schema, EmbeddingConfig& config) {
+  schema.add("train.epochs", config.epochs, integer(0), "Each takes every node as a source once.");
+  schema.add("train.slices", config.model.slices, integer(1),
+             "Steps per epoch, each on its share of the sources. More need less memory.");
+  schema.add("train.walks", config.model.sampling.walks, positive(1e6),
+             "Walks per epoch from a source of average weight, in the sampled method.");
+  schema.add("train.negatives", config.model.sampling.negatives, integer(1, 1 << 20),
+             "Negatives per epoch and source, in the sampled method.");
+  schema.add("train.optimiser", config.optimiser,
+             or_auto(choice<OptimiserKind>({{"adamw", OptimiserKind::adamw},
+                                            {"percent_delta", OptimiserKind::percent_delta}})),
+             "percent_delta for the reference objective, otherwise adamw.");
+  schema.add("train.learning_rate", config.learning_rate, or_auto(positive(1e6)),
+             "Falls linearly to a hundredth: from 0.05 for adamw, 0.2 for percent_delta.");
+  schema.add("train.weight_decay", config.weight_decay, or_auto(non_negative()),
+             "Decoupled, on the tables: 0.5 for adamw. percent_delta has none.");
+}
+
+void add_evaluation(Schema& schema, EvaluationConfig& evaluate) {
+  add_pairs(schema, "evaluate.links.edges", evaluate.edges, "Test pairs that are edges.");
+  add_pairs(schema, "evaluate.links.non_edges", evaluate.non_edges,
+            "Test pairs that are not; drawn at random if left out.");
+  schema.add("evaluate.links.holdout", evaluate.holdout, or_unset(share()),
+             "The share of the graph's edges to test on, in place of given pairs.");
+  schema.add("evaluate.recall_at", evaluate.recall_at, integer(0, 10000),
+             "The K of the links' recall at K; 0 leaves it out.");
+  schema.add("evaluate.refit", evaluate.refit, flag(),
+             "After measuring on a holdout, trains again on all the edges.");
+  LabelSource& labels = evaluate.labels;
+  schema.add("evaluate.labels.file", labels.table.file, path(), "Nodes' labels, for the probe.");
+  schema.add("evaluate.labels.node", labels.node, column(), "The column of nodes.");
+  schema.add("evaluate.labels.label", labels.label, column(), "The column of labels.");
+  add_table(schema, "evaluate.labels", labels.table);
+  schema.add("evaluate.labels.side", labels.side,
+             or_auto(choice<std::uint8_t>({{"source", 0}, {"target", 1}})),
+             "The side of a bipartite graph that the labels are for.");
+  schema.add("evaluate.folds", evaluate.folds, integer(2), "The probe's cross-validation folds.");
+}
+
+Schema make_schema(EmbeddingConfig& config, Command command) {
+  Schema schema;
+  if (command == Command::train) add_format_version(schema);
+  add_data(schema, config.data);
+  if (command != Command::walk) {
+    add_points(schema, config.points);
+    add_model(schema, config, command);
+    add_training(schema, config);
+  }
+  schema.add("train.seed", config.model.sampling.seed, seed(), "Decides everything random.");
+  if (command != Command::walk) add_evaluation(schema, config.evaluate);
+  if (command == Command::train) add_run_folder(schema, config.run).required = true;
+  add_resources(schema, config.run, "Refuses a job that would need more on its device.");
+  if (command == Command::train) add_checkpoints(schema, config.run);
+  return schema;
+}
+
+void check_combinations(const Schema& schema, const EmbeddingConfig& config) {
+  if (!config.data.edges.weight.empty() && schema.was_given("data.weighted") &&
+      !config.data.weighted) {
+    schema.reject("data.weighted", "is false, but data.edges.weight is set; remove one");
+  }
+  for (const std::string key :
+       {"evaluate.links.edges", "evaluate.links.non_edges", "evaluate.labels"}) {
+    if (schema.was_given(key) && !schema.was_given(key + ".file")) {
+      schema.reject(key, "needs a file");
+    }
+  }
+  const bool has_edges = schema.was_given("evaluate.links.edges");
+  if (has_edges && config.evaluate.holdout > 0) {
+    schema.reject("evaluate.links.holdout", "cannot be used with evaluate.links.edges; keep one");
+  }
+  if (!has_edges && schema.was_given("evaluate.links.non_edges")) {
+    schema.reject("evaluate.links.non_edges", "needs evaluate.links.edges");
+  }
+  if (config.evaluate.labels.side && !config.data.bipartite) {
+    schema.reject("evaluate.labels.side", "needs data.bipartite: true");
+  }
+  const AttentionChoice& attention = config.attention.value();
+  if (attention.kind == AttentionChoice::Kind::given &&
+      std::ssize(attention.weights) != config.model.hops) {
+    schema.reject(
+        "model.attention",
+        fmt::format("needs a weight for each of model.hops, which is {}", config.model.hops));
+  }
+  schema.needs("model.attention_penalty", config.attention_penalty.has_value(),
+               attention.kind == AttentionChoice::Kind::learned, "model.attention: learned");
+  if (config.optimiser == OptimiserKind::percent_delta && config.weight_decay > 0) {
+    schema.reject("train.weight_decay", "is for adamw, but train.optimiser is percent_delta");
+  }
+}
+
+/// Each objective comes with the settings that it was published with.
+void fill_defaults(EmbeddingConfig& config) {
+  const auto fill = [](auto& field, const auto& value) { field = field.value_or(value); };
+  const bool balanced = config.model.objective.kind == Objective::balanced;
+  const bool reference = config.model.objective.kind == Objective::reference;
+  fill(config.positive_weight, balanced ? 0.1 : 80);
+  using Kind = AttentionChoice::Kind;
+  fill(config.attention,
+       AttentionChoice{balanced && !config.attention_penalty ? Kind::held_out : Kind::learned});
+  const Index given = std::ssize(config.attention->weights);
+  fill(config.hops, given > 0 ? given : reference ? 5 : 10);
+  config.model.hops = *config.hops;
+  if (config.attention->kind == Kind::learned)
+    fill(config.attention_penalty, balanced ? 2 : reference ? 0.1 : 0.5);
+  fill(config.optimiser, reference ? OptimiserKind::percent_delta : OptimiserKind::adamw);
+  const bool adamw = config.optimiser == OptimiserKind::adamw;
+  fill(config.learning_rate, adamw ? 0.05 : 0.2);
+  fill(config.weight_decay, adamw ? 0.5 : 0.0);
+}
+
+}  // namespace
+
+EmbeddingTraining EmbeddingConfig::training() const {
+  EmbeddingTraining settings{model, optimiser.value(), epochs, learning_rate.value(),
+                             weight_decay.value()};
+  settings.model.objective.positive_weight = positive_weight.value();
+  settings.model.objective.attention_penalty = attention_penalty.value_or(0);
+  if (attention.value().kind != AttentionChoice::Kind::learned) {
+    settings.model.attention = attention->weights;
+    settings.model.attention.resize(model.hops, 1);
+  }
+  return settings;
+}
+
+EmbeddingConfig read_embedding_config(Command command, const Value& document,
+                                      const std::vector<Value>& assignments) {
+  EmbeddingConfig config;
+  Schema schema = make_schema(config, command);
+  schema.read(document, assignments);
+  fill_defaults(config);
+  check_source(schema, config);
+  check_combinations(schema, config);
+  config.data.weighted |= !config.data.edges.weight.empty();
+  return config;
+}
+
+EdgeSource read_pairs_config(const std::vector<Value>& assignments) {
+  EdgeSource pairs;
+  Schema schema;
+  add_pairs(schema, "pairs", pairs, "");
+  schema.read({}, assignments);
+  return pairs;
+}
+
+std::string to_yaml(EmbeddingConfig config) {
+  return to_yaml(make_schema(config, Command::train).write()) + '\n';
+}
+
+std::vector<KeyReference> embedding_keys(Command command) {
+  EmbeddingConfig defaults;
+  return make_schema(defaults, command).reference();
+}
+
+}  // namespace edgestep

@@ -1,0 +1,130 @@
+#include "embedding/files/exports.h"
+
+#include <fmt/ranges.h>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "edgestep/error.h"
+#include "formats/arrays/binary_numbers.h"
+#include "formats/arrays/npy.h"
+#include "formats/output_file.h"
+#include "formats/text/csv.h"
+
+namespace edgestep {
+namespace {
+
+namespace fs = std::filesystem;
+using Files = std::vector<fs::path>;
+
+/// Writes `head`, and then line(node) for each node. Threads spell the lines out.
+void write_lines(const fs::path& file, const std::string& head, Index nodes,
+                 const std::function<std::string(Index)>& line) {
+  write_output(file, [&](const fs::path& temporary) {
+    constexpr Index batch = 4096;
+    TextWriter writer(temporary);
+    writer.write(head);
+    for (Index first = 0; first < nodes; first += batch) {
+      std::vector<std::string> lines(std::min(batch, nodes - first));
+      parallel_each(std::ssize(lines), 64, [&](Index i) { lines[i] = line(first + i) + '\n'; });
+      for (const std::string& text : lines) writer.write(text);
+    }
+    writer.close();
+  });
+}
+
+/// With the fewest digits that give each float back exactly.
+std::string spell_row(const StoredEmbeddings& stored, Index node, const char* separator) {
+  const Matrix<const float> table = stored.embeddings.matrix();
+  return fmt::format("{}", fmt::join(table.row(node), table.row(node) + table.columns, separator));
+}
+
+bool has_sides(const StoredEmbeddings& stored) { return !stored.named.graph.sides.empty(); }
+
+const char* side_of(const StoredEmbeddings& stored, Index node) {
+  return stored.named.graph.sides[node] == 0 ? "source" : "target";
+}
+
+std::string tsv_head(const StoredEmbeddings& stored) {
+  return has_sides(stored) ? "id\tside" : "id";
+}
+
+std::string tsv_id(const StoredEmbeddings& stored, Index node) {
+  const std::string id = tsv_field(stored.named.ids[node]);
+  return has_sides(stored) ? id + '\t' + side_of(stored, node) : id;
+}
+
+/// For formats that have no quoting.
+void refuse_ids_with(std::string_view characters, const StoredEmbeddings& stored,
+                     std::string_view format) {
+  for (Index node = 0; node < stored.named.graph.nodes; ++node) {
+    if (stored.named.ids[node].find_first_of(characters) == std::string_view::npos) continue;
+    throw InputError(fmt::format(
+        "the format {} cannot hold the id {}, for its white space; export as tsv or npy", format,
+        quote(stored.named.ids[node])));
+  }
+}
+
+void write_word2vec(const StoredEmbeddings& stored, const Files& files) {
+  refuse_ids_with(" \t\r\n", stored, "word2vec");
+  const Index nodes = stored.named.graph.nodes;
+  write_lines(
+      files[0], fmt::format("{} {}\n", nodes, stored.embeddings.dimension), nodes, [&](Index node) {
+        const std::string side = has_sides(stored) ? side_of(stored, node) + std::string(":") : "";
+        return fmt::format("{}{} {}", side, stored.named.ids[node], spell_row(stored, node, " "));
+      });
+}
+
+void write_tsv(const StoredEmbeddings& stored, const Files& files) {
+  std::string head = tsv_head(stored);
+  for (Index column = 0; column < stored.embeddings.dimension; ++column)
+    head += fmt::format("\t{}", column);
+  write_lines(files[0], head + '\n', stored.named.graph.nodes, [&](Index node) {
+    return tsv_id(stored, node) + '\t' + spell_row(stored, node, "\t");
+  });
+}
+
+void write_npy(const StoredEmbeddings& stored, const Files& files) {
+  const Index nodes = stored.named.graph.nodes;
+  write_output(files[0], [&](const fs::path& temporary) {
+    TextWriter writer(temporary);
+    writer.write(format_npy("<f4", {nodes, stored.embeddings.dimension}, ""));
+    writer.write(bytes_of(view_of(stored.embeddings.values)));
+    writer.close();
+  });
+  write_lines(files[1], tsv_head(stored) + '\n', nodes,
+              [&](Index node) { return tsv_id(stored, node); });
+}
+
+void write_projector(const StoredEmbeddings& stored, const Files& files) {
+  refuse_ids_with("\t\r\n", stored, "projector");
+  const Index nodes = stored.named.graph.nodes;
+  write_lines(files[0], "", nodes, [&](Index node) { return spell_row(stored, node, "\t"); });
+  // The Projector takes a header only where there are several columns.
+  write_lines(files[1], has_sides(stored) ? "id\tside\n" : "", nodes, [&](Index node) {
+    const std::string id(stored.named.ids[node]);
+    return has_sides(stored) ? id + '\t' + side_of(stored, node) : id;
+  });
+  write_text(files[2],
+             "embeddings {\n  tensor_name: \"embeddings\"\n  tensor_path: \"tensors.tsv\"\n  "
+             "metadata_path: \"metadata.tsv\"\n}\n");
+}
+
+}  // namespace
+
+const std::vector<ExportFormat>& export_formats() {
+  const auto alone = [](const fs::path& output) { return Files{output}; };
+  const auto with_ids = [](const fs::path& output) {
+    return Files{output, fs::path(output).replace_extension(".ids.tsv")};
+  };
+  const auto in_folder = [](const fs::path& folder) {
+    return Files{folder / "tensors.tsv", folder / "metadata.tsv",
+                 folder / "projector_config.pbtxt"};
+  };
+  static const std::vector<ExportFormat> formats{{"word2vec", alone, write_word2vec},
+                                                 {"tsv", alone, write_tsv},
+                                                 {"npy", with_ids, write_npy},
+                                                 {"projector", in_folder, write_projector}};
+  return formats;
+}
+
+}  // namespace edgestep

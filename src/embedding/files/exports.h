@@ -1,0 +1,17 @@
+// Embeddings in other programs' formats. docs/results.md describes them.
+#pragma once
+
+#include "embedding/files/embeddings_file.h"
+
+namespace edgestep {
+
+struct ExportFormat {
+  std::string name;
+  /// All that writing to `output` makes.
+  std::vector<std::filesystem::path> (*files)(const std::filesystem::path& output);
+  void (*write)(const StoredEmbeddings& stored, const std::vector<std::filesystem::path>& files);
+};
+
+const std::vector<ExportFormat>& export_formats();
+
+}  // namespace edgestep

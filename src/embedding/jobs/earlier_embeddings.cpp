@@ -1,0 +1,48 @@
+#include "embedding/jobs/earlier_embeddings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "edgestep/error.h"
+#include "embedding/files/embeddings_file.h"
+#include "runtime/log.h"
+
+namespace edgestep {
+
+EarlierEmbeddings::EarlierEmbeddings(const EmbeddingConfig& config, const NamedGraph& named,
+                                     const EvaluationData& evaluation)
+    : rows(named.graph.nodes) {
+  StoredEmbeddings stored = read_embeddings(config.warm_start);
+  const std::string file = config.warm_start;
+  const Graph& graph = stored.named.graph;
+  if (stored.embeddings.dimension != config.model.dimension) {
+    throw InputError(fmt::format("{} has the dimension {}; set model.dimension to that", file,
+                                 stored.embeddings.dimension));
+  }
+  if (graph.sides.empty() == config.data.bipartite) {
+    throw InputError(fmt::format("{} was trained with another data.bipartite; set that to {}", file,
+                                 !graph.sides.empty()));
+  }
+  for (Node node = 0; node < named.graph.nodes; ++node)
+    rows[node] = stored.named.ids.find(named.ids[node], named.ids.sides()[node]);
+  const Index fresh = std::count(rows.begin(), rows.end(), no_node);
+  const Index matched = named.graph.nodes - fresh;
+  if (matched == 0)
+    throw InputError(fmt::format("{} has none of the graph's ids; check model.warm_start", file));
+  note("starting from {}: {} matched, {} new, {} gone", file, count_of(matched, "node"), fresh,
+       graph.nodes - matched);
+  embeddings = std::move(stored.embeddings);
+
+  if (!evaluation.links) return;
+  const Index seen =
+      std::count_if(evaluation.links->edges.begin(), evaluation.links->edges.end(), [&](Edge edge) {
+        return edge.source != no_node && edge.target != no_node &&
+               graph.has_edge({rows[edge.source], rows[edge.target]});
+      });
+  if (seen > 0)
+    warn("{} was trained on {}, which makes the measurement too good", file,
+         count_of(seen, "test edge"));
+}
+
+}  // namespace edgestep

@@ -1,0 +1,18 @@
+// What training embeddings will take, before it starts.
+#pragma once
+
+#include "embedding/evaluation/evaluation_data.h"
+
+namespace edgestep {
+
+/// Roughly, on one core.
+double estimate_seconds(const EmbeddingConfig& config, Index nodes, Index arcs);
+
+/// Of the graph, its ids and the evaluation's data.
+Index host_bytes(const NamedGraph& named, const EvaluationData& evaluation);
+
+/// The change of a setting that makes `fits` true, as a remedy.
+std::string find_remedy(EmbeddingTraining settings, Index nodes,
+                        const std::function<bool(const EmbeddingTraining&)>& fits);
+
+}  // namespace edgestep

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+
+#include "embedding/model/device_graph.h"
+#include "embedding/model/objective.h"
+
+namespace edgestep {
+
+/// A step takes one slice of the sources. Slices interleave, because neighbours in a file's order
+/// tend to be neighbours in the graph.
+struct Slicing {
+  Index nodes = 0;
+  Index slices = 1;
+
+  RowRange operator[](Index slice) const {
+    return {slice, divide_up(nodes - slice, slices), slices};
+  }
+};
+
+/// What either method needs to know.
+struct MethodSetup {
+  Backend& backend;
+  MemoryPlan& plan;
+  const Graph& graph;
+  const LossWeights& weights;
+  Slicing slicing;
+  Index width;
+  Index hops;
+};
+
+/// A way to find a slice's loss terms and the gradients of the tables.
+class GradientMethod {
+ public:
+  virtual ~GradientMethod() = default;
+
+  virtual void start() = 0;
+  /// Adds to `terms`. Returns which rows of gradients.right it wrote: an empty view if all.
+  virtual View<const std::uint8_t> differentiate(Index epoch, Index slice, const Tables& tables,
+                                                 const TableGradients& gradients,
+                                                 View<double> terms) = 0;
+};
+
+struct Sampling {
+  double walks = 4;      ///< per epoch, from a source of average weight
+  Index negatives = 10;  ///< per epoch and source
+  std::uint64_t seed = 0;
+};
+
+/// Estimates the loss without bias, in time linear in the graph. A walk from u that stands on v
+/// after k steps is a draw from row u of T^k, so one walk serves all the hops.
+std::unique_ptr<GradientMethod> make_sampled_method(const MethodSetup& setup,
+                                                    const Sampling& sampling);
+
+/// Computes the loss over all pairs, a tile of sources at a time: quadratic time, linear memory.
+std::unique_ptr<GradientMethod> make_exact_method(const MethodSetup& setup);
+
+}  // namespace edgestep

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+
+#include "embedding/model/watch_your_step.h"
+#include "run/checkpoints/interruptions.h"
+#include "run/training/epoch.h"
+#include "run/training/optimiser.h"
+
+namespace edgestep {
+
+struct EmbeddingTraining {
+  WatchYourStepSettings model;
+  OptimiserKind optimiser = OptimiserKind::adamw;
+  Index epochs = 100;
+  double learning_rate = 0;  ///< at the start; it falls linearly to a hundredth
+  double weight_decay = 0;   ///< on the tables, not on the attention
+};
+
+/// Trains Watch Your Step on one graph, once. Nothing is allocated on the device before run().
+class EmbeddingTrainer {
+ public:
+  EmbeddingTrainer(Backend& backend, const Graph& graph, const EmbeddingTraining& settings);
+  ~EmbeddingTrainer();
+
+  const MemoryPlan& plan() const { return plan_; }
+
+  /// Throws Error if the loss or the embeddings stop being finite. `start`, unless it is empty,
+  /// replaces the random tables.
+  Embeddings run(const EpochObserver& observe, const Interruptions& interruptions = {},
+                 Embeddings start = {});
+  /// Call from a pause.
+  void transfer(Archive& archive);
+
+ private:
+  struct State;
+
+  void take_step();
+
+  Backend& backend_;
+  EmbeddingTraining settings_;
+  MemoryPlan plan_;
+  std::unique_ptr<State> state_;
+  Index steps_ = 0;
+  double epoch_seconds_ = 0;  ///< so far
+};
+
+}  // namespace edgestep

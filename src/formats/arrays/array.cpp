@@ -1,0 +1,67 @@
+#include "formats/arrays/array.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "edgestep/error.h"
+
+namespace edgestep {
+
+Array::Array(std::string place, std::vector<Index> shape)
+    : place_(std::move(place)), shape_(std::move(shape)) {
+  if (shape_.empty()) shape_ = {1};
+}
+
+Index Array::width(Index dimensions) const {
+  return std::accumulate(shape_.begin() + dimensions, shape_.end(), Index{1}, std::multiplies<>());
+}
+
+std::string Array::shape_text() const { return fmt::format("[{}]", fmt::join(shape_, ", ")); }
+
+void Array::fail(std::string_view cause) const {
+  throw InputError(fmt::format("{}: {}", place_, cause));
+}
+
+NumberTable Array::read_all() const {
+  require_stored();
+  NumberTable table{shape_};
+  read(0, rows(), table.values);
+  return table;
+}
+
+std::vector<Index> Array::read_integers() const {
+  if (width() != 1) fail("expected a list of whole numbers, but its shape is " + shape_text());
+  require_stored();
+  std::vector<Index> integers;
+  integers.reserve(rows() + 1);  // Offsets may gain a closing entry.
+  for_each_row(*this, [&](Index row, const double* value) {
+    if (!is_exact_integer(*value)) {
+      fail(fmt::format("expected whole numbers, but entry {} is {}", row, *value));
+    }
+    integers.push_back(static_cast<Index>(*value));
+  });
+  return integers;
+}
+
+std::string Array::whole_text(double value) const {
+  // From here on, two ids may have been rounded to one.
+  const double exact_below = float_bytes() == 2 ? 0x1p11 : float_bytes() == 4 ? 0x1p24 : 0x1p53;
+  if (!is_exact_integer(value) || std::abs(value) >= exact_below) {
+    fail(fmt::format("{} is not an exact whole number; store ids as integers or text", value));
+  }
+  return std::to_string(static_cast<Index>(value));
+}
+
+std::vector<std::string> Array::read_text(Index first, Index count, int axis) const {
+  std::vector<double> values;
+  read(first, count, values, axis);
+  std::vector<std::string> texts(values.size());
+  std::transform(values.begin(), values.end(), texts.begin(),
+                 [&](double value) { return whole_text(value); });
+  return texts;
+}
+
+}  // namespace edgestep

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/arrays/binary_numbers.h"
+
+namespace edgestep {
+
+/// "group/name", or the name alone in the root.
+inline std::string member_name(const std::string& group, const std::string& name) {
+  return group.empty() || group.ends_with('/') ? group + name : group + '/' + name;
+}
+
+/// Numbers in memory, in row-major order.
+struct NumberTable {
+  std::vector<Index> shape;
+  std::vector<double> values;
+};
+
+/// An array in a user's file; a single value counts as a list of one. Several threads may read it
+/// at once. Every failure is an InputError.
+class Array {
+ public:
+  /// What reading a few rows costs.
+  struct Storage {
+    bool is_serial = false;  ///< whether a library that serves one thread at a time decodes it
+    Index chunk_rows = 1;    ///< how many rows must be decoded in order to read any one of them
+    // If it is read through a SlabCache:
+    Index slab_bytes = 0;
+    Index slabs = 0;
+    Index number_in_cache = -1;  ///< arrays that share their slabs have the same
+  };
+
+  /// `place` starts its messages: "events.h5: dataset 'labels'".
+  Array(std::string place, std::vector<Index> shape);
+  virtual ~Array() = default;
+
+  const std::string& place() const { return place_; }
+  const std::vector<Index>& shape() const { return shape_; }
+  Index rows() const { return shape_.front(); }
+  /// How many elements lie under one index into the first `dimensions`.
+  Index width(Index dimensions = 1) const;
+  /// "[2, 5429]"
+  std::string shape_text() const;
+  [[noreturn]] void fail(std::string_view cause) const;
+
+  /// Writes the part that has `count` indices along `axis`, which is 0 or 1, in row-major order.
+  virtual void read_into(Index first, Index count, Numbers values, int axis = 0) const = 0;
+  /// Likewise, replacing `values`.
+  template <class T>
+  void read(Index first, Index count, std::vector<T>& values, int axis = 0) const {
+    values.resize(count * (axis == 0 ? width() : rows() * width(2)));
+    read_into(first, count, values.data(), axis);
+  }
+  /// Likewise: text as it is, and whole numbers in decimal, with all their digits.
+  virtual std::vector<std::string> read_text(Index first, Index count, int axis = 0) const;
+
+  virtual bool holds_text() const { return false; }
+  /// The bytes of each, if it holds floating-point numbers, and otherwise 0.
+  virtual Index float_bytes() const { return 0; }
+  /// Whether a float holds each of its values exactly.
+  virtual bool fits_float32() const { return false; }
+  /// Fails unless one of its values is whole, and too small to have been rounded.
+  std::string whole_text(double value) const;
+
+  /// If it joins a piece for each graph: their first rows, and a closing entry.
+  virtual const std::vector<Index>* piece_offsets() const { return nullptr; }
+
+  /// Fails if the file claims far more than it stores. Call before reading it all.
+  virtual void require_stored() const {}
+  /// Gives back what it holds of its file, until it is next read.
+  virtual void close() const {}
+
+  virtual Storage storage() const { return {}; }
+  /// Says that reads will be too small to repay a system call each. Call before sharing it.
+  virtual void expect_small_reads() const {}
+
+  /// What it holds in memory, at most, without its slabs.
+  virtual Index resident_bytes() const = 0;
+
+  NumberTable read_all() const;
+  /// Of a list, [n] or [n, 1], of whole numbers.
+  std::vector<Index> read_integers() const;
+
+ private:
+  std::string place_;
+  std::vector<Index> shape_;
+};
+
+/// Whether it is whole, and too small for another integer to have been rounded to it.
+inline bool is_exact_integer(double value) {
+  return value > -0x1p53 && value < 0x1p53 &&
+         static_cast<double>(static_cast<Index>(value)) == value;
+}
+
+/// Calls visit(row, values) for every row, reading a block at a time.
+template <class Visit>
+void for_each_row(const Array& array, const Visit& visit) {
+  array.require_stored();
+  const Index width = array.width();
+  const Index block = divide_up(1 << 16, width > 0 ? width : 1);
+  std::vector<double> values;
+  for (Index first = 0; first < array.rows(); first += block) {
+    const Index count = std::min(block, array.rows() - first);
+    array.read(first, count, values);
+    for (Index i = 0; i < count; ++i) visit(first + i, values.data() + i * width);
+  }
+}
+
+}  // namespace edgestep

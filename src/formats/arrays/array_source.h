@@ -1,0 +1,71 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+
+#include "formats/arrays/array.h"
+#include "formats/arrays/slab_cache.h"
+
+namespace edgestep {
+
+/// Named arrays, wherever they are stored. One thread opens the arrays; any may then read them.
+/// Every failure is an InputError.
+class ArraySource {
+ public:
+  using Arrays = std::map<std::string, std::unique_ptr<Array>>;
+
+  virtual ~ArraySource() = default;
+
+  const std::filesystem::path& path() const { return path_; }
+  virtual bool has(const std::string& name) const;
+  /// Of a group, or the fields of a compound; "" is the whole source.
+  virtual std::vector<std::string> members(const std::string& name) const = 0;
+
+  /// Lasts as long as this.
+  const Array& operator[](const std::string& name) { return find_or_open(name, false); }
+  /// For edges: an array with a piece for each graph comes as [edges, 2].
+  const Array& pairs(const std::string& name) { return find_or_open(name, true); }
+
+  // A format without groups and attributes need not define these.
+  virtual bool is_group(const std::string& /*name*/) const { return false; }
+  virtual std::vector<std::string> attributes(const std::string& /*object*/) const { return {}; }
+  virtual std::unique_ptr<Array> attribute(const std::string& /*object*/,
+                                           const std::string& /*name*/) const {
+    return nullptr;
+  }
+
+  /// Of the arrays that are open, without their slabs.
+  Index resident_bytes() const;
+  /// Fails if what is read from now on could differ from what was opened. Any thread may call it.
+  virtual void require_unchanged() const {}
+  /// Gives back its descriptors, until it is next read. Any thread may call it.
+  virtual void close() const {}
+
+ protected:
+  explicit ArraySource(std::filesystem::path path, Arrays arrays = {})
+      : path_(std::move(path)), arrays_(std::move(arrays)) {}
+
+  const Arrays& open_arrays() const { return arrays_; }
+
+ private:
+  virtual std::unique_ptr<Array> open(const std::string& name, bool as_pairs) = 0;
+  const Array& find_or_open(const std::string& name, bool as_pairs);
+
+  std::filesystem::path path_;
+  Arrays arrays_;
+};
+
+bool holds_arrays(const std::filesystem::path& file);
+
+/// An HDF5 file's arrays are read piecemeal. Those of an npz file, and the one of an npy file,
+/// which is called "array", are read whole. Several sources may share a cache.
+std::unique_ptr<ArraySource> open_array_source(
+    const std::filesystem::path& file,
+    std::shared_ptr<SlabCache> cache = std::make_shared<SlabCache>());
+
+/// `origin` names them in messages.
+std::unique_ptr<ArraySource> arrays_in_memory(std::filesystem::path origin,
+                                              ArraySource::Arrays arrays);
+
+}  // namespace edgestep

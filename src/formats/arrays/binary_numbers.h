@@ -1,0 +1,70 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/view.h"
+
+namespace edgestep {
+
+/// A caller's buffer, in the caller's type. A value that an integer type cannot hold exactly
+/// becomes that type's lowest, which is no count, row or offset.
+struct Numbers {
+  template <class T>
+  Numbers(T* start) : typed(start) {}
+
+  Numbers operator+(Index count) const {
+    return std::visit([&](auto* start) { return Numbers(start + count); }, typed);
+  }
+  char* bytes() const {
+    return std::visit([](auto* start) { return reinterpret_cast<char*>(start); }, typed);
+  }
+
+  std::variant<float*, double*, std::int32_t*, Index*> typed;
+};
+
+/// How a file stores a number.
+struct NumberFormat {
+  enum class Kind { signed_integer, unsigned_integer, floating, brain_floating };
+
+  Kind kind = Kind::floating;
+  Index bytes = 4;
+  bool big_endian = false;
+
+  bool operator==(const NumberFormat&) const = default;
+  bool is_supported() const;
+  bool is_integer() const { return kind == Kind::signed_integer || kind == Kind::unsigned_integer; }
+  /// Whether a float holds each of its values exactly.
+  bool fits_float32() const { return bytes <= (is_integer() ? 2 : 4); }
+  /// Whether its bytes are already those that `values` takes.
+  bool is_that_of(Numbers values) const;
+
+  /// Converts all the numbers in `data`.
+  void decode(std::string_view data, Numbers values) const;
+  /// Likewise, replacing `values`.
+  void decode(std::string_view data, std::vector<double>& values) const;
+  /// Of integers: in decimal, with all their digits.
+  std::vector<std::string> spell(std::string_view data) const;
+};
+
+/// Where an array's numbers lie within the records that a file stores, as a compound's field does.
+struct Records {
+  Index bytes = 0;    ///< of each record
+  Index offset = 0;   ///< of its first number
+  Index numbers = 1;  ///< in each record, side by side
+
+  bool is_packed(const NumberFormat& format) const { return bytes == numbers * format.bytes; }
+  void decode(const NumberFormat& format, const char* records, Index count, Numbers values) const;
+};
+
+template <class T>
+std::string_view bytes_of(View<T> values) {
+  return {reinterpret_cast<const char*>(values.data), static_cast<std::size_t>(values.bytes())};
+}
+
+/// Whether an array of this shape takes exactly `bytes`. No shape overflows it.
+bool fills(const std::vector<Index>& shape, Index bytes_each, Index bytes);
+
+}  // namespace edgestep

@@ -1,0 +1,144 @@
+#include "formats/arrays/npy.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "edgestep/error.h"
+#include "formats/arrays/memory_arrays.h"
+
+namespace edgestep {
+namespace {
+
+/// The header is a Python dictionary. This is the text after a key's colon.
+std::string_view value_of(std::string_view header, std::string_view key) {
+  const std::size_t colon = header.find(':', header.find(key));
+  if (colon == std::string_view::npos) return {};
+  return header.substr(std::min(header.size(), header.find_first_not_of(' ', colon + 1)));
+}
+
+/// As in "<f8" and "<U12".
+struct Type {
+  char kind = 0;
+  Index size = 0;
+  bool big_endian = false;
+
+  /// From "'<f8', ...".
+  explicit Type(std::string_view text) {
+    if (text.size() < 5 || text[0] != '\'') return;
+    kind = text[2];
+    size = parse_number<std::int32_t>(text.substr(3, text.find('\'', 3) - 3)).value_or(0);
+    big_endian = text[1] == '>';
+  }
+
+  bool is_text() const { return (kind == 'S' || kind == 'U') && size > 0; }
+  Index bytes() const { return kind == 'U' ? 4 * size : size; }
+
+  NumberFormat number() const {
+    using Kind = NumberFormat::Kind;
+    if (kind == 'f') return {Kind::floating, size, big_endian};
+    if (kind == 'i') return {Kind::signed_integer, size, big_endian};
+    return {Kind::unsigned_integer, kind == 'u' || kind == 'b' ? size : 0, big_endian};
+  }
+};
+
+/// From "(3, 4), ...". A length that cannot be read is -1.
+std::vector<Index> parse_shape(std::string_view text) {
+  if (!text.starts_with('(')) return {-1};
+  text = text.substr(1, text.find(')') - 1);
+  std::vector<Index> shape;
+  for (std::size_t at = 0; (at = text.find_first_not_of(", L", at)) != std::string_view::npos;) {
+    const std::size_t end = text.find_first_of(", L", at);
+    shape.push_back(parse_number<Index>(text.substr(at, end - at)).value_or(-1));
+    at = end;
+  }
+  return shape;
+}
+
+std::string reorder_from_fortran(std::string_view data, const std::vector<Index>& shape,
+                                 Index size) {
+  std::string ordered(data.size(), '\0');
+  for (Index i = 0; i * size < std::ssize(data); ++i) {
+    Index rest = i;
+    Index place = 0;
+    for (const Index length : shape) {
+      place = place * length + rest % length;
+      rest /= length;
+    }
+    data.copy(&ordered[place * size], size, i * size);
+  }
+  return ordered;
+}
+
+void append_utf8(std::string& text, std::uint32_t code) {
+  const int continuations = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  constexpr std::uint32_t leads[]{0, 0xC0, 0xE0, 0xF0};
+  text += static_cast<char>(leads[continuations] | code >> 6 * continuations);
+  for (int i = continuations - 1; i >= 0; --i)
+    text += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
+}
+
+/// Each is padded with zeros, and is of bytes or of UTF-32.
+std::vector<std::string> decode_texts(std::string_view data, const Type& type) {
+  std::vector<std::string> texts(data.size() / type.bytes());
+  std::vector<double> codes;
+  for (std::string& text : texts) {
+    const std::string_view stored = data.substr(0, type.bytes());
+    data.remove_prefix(stored.size());
+    if (type.kind == 'S') text = stored;
+    if (type.kind == 'U')
+      NumberFormat{NumberFormat::Kind::unsigned_integer, 4, type.big_endian}.decode(stored, codes);
+    for (const double code : codes) append_utf8(text, static_cast<std::uint32_t>(code));
+    text.resize(std::min(text.size(), text.find('\0')));
+  }
+  return texts;
+}
+
+}  // namespace
+
+std::unique_ptr<Array> parse_npy(std::string bytes, const std::string& place) {
+  const auto refuse = [&](std::string_view cause) {
+    return InputError(fmt::format("{}: {}", place, cause));
+  };
+  if (!bytes.starts_with(npy_magic) || bytes.size() < 12) throw refuse("this is not a NumPy array");
+  const std::size_t start = bytes[6] == 1 ? 10 : 12;
+  std::size_t length = 0;
+  for (std::size_t i = start; i > 8; --i)
+    length = length << 8 | static_cast<std::uint8_t>(bytes[i - 1]);
+  if (length > bytes.size() - start) throw refuse("its header is cut short");
+  const std::string header = bytes.substr(start, length);
+  bytes.erase(0, start + length);
+
+  const std::string_view spelt = value_of(header, "descr");
+  const Type type(spelt);
+  if (!type.is_text() && !type.number().is_supported()) {
+    throw refuse(
+        fmt::format("expected real numbers or text, but its type is {}; convert it with astype",
+                    quote(spelt.substr(0, spelt.find(',')))));
+  }
+  constexpr std::size_t most_dimensions = 64;
+  std::vector<Index> shape = parse_shape(value_of(header, "shape"));
+  if (shape.size() > most_dimensions || !fills(shape, type.bytes(), std::ssize(bytes))) {
+    throw refuse(fmt::format("damaged: its {} bytes do not fit its shape", bytes.size()));
+  }
+  if (value_of(header, "fortran_order").starts_with("True"))
+    bytes = reorder_from_fortran(bytes, shape, type.bytes());
+  if (type.is_text())
+    return std::make_unique<TextArray>(place, std::move(shape), decode_texts(bytes, type));
+  return std::make_unique<BinaryArray>(place, std::move(shape), type.number(), std::move(bytes));
+}
+
+std::string format_npy(std::string_view type, const std::vector<Index>& shape,
+                       std::string_view data) {
+  std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                   type, fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+  constexpr Index prefix = 10;
+  header.resize(round_up(prefix + std::ssize(header) + 1, 64) - prefix, ' ');
+  header.back() = '\n';
+  const std::string version_and_length{1, 0, static_cast<char>(header.size() & 0xFF),
+                                       static_cast<char>(header.size() >> 8)};
+  return fmt::format("{}{}{}{}", npy_magic, version_and_length, header, data);
+}
+
+}  // namespace edgestep

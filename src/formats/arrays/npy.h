@@ -1,0 +1,20 @@
+// NumPy's format for one array.
+#pragma once
+
+#include <memory>
+
+#include "formats/arrays/array.h"
+
+namespace edgestep {
+
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
+
+/// Throws InputError, starting with `place`, unless the bytes hold an array of real numbers or
+/// text.
+std::unique_ptr<Array> parse_npy(std::string bytes, const std::string& place);
+
+/// `type` is as NumPy spells it: "<f8".
+std::string format_npy(std::string_view type, const std::vector<Index>& shape,
+                       std::string_view data);
+
+}  // namespace edgestep

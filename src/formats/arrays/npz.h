@@ -1,0 +1,44 @@
+// NumPy's archives of arrays, stored or deflated.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+
+#include "base/view.h"
+#include "formats/arrays/array.h"
+
+struct zip;
+
+namespace edgestep {
+
+bool is_zip(const std::filesystem::path& file);
+
+/// Reads arrays of numbers or text, of any type, byte order and layout. Every failure is an
+/// InputError.
+class NpzReader {
+ public:
+  explicit NpzReader(std::filesystem::path file);
+
+  std::vector<std::string> names() const;
+  std::unique_ptr<Array> read(const std::string& name) const;
+  /// For messages: "geometry.npz: array 'position'".
+  std::string place(const std::string& name) const;
+
+ private:
+  std::filesystem::path file_;
+  std::unique_ptr<zip, void (*)(zip*)> archive_;
+};
+
+/// Builds an archive of int64 and float64 arrays. Equal contents give equal files.
+class NpzWriter {
+ public:
+  void add(const std::string& name, View<const Index> values);
+  void add(const std::string& name, const NumberTable& table);
+  void write(const std::filesystem::path& file) const;
+
+ private:
+  std::map<std::string, std::string> members_;
+};
+
+}  // namespace edgestep

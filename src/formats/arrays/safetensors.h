@@ -1,0 +1,19 @@
+// The length of a JSON header, the header, and the data to which it points.
+#pragma once
+
+#include <map>
+#include <string_view>
+
+#include "formats/arrays/array.h"
+
+namespace edgestep {
+
+using NumberTables = std::map<std::string, NumberTable>;
+
+/// Throws InputError, starting with `place`.
+NumberTables parse_safetensors(std::string_view bytes, const std::string& place);
+
+/// As float32.
+std::string format_safetensors(const NumberTables& tables);
+
+}  // namespace edgestep

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/arrays/array.h"
+#include "formats/hdf5/hdf5.h"
+#include "formats/hdf5/hdf5_reading.h"
+
+namespace edgestep {
+
+bool is_hdf5(const std::filesystem::path& file);
+
+/// An HDF5 file, open for reading. Names are followed through links. Every failure is an
+/// InputError.
+class Hdf5File {
+ public:
+  enum class Kind { absent, group, dataset };
+
+  explicit Hdf5File(std::filesystem::path file);
+
+  const std::filesystem::path& path() const { return path_; }
+  hid_t id() const { return file_; }
+
+  Kind kind_of(const std::string& name) const;
+  bool has_attribute(const std::string& object, const std::string& name) const;
+  std::vector<std::string> list_attributes(const std::string& object) const;
+  /// The names in a group, sorted by byte; none if there is no such group.
+  std::vector<std::string> list(const std::string& group) const;
+  /// The names of all the datasets, each once, without following soft or external links.
+  std::vector<std::string> list_datasets() const;
+  /// Where the name leads, if it is a soft or an external link.
+  std::optional<std::string> link_target(const std::string& name) const;
+
+ private:
+  std::filesystem::path path_;
+  Hdf5Handle file_;
+};
+
+}  // namespace edgestep

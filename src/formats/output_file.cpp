@@ -1,0 +1,120 @@
+#include "formats/output_file.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "base/text.h"
+#include "edgestep/error.h"
+
+namespace edgestep {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void throw_system_error() { throw Error(std::strerror(errno)); }
+
+void sync_to_disk(const fs::path& file) {
+  const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) throw_system_error();
+  const int cause = fsync(descriptor) == 0 ? 0 : errno;
+  close(descriptor);
+  // Some file systems cannot sync a folder.
+  if (cause != 0 && cause != EINVAL) throw Error(std::strerror(cause));
+}
+
+}  // namespace
+
+void check_output(const fs::path& file, bool overwrite) {
+  const auto refuse = [&](std::string_view cause) {
+    throw InputError(fmt::format("cannot write {}: {}", file.string(), cause));
+  };
+  std::error_code ignored;
+  if (!file.has_filename()) refuse("expected the name of a file");
+  if (fs::exists(file, ignored)) {
+    if (!fs::is_regular_file(file)) refuse("it is not an ordinary file; choose another name");
+    if (!overwrite) refuse("it already exists; pass --overwrite to replace it");
+  }
+  fs::path folder = fs::absolute(file).parent_path();
+  while (!fs::exists(folder, ignored)) folder = folder.parent_path();
+  if (!fs::is_directory(folder)) refuse(folder.string() + " is not a folder");
+
+  // Permissions do not tell of read-only mounts and the like; trying does.
+  std::string trial = folder / ".edgestep-XXXXXX";
+  const int descriptor = mkstemp(trial.data());
+  if (descriptor < 0) refuse(fmt::format("{}: {}", folder.string(), std::strerror(errno)));
+  close(descriptor);
+  fs::remove(trial, ignored);
+}
+
+void check_distinct(const fs::path& input, const fs::path& output) {
+  std::error_code ignored;
+  if (!input.empty() && fs::weakly_canonical(fs::absolute(input), ignored) ==
+                            fs::weakly_canonical(fs::absolute(output), ignored)) {
+    throw InputError(
+        fmt::format("cannot write {}: this command uses that file for something else; "
+                    "choose another name",
+                    output.string()));
+  }
+}
+
+void write_output(const fs::path& file, const std::function<void(const fs::path&)>& write) {
+  const fs::path folder = fs::absolute(file).parent_path();
+  const fs::path temporary =
+      folder / fmt::format(".edgestep-{}-{}", getpid(), file.filename().string());
+  try {
+    fs::create_directories(folder);
+    write(temporary);
+    sync_to_disk(temporary);
+    fs::rename(temporary, file);
+    sync_to_disk(folder);
+  } catch (const std::exception& error) {
+    std::error_code ignored;
+    fs::remove(temporary, ignored);
+    if (dynamic_cast<const InputError*>(&error) != nullptr ||
+        dynamic_cast<const Stopped*>(&error) != nullptr)
+      throw;
+    throw Error(fmt::format("cannot write {}: {}", file.string(), error.what()));
+  }
+}
+
+void remove_leftovers(const fs::path& file) {
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(file.parent_path(), ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(".edgestep-") && name.ends_with('-' + file.filename().string())) {
+      fs::remove(entry, ignored);
+    }
+  }
+}
+
+void write_text(const fs::path& file, std::string_view text) {
+  write_output(file, [&](const fs::path& temporary) {
+    TextWriter writer(temporary);
+    writer.write(text);
+    writer.close();
+  });
+}
+
+bool has_hdf5_extension(const fs::path& file) {
+  const std::string extension = lower_case(file.extension().string());
+  return extension == ".h5" || extension == ".hdf5";
+}
+
+TextWriter::TextWriter(const fs::path& file)
+    : file_(gzopen(file.c_str(), file.extension() == ".gz" ? "wb" : "wbT"), gzclose) {
+  if (!file_) throw_system_error();
+  gzbuffer(file_.get(), 1U << 18);
+}
+
+void TextWriter::write(std::string_view text) {
+  if (gzfwrite(text.data(), 1, text.size(), file_.get()) != text.size()) throw_system_error();
+}
+
+void TextWriter::close() {
+  if (gzclose(file_.release()) != Z_OK) throw_system_error();
+}
+
+}  // namespace edgestep

@@ -1,0 +1,34 @@
+#include "formats/text/csv.h"
+
+#include "base/text.h"
+
+namespace edgestep {
+namespace {
+
+std::string in_quotes(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+bool is_formula(std::string_view text) {
+  if (text.find_first_of("=+-@\t\r") != 0) return false;
+  // A spreadsheet takes "-inf" and "+nan" for formulas too.
+  return !parse_number<double>(text) || text.find_first_of("nN") != std::string_view::npos;
+}
+
+}  // namespace
+
+std::string csv_field(std::string_view text) {
+  const std::string safe = (is_formula(text) ? "'" : "") + std::string(text);
+  // Where the list separator is a semicolon, one would start a new cell.
+  return safe.find_first_of(",;\"\t\r\n") == std::string::npos ? safe : in_quotes(safe);
+}
+
+std::string tsv_field(std::string_view text) {
+  const bool plain =
+      !text.starts_with('"') && text.find_first_of("\t\r\n") == std::string_view::npos;
+  return plain ? std::string(text) : in_quotes(text);
+}
+
+}  // namespace edgestep

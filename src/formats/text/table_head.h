@@ -1,0 +1,30 @@
+// What a text table's first lines say about it.
+#pragma once
+
+#include "formats/text/table_source.h"
+
+namespace edgestep {
+
+struct TableHead {
+  /// What tells whether the first row is a header.
+  enum class Evidence { certain, some, none };
+
+  std::size_t titles = 0;  ///< the lines above the table
+  bool has_header_row = false;
+  std::vector<std::string> names;  ///< from that row, or from the comment above the table
+  Evidence evidence = Evidence::certain;
+  bool has_units_row = false;     ///< a second row of words, above numbers
+  bool has_short_header = false;  ///< the last title names all the columns but one
+  std::size_t width = 0;
+};
+
+struct TableSample {
+  std::vector<std::string_view> lines;  ///< at least one, and no comments
+  std::string_view comment;             ///< the last before them, without its sign
+  char delimiter = 0;
+};
+
+TableHead find_head(const TableSample& sample, const TableSource& source,
+                    const std::vector<Column>& columns);
+
+}  // namespace edgestep

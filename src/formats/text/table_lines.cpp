@@ -1,0 +1,124 @@
+#include "formats/text/table_lines.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "formats/input_file.h"
+#include "formats/text/fields.h"
+
+namespace edgestep {
+namespace {
+
+constexpr std::size_t lines_for_detection = 100;
+/// Keeps the sample small when its lines are very long.
+constexpr std::size_t bytes_for_detection = std::size_t{1} << 18;
+
+/// Spreadsheets save an empty row as its delimiters alone, old editors end with Ctrl-Z, and
+/// Markdown has rules and fences.
+bool is_empty_row(std::string_view line) {
+  const auto has_only = [&](std::string_view allowed) {
+    return line.find_first_not_of(allowed) == std::string_view::npos;
+  };
+  return has_only(" \t,;|\"\x1A") || line.starts_with("```") ||
+         (has_only(" \t|+:-=") && (line.find("---") != std::string_view::npos ||
+                                   line.find("===") != std::string_view::npos));
+}
+
+/// Excel's "sep=;".
+std::optional<char> declared_delimiter(std::string_view line) {
+  if (line.starts_with('"')) line = line.substr(1, line.size() - 2);
+  return line.size() == 5 && line.starts_with("sep=") ? std::optional(line[4]) : std::nullopt;
+}
+
+/// A mark within a field, as in 5" disk, opens nothing.
+bool opens_quotation(std::string_view line) {
+  const std::size_t first = line.find('"');
+  return has_odd_quotes(line) &&
+         (first == 0 || std::string_view(" \t,;|").find(line[first - 1]) != std::string_view::npos);
+}
+
+}  // namespace
+
+TableLines::TableLines(TextStream stream, const TableSource& source)
+    : lines_(std::move(stream)), has_comments_(source.comments.value_or(true)) {
+  while (lines_.number() < source.skip.value_or(0) && lines_.next()) {
+  }
+  std::optional<char> declared;
+  bool in_quotes = false;
+  for (std::size_t bytes = 0;
+       ahead_.size() < lines_for_detection && (bytes < bytes_for_detection || ahead_.size() < 3);) {
+    const auto line = in_quotes ? lines_.next() : read_line();
+    if (!line) break;
+    const bool is_whole_row = !in_quotes && !opens_quotation(*line);
+    in_quotes = !is_whole_row && in_quotes != has_odd_quotes(*line);
+    if (ahead_.empty() && !declared) {
+      declared = declared_delimiter(*line);
+      if (declared) continue;
+    }
+    bytes +=
+        ahead_.emplace_back(Line{std::string(*line), lines_.number(), is_whole_row}).text.size();
+    number_ = ahead_.front().number;
+  }
+  if (source.delimiter) declared = source.delimiter;
+  delimiter_ = declared ? *declared : choose_delimiter();
+}
+
+char TableLines::choose_delimiter() const {
+  std::vector<std::string_view> rows;
+  for (const Line& line : ahead_) {
+    if (line.is_whole_row) rows.emplace_back(line.text);
+  }
+  const DetectedDelimiter detected = detect_delimiter(rows);
+  if (!detected.commas_fit_too) return detected.best;
+  const std::string key = lines_.stream().key() + ".delimiter";
+  throw AmbiguousInput(
+      fmt::format("{}: cannot tell whether commas or {} separate the fields; set {}",
+                  lines_.place(number_), delimiter_name(detected.best), key),
+      key, "','");
+}
+
+TableSample TableLines::sample() const {
+  TableSample sample{{}, last_comment_, delimiter_};
+  for (const Line& line : ahead_) sample.lines.emplace_back(line.text);
+  return sample;
+}
+
+void TableLines::take_comment(std::string_view text) {
+  ++comments_;
+  if (number_ == 0)
+    last_comment_ = text.substr(std::min(text.size(), text.find_first_not_of("#% ")));
+  const bool like_an_id =
+      text.size() > 1 && std::string_view(" \t#%,;|-=!").find(text[1]) == std::string_view::npos;
+  if (like_an_id && doubtful_comment_ == 0) doubtful_comment_ = lines_.number();
+}
+
+std::optional<std::string_view> TableLines::read_line() {
+  while (const auto line = lines_.next()) {
+    if (!line->empty() && std::isalnum(static_cast<unsigned char>(line->front())) != 0) return line;
+    if (is_empty_row(*line)) continue;
+    const std::string_view text = line->substr(line->find_first_not_of(" \t"));
+    if (!has_comments_ || (text[0] != '#' && text[0] != '%')) return line;
+    take_comment(text);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string_view> TableLines::next() {
+  if (ahead_.empty()) {
+    const auto line = read_line();
+    number_ = lines_.number();
+    return line;
+  }
+  current_ = std::move(ahead_.front().text);
+  number_ = ahead_.front().number;
+  ahead_.pop_front();
+  return current_;
+}
+
+std::optional<std::string_view> TableLines::next_in_quotes() {
+  return ahead_.empty() ? lines_.next() : next();
+}
+
+}  // namespace edgestep

@@ -1,0 +1,115 @@
+#include "formats/text/text_stream.h"
+
+#include <fmt/format.h>
+#include <iconv.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <utility>
+
+#include "base/text.h"
+#include "formats/input_file.h"
+
+namespace edgestep {
+namespace {
+
+using namespace std::string_view_literals;
+
+/// What a file is, and what to do, if it is one that people mistake for text.
+std::string_view recognise_binary(std::string_view start) {
+  constexpr std::pair<std::string_view, std::string_view> kinds[]{
+      {"PK\x03\x04", "a zip, npz or Excel file; unpack it, or save it as CSV"},
+      {"\xD0\xCF\x11\xE0", "an Excel file; save it as CSV"},
+      {"PAR1\x15", "Parquet; save it as CSV"},
+      {"\x89HDF", "HDF5, which cannot be piped or gzipped; name the file itself"},
+      {"\x93NUMPY", "a NumPy array, which cannot be piped or gzipped; name the file itself"},
+      {"BZh91AY", "compressed with bzip2; unpack it, or pipe it in with bzcat"},
+      {"\xFD\x37zXZ", "compressed with xz; unpack it, or pipe it in with xzcat"},
+      {"\x28\xB5\x2F\xFD", "compressed with zstd; unpack it, or pipe it in with zstdcat"}};
+  for (const auto& [signature, advice] : kinds) {
+    if (start.starts_with(signature)) return advice;
+  }
+  return {};
+}
+
+std::string encoding_by_mark(std::string_view start) {
+  if (start.starts_with("\xFF\xFE\0\0"sv) || start.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
+  return start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") ? "UTF-16" : "";
+}
+
+}  // namespace
+
+TextStream::TextStream(std::filesystem::path file, std::string key, std::string encoding)
+    : path_(std::move(file)),
+      key_(std::move(key)),
+      encoding_(std::move(encoding)),
+      file_(nullptr, gzclose),
+      converter_(nullptr, iconv_close) {
+  require_readable(path_);
+  file_.reset(path_ == standard_input ? gzdopen(dup(STDIN_FILENO), "rb")
+                                      : gzopen(path_.c_str(), "rb"));
+  if (!file_) throw InputError(fmt::format("cannot open {}", path_.string()));
+  append_piece(buffer_);
+  if (const std::string_view advice = recognise_binary(buffer_); !advice.empty()) {
+    throw InputError(fmt::format("{}: expected text, but this is {}", path_.string(), advice));
+  }
+  if (encoding_.empty()) encoding_ = encoding_by_mark(buffer_);
+  if (!encoding_.empty()) start_converting();
+  if (text().starts_with(byte_order_mark)) consume(byte_order_mark.size());
+}
+
+bool TextStream::append_piece(std::string& bytes) {
+  constexpr unsigned piece = 1U << 16;
+  const std::size_t kept = bytes.size();
+  bytes.resize(kept + piece);
+  const int got = gzread(file_.get(), bytes.data() + kept, piece);
+  int status = Z_OK;
+  gzerror(file_.get(), &status);
+  if (got < 0 || status != Z_OK) {
+    throw InputError(fmt::format(
+        "cannot read {}: {}", path_.string(),
+        status == Z_ERRNO ? std::strerror(errno)
+                          : "its gzip data is cut short or damaged; copy or compress it again"));
+  }
+  bytes.resize(kept + got);
+  return got > 0;
+}
+
+void TextStream::start_converting() {
+  iconv_t opened = iconv_open("UTF-8", encoding_.c_str());
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+    throw InputError(fmt::format("{}.encoding is {}, which is unknown; `iconv -l` lists the names",
+                                 key_, quote(encoding_)));
+  }
+  converter_.reset(opened);
+  std::swap(unconverted_, buffer_);
+  convert();
+}
+
+/// Leaves a character that is not yet whole for the next call.
+void TextStream::convert() {
+  char* in = unconverted_.data();
+  std::size_t in_left = unconverted_.size();
+  std::size_t out_left = 4 * in_left;
+  buffer_.resize(buffer_.size() + out_left);
+  char* out = buffer_.data() + buffer_.size() - out_left;
+  if (iconv(converter_.get(), &in, &in_left, &out, &out_left) == SIZE_MAX && errno != EINVAL) {
+    throw InputError(
+        fmt::format("{} is not valid {}; save it as UTF-8", path_.string(), encoding_));
+  }
+  buffer_.resize(buffer_.size() - out_left);
+  unconverted_.erase(0, unconverted_.size() - in_left);
+}
+
+bool TextStream::read_more() {
+  buffer_.erase(0, std::exchange(consumed_, 0));
+  if (!converter_) return append_piece(buffer_);
+  if (append_piece(unconverted_)) {
+    convert();
+    return true;
+  }
+  if (unconverted_.empty()) return false;
+  throw InputError(fmt::format("{} ends within a character; copy it again", path_.string()));
+}
+
+}  // namespace edgestep

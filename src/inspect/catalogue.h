@@ -1,0 +1,43 @@
+#pragma once
+
+#include "formats/arrays/array_source.h"
+
+namespace edgestep {
+
+/// An array of a file, under the name that a configuration would give it.
+struct Entry {
+  std::string name;
+  const Array* array = nullptr;
+
+  Index rank() const { return std::ssize(array->shape()); }
+  bool holds_numbers() const { return !array->holds_text(); }
+  bool holds_integers() const { return holds_numbers() && array->float_bytes() == 0; }
+  /// Whether its own name, without its group's, holds one of the words or, if short, is one.
+  bool is_called(std::initializer_list<std::string_view> words) const;
+};
+
+/// All that a file holds. Groups that are named alike, but for a number, count as one.
+class Catalogue {
+ public:
+  explicit Catalogue(ArraySource& file);
+
+  const std::vector<Entry>& entries() const { return entries_; }
+  /// The groups that are sparse matrices.
+  const std::vector<std::string>& matrices() const { return matrices_; }
+  /// A line for each array, and for each that cannot be read.
+  const std::string& listing() const { return listing_; }
+
+ private:
+  void add(const std::string& name, int depth);
+  void add_within(const std::string& pattern, const std::string& example, int depth);
+  void add_array(const std::string& name);
+  void add_numbered(const std::string& group, std::vector<std::string>& members, int depth);
+
+  ArraySource& file_;
+  std::vector<Entry> entries_;
+  std::vector<std::string> matrices_;
+  std::string listing_;
+  Index visited_ = 0;
+};
+
+}  // namespace edgestep

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "inspect/catalogue.h"
+#include "inspect/draft.h"
+
+namespace edgestep {
+
+/// Sets `data` and `graph` for a classifier, if the file looks like a set of graphs.
+bool guess_graph_set(const std::filesystem::path& file, const Catalogue& catalogue, Draft& draft);
+
+}  // namespace edgestep

@@ -1,0 +1,66 @@
+// How the values that a file stores become a network's input.
+//
+// A batch holds those values in planes, one after another. A plane has the same few numbers for
+// each node: columns of an array, the row of a look-up table, or the place of a one-hot value.
+#pragma once
+
+#include <cstddef>
+
+#include "base/offsets.h"
+
+namespace edgestep {
+
+/// input = (stored value − the graph's mean of it, if centred) × scale + shift
+struct InputColumn {
+  enum class Kind { float32, float64, table, one_hot };
+  static constexpr Index not_centred = -1;
+
+  Kind kind = Kind::float32;
+  Index plane = 0;   ///< the bytes that a node has in the planes before this column's
+  Index stride = 1;  ///< of the plane's rows, or of the table's
+  /// Within the plane's rows; among the tables' values; or the one-hot place that gives 1.
+  Index offset = 0;
+  Index mean = not_centred;  ///< among the graph's means
+  double scale = 1;
+  double shift = 0;
+};
+
+struct Assembly {
+  View<const InputColumn> columns;  ///< the features, and then the coordinates
+  View<const double> tables;
+  View<const std::byte> planes;
+  Index stored_nodes = 0;
+  Matrix<const double> means;       ///< [graphs, centred columns]
+  View<const Index> graph_offsets;  ///< [graphs + 1], into the rows that are made
+  View<const Node> chosen;          ///< the stored node of each row; empty if all are taken
+
+  EDGESTEP_PORTABLE double stored(const InputColumn& column, Index node) const {
+    const std::byte* plane = planes.data + column.plane * stored_nodes;
+    if (column.kind == InputColumn::Kind::float32)
+      return reinterpret_cast<const float*>(plane)[node * column.stride + column.offset];
+    if (column.kind == InputColumn::Kind::float64)
+      return reinterpret_cast<const double*>(plane)[node * column.stride + column.offset];
+    const Index place = reinterpret_cast<const std::int32_t*>(plane)[node];
+    if (column.kind == InputColumn::Kind::table)
+      return tables[place * column.stride + column.offset];
+    return place == column.offset ? 1 : 0;
+  }
+
+  /// It works in doubles, so that centring leaves far-away coordinates their digits, and fuses no
+  /// product with a sum, so that every device gives the same bits.
+  EDGESTEP_PORTABLE float value(const InputColumn& column, Index graph, Index row) const {
+    const double mean = column.mean == InputColumn::not_centred ? 0 : means(graph, column.mean);
+    const double centred = stored(column, chosen.empty() ? row : chosen[row]) - mean;
+#ifdef __CUDA_ARCH__
+    return static_cast<float>(__dmul_rn(centred, column.scale) + column.shift);
+#else
+    return static_cast<float>(centred * column.scale + column.shift);
+#endif
+  }
+
+  /// On the host: fills `out` with its number of rows from `first_row` on, which are all of one
+  /// graph, and with its number of columns from `first_column` on.
+  void fill(Index graph, Index first_row, Index first_column, Matrix<float> out) const;
+};
+
+}  // namespace edgestep

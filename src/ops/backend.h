@@ -1,0 +1,100 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "ops/graph_operations.h"
+#include "ops/input_operations.h"
+#include "ops/loss_operations.h"
+#include "ops/matrix_operations.h"
+#include "ops/message_operations.h"
+#include "ops/neighbour_operations.h"
+#include "ops/norm_operations.h"
+#include "ops/optimiser_operations.h"
+#include "ops/readout_operations.h"
+#include "runtime/memory_plan.h"
+#include "runtime/ranks.h"
+#include "runtime/stage.h"
+
+namespace edgestep {
+
+/// One device. Its operations take views of its own memory, allocate nothing, never wait for the
+/// device, and add up floats in an order that does not depend on the number of threads.
+class Backend : public Memory,
+                public StageTimer,
+                public GraphOperations,
+                public MatrixOperations,
+                public LossOperations,
+                public InputOperations,
+                public NeighbourOperations,
+                public MessageOperations,
+                public NormOperations,
+                public ReadoutOperations,
+                public OptimiserOperations {
+ public:
+  /// How a batch of graphs is best cut up for a device.
+  struct Grain {
+    Index nodes;      ///< in a micro-batch
+    Index lanes;      ///< micro-batches at once; if over 1, several threads may call the operations
+    Index tile_rows;  ///< edges or nodes that go through a network together
+  };
+
+  /// As `run.device` spells it: "cpu", "cuda:0".
+  virtual std::string name() const = 0;
+  /// For people: the card, or the instruction set and threads.
+  virtual std::string description() const = 0;
+  virtual Grain grain() const = 0;
+  /// Empty for the CPU.
+  virtual std::string pci_address() const { return ""; }
+  bool is_host() const { return name() == "cpu"; }
+  /// False only for the idle device, which measures the host and could pass no self-test.
+  virtual bool computes() const { return true; }
+
+  /// What any job takes of this device's memory, beside its plan.
+  virtual Index overhead_bytes() const = 0;
+  /// The part of that which depends on the number of threads.
+  virtual Index thread_bytes() const { return 0; }
+  /// All that a job takes of it, and so what run.memory_limit is compared with.
+  Index footprint(const MemoryPlan& plan) const {
+    return plan.total_bytes() + overhead_bytes() + (is_host() ? plan.host_bytes() : 0);
+  }
+
+  /// The device is one rank's, among these.
+  void join(Ranks& ranks) { ranks_ = &ranks; }
+  Ranks& ranks() { return ranks_ != nullptr ? *ranks_ : alone_; }
+  /// Replaces device memory by its sum over the ranks.
+  virtual void all_reduce(View<float> values) { ranks().sum(values); }
+  virtual void all_reduce(View<double> values) { ranks().sum(values); }
+
+  /// Null stops the logging.
+  void log_stages(StageLog* log) { log_ = log; }
+  double begin_stage(Stage stage) override {
+    return log_ != nullptr ? log_->begin_stage(stage) : 0;
+  }
+  void end_stage(Stage stage, double start) noexcept override {
+    if (log_ != nullptr) log_->end_stage(stage, start);
+  }
+
+ protected:
+  StageLog* stage_log() const { return log_; }
+
+  /// Completes a product that has no terms, as on a rank without graphs. Libraries differ on those.
+  bool settle_if_empty(const Product& product, Matrix<float> out) {
+    if (out.size() > 0 && product.depth() > 0) return false;
+    if (product.accumulate || out.size() == 0) return true;
+    if (out.stride == out.columns) out = {out.data, 1, out.size()};
+    for (Index row = 0; row < out.rows; ++row) zero(View<float>{out.row(row), out.columns});
+    return true;
+  }
+
+ private:
+  StageLog* log_ = nullptr;
+  Ranks alone_;
+  Ranks* ranks_ = nullptr;
+};
+
+/// The instruction set that the CPU's operations use.
+std::string simd_target();
+std::unique_ptr<Backend> make_cpu_backend();
+
+}  // namespace edgestep

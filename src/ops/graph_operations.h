@@ -1,0 +1,80 @@
+#pragma once
+
+#include "base/random.h"
+#include "runtime/scratch.h"
+
+namespace edgestep {
+
+/// Distinct edges in increasing order. An undirected edge is listed once, with source ≤ target.
+struct EdgesView {
+  View<const Edge> edges;
+  View<const float> weights;  ///< positive; empty when all are 1
+  bool directed = false;
+};
+
+/// The out-neighbours of each node, in increasing order. An undirected edge is two arcs.
+struct Csr {
+  View<Index> offsets;        ///< [nodes + 1]
+  View<Node> targets;         ///< [arcs]
+  View<float> probabilities;  ///< [arcs]: the transition matrix T; empty when not wanted
+  /// [arcs]: a walk takes the first arc whose threshold exceeds its 32 random bits, or else the
+  /// last. Empty for uniform walks.
+  View<std::uint32_t> thresholds;
+
+  EDGESTEP_PORTABLE Index nodes() const { return offsets.size - 1; }
+};
+
+/// A square matrix with its entries ordered by row, then column: both CSR and COO.
+struct SparseMatrix {
+  View<Index> offsets;  ///< [size + 1]
+  View<Node> rows;
+  View<Node> columns;
+  View<float> values;
+};
+
+/// The sides of a bipartite graph. Any other graph leaves this empty.
+struct Sides {
+  View<const std::uint8_t> of_node;  ///< [nodes]: 0 or 1
+  View<const Node> nodes;            ///< [nodes]: side 0, then side 1
+  Index first_size = 0;              ///< the nodes on side 0
+};
+
+struct Walks {
+  View<const Node> starts;
+  Index first_item = 0;  ///< walk i draws the numbers of item first_item + i
+  RandomStream random;
+};
+
+struct Negatives {
+  RowRange sources;  ///< a source draws the numbers of the item with its own number
+  Sides sides;
+  RandomStream random;
+};
+
+/// All of these give identical results on every device.
+class GraphOperations {
+ public:
+  virtual ~GraphOperations() = default;
+
+  /// Fills those arrays of `graph` that are not empty.
+  virtual void build_csr(const EdgesView& edges, const Csr& graph, Scratch scratch) = 0;
+  virtual Index build_csr_scratch_bytes(Index edges, bool directed) = 0;
+
+  /// Writes the transpose of the graph's transition matrix.
+  virtual void transpose(const Csr& graph, const SparseMatrix& transposed, Scratch scratch) = 0;
+  virtual Index transpose_scratch_bytes(Index arcs) = 0;
+
+  /// visited(i, k) is where walk i stands after k + 1 steps, or no_node once it has had no way on.
+  virtual void walk(const Csr& graph, const Walks& walks, Matrix<Node> visited) = 0;
+
+  /// Fills row i with uniform nodes (of the other side, if there are sides), writing no_node in
+  /// place of an out-neighbour of source i.
+  virtual void draw_negatives(const Csr& graph, const Negatives& negatives, Matrix<Node> drawn) = 0;
+
+  /// out(v, i) = scales[u] · T[u, v] for u = sources[i]. An entry is positive exactly where there
+  /// is an arc. `out` has no gaps.
+  virtual void transition_rows(const Csr& graph, RowRange sources, View<const float> scales,
+                               Matrix<float> out) = 0;
+};
+
+}  // namespace edgestep

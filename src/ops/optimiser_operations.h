@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cmath>
+
+#include "runtime/scratch.h"
+
+namespace edgestep {
+
+/// Rows of a parameter, beside their gradient. Rows that were not touched stay as they are.
+struct Update {
+  Matrix<float> values;
+  Matrix<const float> gradient;
+  View<const std::uint8_t> touched;    ///< [rows]; empty when all were
+  Index all_columns = values.columns;  ///< more, if other ranks hold the rest
+
+  bool is_split() const { return all_columns > values.columns; }
+  EDGESTEP_PORTABLE Index whole_size() const { return values.rows * all_columns; }
+  EDGESTEP_PORTABLE bool touches(Index row) const { return touched.empty() || touched[row] != 0; }
+};
+
+struct Moments {
+  Matrix<float> first;
+  Matrix<float> second;
+};
+
+/// Adam and AdamW as PyTorch defines them.
+struct Adam {
+  float rate = 0;
+  float weight_decay = 0;  ///< AdamW's: it shrinks the values
+  Index step = 1;          ///< from 1
+  float epsilon = 1e-8F;
+  float beta1 = 0.9F;
+  float beta2 = 0.999F;
+  float coupled_decay = 0;  ///< Adam's: this times the value joins the gradient
+
+  /// With these, value ← kept · value − step_size · first / (√second + corrected_epsilon).
+  struct Factors {
+    float kept;
+    float step_size;
+    float corrected_epsilon;
+  };
+
+  Factors factors() const {
+    const double root = std::sqrt(1 - std::pow(beta2, step));
+    return {1 - rate * weight_decay, static_cast<float>(rate * root / (1 - std::pow(beta1, step))),
+            static_cast<float>(epsilon * root)};
+  }
+};
+
+/// velocity ← momentum · velocity + gradient + weight_decay · value; value ← value − rate ·
+/// velocity
+struct Sgd {
+  float rate = 0;
+  float weight_decay = 0;
+  float momentum = 0;
+};
+
+/// value ← value − rate · gradient / (mean(|gradient| / (|value| + ε)) + ε): on average, every
+/// value changes by the share `rate`. Rows not touched count in the mean as zeros.
+struct PercentDelta {
+  float rate = 0;
+  float epsilon = 1e-5F;
+
+  /// The gradient's factor, given the sum and the count behind the mean.
+  EDGESTEP_PORTABLE float step_size(double sum, Index count) const {
+    return static_cast<float>(rate / (sum / static_cast<double>(count) + epsilon));
+  }
+};
+
+class OptimiserOperations {
+ public:
+  virtual ~OptimiserOperations() = default;
+
+  virtual void adam(const Update& update, const Moments& moments, const Adam& options) = 0;
+  virtual void sgd(const Update& update, Matrix<float> velocity, const Sgd& options) = 0;
+  virtual void percent_delta(const Update& update, const PercentDelta& options) = 0;
+};
+
+}  // namespace edgestep

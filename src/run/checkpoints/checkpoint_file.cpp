@@ -1,0 +1,145 @@
+#include "run/checkpoints/checkpoint_file.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/pieces.h"
+#include "base/text.h"
+#include "edgestep/error.h"
+#include "formats/hdf5/hdf5_writer.h"
+#include "formats/hdf5/own_file.h"
+
+namespace edgestep {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* checkpoint_format = "edgestep checkpoint";
+/// Version 2 records which shuffle its epoch has, and may hold checksums and standardisations.
+constexpr Index checkpoint_version = 2;
+
+class Writer final : public Archive {
+ public:
+  /// `file` is null on ranks that only help.
+  Writer(Ranks& ranks, Hdf5Writer* file) : ranks_(ranks), file_(file) {}
+
+  bool is_reading() const override { return false; }
+  void transfer(const std::string& name, std::vector<float>& values) override { put(name, values); }
+  void transfer(const std::string& name, std::vector<double>& values) override {
+    put(name, values);
+  }
+
+  void transfer(const std::string& name, Memory& memory, Matrix<float> device,
+                ColumnShare share) override {
+    auto* dataset =
+        file_ != nullptr ? &file_->create<float>(name, {device.rows, share.total}) : nullptr;
+    for_each_piece(device.rows, share.total, [&](RowRange rows, Matrix<float> host) {
+      gather_columns(ranks_, memory, device.with_rows(rows), share, host);
+      require_finite(View<float>{host.data, host.size()});
+      if (dataset != nullptr) dataset->append(host.data, rows.count);
+    });
+  }
+
+ private:
+  template <class T>
+  static void require_finite(View<T> values) {
+    int strays = 0;  // Without a branch, the loop is vectorised.
+    for (const T value : values) strays |= !std::isfinite(value);
+    if (strays != 0) throw Error("training diverged to infinity or NaN; lower train.learning_rate");
+  }
+
+  template <class T>
+  void put(const std::string& name, std::vector<T>& values) {
+    require_finite(view_of(values));
+    if (file_ != nullptr) file_->write(name, values);
+  }
+
+  Ranks& ranks_;
+  Hdf5Writer* file_;
+};
+
+class Reader final : public Archive {
+ public:
+  explicit Reader(fs::path file) : file_(std::move(file)) {}
+
+  bool is_reading() const override { return true; }
+  bool has(const std::string& name) const override {
+    return Hdf5Dataset::exists(Hdf5File(file_), name);
+  }
+  void transfer(const std::string& name, std::vector<float>& values) override { get(name, values); }
+  void transfer(const std::string& name, std::vector<double>& values) override {
+    get(name, values);
+  }
+
+  void transfer(const std::string& name, Memory& memory, Matrix<float> device,
+                ColumnShare share) override {
+    const Hdf5Dataset dataset(file_, name);
+    const auto size = [](Index count) { return static_cast<hsize_t>(count); };
+    if (dataset.shape() != std::vector{size(device.rows), size(share.total)}) refuse(dataset);
+    for_each_piece(device.rows, device.stride, [&](RowRange rows, Matrix<float> host) {
+      const std::vector<float> values = dataset.read<float>(
+          {{size(rows.first), size(share.first)}, {size(rows.count), size(device.columns)}});
+      for (Index i = 0; i < host.rows; ++i) {
+        std::copy_n(&values[i * device.columns], device.columns, host.row(i));
+      }
+      memory.upload(host.data, View<float>{device.row(rows.first), rows.count * device.stride});
+    });
+  }
+
+ private:
+  [[noreturn]] static void refuse(const Hdf5Dataset& dataset) {
+    dataset.fail(
+        fmt::format("damaged: its shape, {}, does not fit this run", dataset.shape_text()));
+  }
+
+  template <class T>
+  void get(const std::string& name, std::vector<T>& values) const {
+    const Hdf5Dataset dataset(file_, name);
+    if (!values.empty() && dataset.whole().size() != std::ssize(values)) refuse(dataset);
+    values = dataset.read<T>(dataset.whole());
+  }
+
+  fs::path file_;
+};
+
+}  // namespace
+
+void write_checkpoint(Ranks& ranks, const fs::path& file, const RunIdentity& identity,
+                      const std::function<void(Archive&)>& transfer) {
+  if (!ranks.is_root()) {
+    Writer helper(ranks, nullptr);
+    return transfer(helper);
+  }
+  Hdf5Writer hdf5(file, checkpoint_format, checkpoint_version);
+  hdf5.write("settings", std::vector{identity.settings.c_str()});
+  for (const auto& [name, value] : identity.fingerprints) {
+    hdf5.write("fingerprints/" + name, std::vector{value});
+  }
+  Writer writer(ranks, &hdf5);
+  transfer(writer);
+  hdf5.close();
+}
+
+RunIdentity read_identity(const fs::path& path) {
+  const Hdf5File file =
+      open_own_file(path, "checkpoint", checkpoint_version, "start again with --overwrite");
+  const auto only_entry = [&](const std::string& name) {
+    const Hdf5Dataset dataset(file, name);
+    if (dataset.whole().size() != 1) dataset.fail("damaged: it must have one entry");
+    return dataset.read_text(dataset.whole()).front();
+  };
+  RunIdentity identity{only_entry("settings")};
+  for (const std::string& name : file.list("fingerprints")) {
+    identity.fingerprints[name] =
+        parse_number<Index>(only_entry("fingerprints/" + name)).value_or(-1);
+  }
+  return identity;
+}
+
+std::unique_ptr<Archive> open_checkpoint(const fs::path& file) {
+  return std::make_unique<Reader>(file);
+}
+
+}  // namespace edgestep

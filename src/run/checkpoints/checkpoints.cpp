@@ -1,0 +1,237 @@
+#include "run/checkpoints/checkpoints.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "backend/world.h"
+#include "base/fingerprint.h"
+#include "base/text.h"
+#include "formats/input_file.h"
+#include "formats/output_file.h"
+#include "run/config/records.h"
+#include "run/job.h"
+#include "run/report/metrics_json.h"
+#include "runtime/log.h"
+
+namespace edgestep {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Null unless the run has finished.
+Json finished_record(const fs::path& metrics) {
+  Json record = exists(metrics) ? Json::parse(read_bytes(metrics), nullptr, false) : Json();
+  return record.is_object() && record.value("status", Json()) == "finished" ? record : Json();
+}
+
+[[noreturn]] void stop(bool on_request) {
+  throw Stopped(fmt::format("{}; run the same command with --resume to go on",
+                            on_request ? "on request" : "at run.time_limit"));
+}
+
+Result result_of(const Json& record, const fs::path& folder) {
+  Result result{.summary = fmt::format("the run in {} has finished; raise train.epochs to go on\n",
+                                       folder.string())};
+  for (const auto& [name, value] : record.items()) {
+    if (value.is_number_float()) result.metrics[name] = value;
+  }
+  return result;
+}
+
+}  // namespace
+
+std::optional<std::string> Checkpoints::earlier_settings() const {
+  if (!options_.resume) return std::nullopt;
+  if (exists(folder_[RunFile::checkpoint]))
+    return read_identity(folder_[RunFile::checkpoint]).settings;
+  if (finished_record(folder_[RunFile::metrics]).is_null()) return std::nullopt;
+  return read_bytes(folder_[RunFile::config]);
+}
+
+std::optional<Index> Checkpoints::fingerprint(const std::string& name) {
+  if (identity_.fingerprints.contains(name)) return identity_.fingerprints.at(name);
+  if (!costly_.contains(name)) return std::nullopt;
+  if (!computed_.contains(name)) computed_.emplace(name, costly_.at(name)());
+  return computed_.at(name);
+}
+
+bool Checkpoints::check_against(const RunIdentity& earlier, Index least_epochs) {
+  std::vector<std::string> changes;
+  bool extended = false;
+  for (const auto& [key, before, after] :
+       find_differences(parse_yaml(earlier.settings, "the earlier settings"),
+                        parse_yaml(identity_.settings, ""))) {
+    if (key == "train.epochs" &&
+        parse_number<Index>(after) >=
+            std::min(least_epochs, parse_number<Index>(before).value_or(0))) {
+      extended = true;
+    } else {
+      changes.push_back(fmt::format("{} was {} and is now {}", key, before, after));
+    }
+  }
+  // Other settings would explain other fingerprints.
+  for (const auto& [name, value] :
+       changes.empty() ? earlier.fingerprints : RunIdentity().fingerprints) {
+    // What follows in brackets tells apart several fingerprints of one thing.
+    const std::string change = fmt::format("the {} have changed", name.substr(0, name.find(" (")));
+    if (std::ranges::count(changes, change) == 0 && fingerprint(name) != value)
+      changes.push_back(change);
+  }
+  if (changes.empty()) return extended;
+  throw InputError(
+      fmt::format("cannot resume the run in {}: {}. Undo that, or start again with --overwrite",
+                  run_.output.string(), fmt::join(changes, "; ")));
+}
+
+std::optional<Result> Checkpoints::begin(RunIdentity identity, Backend& backend,
+                                         Monitor::MemoryUse memory, CostlyFingerprints costly) {
+  identity_ = std::move(identity);
+  costly_ = std::move(costly);
+  if (world().is_root()) monitor_.emplace(folder_, identity_.settings, std::move(memory));
+  backend_ = &backend;
+  device_ = describe(backend);
+  last_save_ = clock_.seconds();
+  std::optional<Result> finished = options_.resume ? find_start() : std::nullopt;
+
+  std::vector<Index> facts{finished ? 2 : saved_ ? 1 : 0, first_training_};
+  for (const auto& named : identity_.fingerprints) facts.push_back(named.second);
+  const std::vector<Index> seen =
+      world().concatenate(std::vector{Fingerprint().add(facts).value()});
+  for (std::size_t rank = 1; rank < seen.size(); ++rank) {
+    if (seen[rank] == seen[0]) continue;
+    throw InputError(fmt::format(
+        "ranks 0 and {} see different data or checkpoints; put both on a shared file system",
+        rank));
+  }
+  return finished;
+}
+
+std::optional<Result> Checkpoints::find_start() {
+  const fs::path file = folder_[RunFile::checkpoint];
+  const Json finished = finished_record(folder_[RunFile::metrics]);
+  const auto is_extended = [&](const std::string& settings) {
+    return check_against({settings, finished.value("fingerprints", RunIdentity().fingerprints)},
+                         INT64_MAX);
+  };
+  if (!exists(file)) {
+    if (!finished.is_null() && !is_extended(read_bytes(folder_[RunFile::config])))
+      return result_of(finished, run_.output);
+    note("there is no checkpoint, so the run starts from the beginning");
+    return std::nullopt;
+  }
+
+  const RunIdentity earlier = read_identity(file);
+  saved_ = open_checkpoint(file);
+  saved_->transfer_number("training", first_training_);
+  std::vector<Epoch> history;
+  transfer(*saved_, "history", history);
+  const bool may_shorten = finished.is_null() && first_training_ == 0;
+  const bool extended = check_against(earlier, may_shorten ? std::ssize(history) + 1 : INT64_MAX);
+  if (!finished.is_null() && !extended && !is_extended(earlier.settings))
+    return result_of(finished, run_.output);
+  if (extended && first_training_ > 0) {
+    note("the run's earlier trainings had fewer epochs, so it starts from the beginning");
+    saved_.reset();
+    first_training_ = 0;
+  } else {
+    note("resuming from {}", file.string());
+  }
+  return std::nullopt;
+}
+
+Checkpoints::Alarms Checkpoints::agree_on_alarms() const {
+  const auto vote = [](bool yes) { return yes ? 1.0F : 0.0F; };
+  // Taking a step first lets a job that requeues itself get on, however long it takes to start.
+  std::array votes{vote(options_.should_stop && options_.should_stop()),
+                   vote(has_stepped_ && clock_.seconds() >= run_.time_limit.value_or(INFINITY)),
+                   vote(clock_.seconds() - last_save_ >= run_.checkpoint_seconds)};
+  world().sum(view_of(votes));
+  return {votes[0] > 0, votes[1] > 0, votes[2] > 0};
+}
+
+void Checkpoints::stop_if_asked() const {
+  const Alarms alarms = agree_on_alarms();
+  if (alarms.asked_to_stop || alarms.out_of_time) stop(alarms.asked_to_stop);
+}
+
+void Checkpoints::write_status(const char* status) const {
+  Json record = start_metrics_json(device_, {});
+  record["status"] = status;
+  folder_.write_status(identity_.settings, format_json(record));
+}
+
+void Checkpoints::save(Index training, const std::function<void(Archive&)>& transfer) {
+  const StageRange range(*backend_, Stage::save);
+  const auto write = [&](const fs::path& file) {
+    write_checkpoint(world(), file, identity_, [&](Archive& archive) {
+      archive.transfer_number("training", training);
+      transfer(archive);
+    });
+  };
+  if (world().is_root()) {
+    write_output(folder_[RunFile::checkpoint], [&](const fs::path& temporary) {
+      write(temporary);
+      // An earlier run's record must not pass for that of this checkpoint.
+      if (!has_saved_) {
+        write_status("running");
+        monitor_.value().withdraw_earlier();
+      }
+      has_saved_ = true;
+    });
+  } else {
+    write({});
+  }
+  last_save_ = clock_.seconds();
+}
+
+void Checkpoints::pause(Pause pause, Index training, Index epochs_done,
+                        const std::function<void(Archive&)>& transfer) {
+  const bool stepped = pause == Pause::step || pause == Pause::epoch;
+  has_stepped_ |= stepped;
+  const Alarms alarms = agree_on_alarms();
+  const bool stopping = alarms.asked_to_stop || alarms.out_of_time;
+  const bool by_epoch = pause == Pause::epoch && run_.checkpoint_epochs > 0 &&
+                        epochs_done % run_.checkpoint_epochs == 0;
+  const bool by_time = stepped && alarms.save_is_due;
+  if (stopping || by_epoch || by_time || pause == Pause::end) save(training, transfer);
+  if (stopping) stop(alarms.asked_to_stop);
+}
+
+void Checkpoints::show(const std::function<std::string()>& record) {
+  if (monitor_) monitor_->update(record);
+}
+
+void Checkpoints::add_to_record(const std::string& name) {
+  identity_.fingerprints.emplace(name, fingerprint(name).value());
+}
+
+void Checkpoints::record_success(const std::string& metrics, const std::string& figures) {
+  if (!monitor_) return;
+  monitor_->finish(metrics, figures);
+  // The checkpoint has them too, but a user may delete that.
+  Json record = Json::parse(metrics);
+  record["fingerprints"] = identity_.fingerprints;
+  folder_.write_record(format_json(record));
+}
+
+void Checkpoints::record_failure(bool stopped) noexcept {
+  try {
+    const char* status = stopped ? "stopped" : "failed";
+    if (monitor_) monitor_->show_end(status);
+    if (has_saved_) write_status(status);
+  } catch (const std::exception& error) {
+    warn("{}", error.what());
+  }
+}
+
+Result supervise(Checkpoints& checkpoints, const std::function<Result()>& job) {
+  try {
+    return job();
+  } catch (const std::exception& error) {
+    checkpoints.record_failure(dynamic_cast<const Stopped*>(&error) != nullptr);
+    throw;
+  }
+}
+
+}  // namespace edgestep

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "base/stopwatch.h"
+#include "edgestep/train.h"
+#include "ops/backend.h"
+#include "run/checkpoints/checkpoint_file.h"
+#include "run/checkpoints/interruptions.h"
+#include "run/config/run_config.h"
+#include "run/report/monitor.h"
+#include "run/run_folder.h"
+
+namespace edgestep {
+
+/// Decides where a run starts, when it saves its state, and when it stops. A run may be several
+/// trainings, numbered from 0: folds, or a holdout and a refit. All ranks make the same calls.
+class Checkpoints {
+ public:
+  /// Those that are computed only if an earlier record has them, by name.
+  using CostlyFingerprints = std::map<std::string, std::function<Index()>>;
+
+  /// The time limit counts from here.
+  Checkpoints(RunFolder& folder, const RunConfig& run, const Options& options)
+      : folder_(folder), run_(run), options_(options) {}
+
+  /// The settings of the run that is to be resumed, as YAML, if there is one.
+  std::optional<std::string> earlier_settings() const;
+  /// Returns the result if the run has finished already. Throws InputError if it is to resume one
+  /// that had other settings or data.
+  std::optional<Result> begin(RunIdentity identity, Backend& backend, Monitor::MemoryUse memory,
+                              CostlyFingerprints costly = {});
+
+  /// The training to start with, and its state, which is null if it starts afresh.
+  Index first_training() const { return first_training_; }
+  Archive* saved_state(Index training) const {
+    return training == first_training_ ? saved_.get() : nullptr;
+  }
+
+  /// Saves if it is time to, and throws Stopped if it is time to stop.
+  void pause(Pause pause, Index training, Index epochs_done,
+             const std::function<void(Archive&)>& transfer);
+  /// For while there is nothing new to save.
+  void stop_if_asked() const;
+
+  /// Refreshes the report now and then. `record` gives metrics.json as it would be so far.
+  void show(const std::function<std::string()>& record);
+
+  /// Computes a costly fingerprint, which the record of the finished run will have. Call after
+  /// the last checkpoint, or every resume would compute it too.
+  void add_to_record(const std::string& name);
+  /// Writes the report, and then metrics.json, which marks the run as finished.
+  void record_success(const std::string& metrics, const std::string& figures);
+  /// Says in metrics.json how the run ended, if that file says that it is running.
+  void record_failure(bool stopped) noexcept;
+
+ private:
+  /// Returns whether train.epochs has changed, which it may unless it falls below `least_epochs`.
+  bool check_against(const RunIdentity& earlier, Index least_epochs);
+  /// Empty if this run has none of that name.
+  std::optional<Index> fingerprint(const std::string& name);
+  std::optional<Result> find_start();
+  /// What any rank sees, for their clocks and signals differ.
+  struct Alarms {
+    bool asked_to_stop;
+    bool out_of_time;
+    bool save_is_due;
+  };
+  Alarms agree_on_alarms() const;
+  void save(Index training, const std::function<void(Archive&)>& transfer);
+  void write_status(const char* status) const;
+
+  RunFolder& folder_;
+  const RunConfig& run_;
+  const Options& options_;
+  Stopwatch clock_;
+  RunIdentity identity_;
+  CostlyFingerprints costly_;
+  std::map<std::string, Index> computed_;  ///< of the costly ones
+  Backend* backend_ = nullptr;
+  std::string device_;
+  std::optional<Monitor> monitor_;  ///< on the root
+  std::unique_ptr<Archive> saved_;
+  Index first_training_ = 0;
+  double last_save_ = 0;
+  bool has_stepped_ = false;
+  bool has_saved_ = false;
+};
+
+/// Runs the job, and records in the run folder if it does not finish.
+Result supervise(Checkpoints& checkpoints, const std::function<Result()>& job);
+
+}  // namespace edgestep

@@ -1,0 +1,34 @@
+// The keys that both models share.
+#pragma once
+
+#include "backend/device_request.h"
+#include "run/config/schema.h"
+
+namespace edgestep {
+
+enum class Command { train, tune, embed, walk, classify, knn };
+enum class ModelKind { watch_your_step, edge_conv };
+
+struct RunConfig {
+  std::filesystem::path output;
+  DeviceRequest device;
+  std::optional<Index> threads;
+  std::optional<Index> memory_limit;
+  std::filesystem::path trace;  ///< if relative, to `output`
+  double rank_timeout = 600;
+  double checkpoint_seconds = 600;
+  Index checkpoint_epochs = 0;  ///< 0 for none by epoch
+  std::optional<double> time_limit;
+};
+
+/// Whose keys to read a configuration by. Where model.kind does not say, the likelier, so that its
+/// schema can say what is wrong.
+ModelKind find_model_kind(const Value& document, const std::vector<Value>& assignments);
+
+void add_format_version(Schema& schema);
+Schema::Key& add_model_kind(Schema& schema, ModelKind kind);
+Schema::Key& add_run_folder(Schema& schema, RunConfig& run);
+void add_checkpoints(Schema& schema, RunConfig& run);
+void add_resources(Schema& schema, RunConfig& run, std::string memory_limit_help);
+
+}  // namespace edgestep

@@ -1,0 +1,190 @@
+#include "run/job.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "base/text.h"
+#include "formats/input_file.h"
+#include "formats/output_file.h"
+#include "run/config/records.h"
+#include "runtime/limits.h"
+#include "runtime/log.h"
+#include "runtime/threads.h"
+
+namespace edgestep {
+namespace {
+
+DeviceRequest own_request(const DeviceRequest& request) {
+  const std::vector<std::string>& names = request.by_local_rank;
+  if (names.empty()) return request;
+  const Ranks::Place& place = world().place();
+  if (place.size == 1) throw NeedsRanks(std::ssize(names));
+  if (place.local_size != std::ssize(names)) {
+    throw InputError(fmt::format("run.device lists {}, but this machine has {}; list one for each",
+                                 count_of(std::ssize(names), "device"),
+                                 count_of(place.local_size, "rank")));
+  }
+  return DeviceRequest::parse(names[place.local_rank]).value();
+}
+
+Value load_configuration(const std::filesystem::path& file) {
+  Value document = load_yaml(file);
+  if (!starts_with(file, "# Written by edgestep")) return document;
+  if (const std::vector<std::string> lost = lost_keys(document); !lost.empty()) {
+    warn("an earlier edgestep wrote {}, and left out {}; if that run set any of them, set it again",
+         file.string(), fmt::join(lost, ", "));
+  }
+  return complete_record(std::move(document));
+}
+
+}  // namespace
+
+int own_cores() {
+  const Ranks::Place& place = world().place();
+  return std::max(1, usable_cores() / place.sharing_cores);
+}
+
+std::vector<Value> parse_settings(const Options& options) {
+  std::vector<Value> assignments(options.settings.size());
+  std::transform(options.settings.begin(), options.settings.end(), assignments.begin(),
+                 parse_assignment);
+  return assignments;
+}
+
+Settings::Settings(const std::filesystem::path& config, const Options& options)
+    : document(config.empty() ? Value{.origin = "the settings"}
+                              : load_configuration(config == "-" ? standard_input : config)),
+      assignments(parse_settings(options)),
+      kind(find_model_kind(document, assignments)),
+      tuning(take_tuning_config(kind, document, assignments)) {}
+
+void stop_if_asked(const Options& options) {
+  if (options.should_stop && options.should_stop()) throw Stopped("on request");
+}
+
+std::filesystem::path resolve_path(const std::filesystem::path& argument) {
+  if (auto path = codec::path().parse(path_argument("", argument))) return *path;
+  throw InputError(fmt::format("expected a path, but found {}", quote(argument.native())));
+}
+
+Machine::Machine(RunConfig& run)
+    : run_(run), request_(own_request(run.device)), profile_(!run.trace.empty()) {
+  world().timeout_seconds = run.rank_timeout;
+  world().traffic = {};
+  if (request_.kind != DeviceRequest::Kind::automatic)
+    backend_ = open_device(request_, {}, &world());
+}
+
+Backend& Machine::device_for(const Work& work, const std::vector<Operations>& operations) {
+  Ranks& ranks = world();
+  if (!backend_) backend_ = open_device(request_, work, &ranks);
+  request_ = DeviceRequest::parse(backend_->name()).value();
+  // Among several ranks, one GPU's number would not do for the others.
+  if (run_.device.by_local_rank.empty())
+    run_.device = {request_.kind, ranks.size() == 1 ? request_.index : std::nullopt};
+  if (const double on_cpu = ranks.sum(backend_->is_host() ? 1 : 0);
+      on_cpu > 0 && on_cpu < ranks.size()) {
+    throw Error(fmt::format(
+        "{} of the {} ranks are on the CPU and the rest on GPUs; set run.device to cpu or to cuda",
+        on_cpu, ranks.size()));
+  }
+  if (!backend_->is_host()) {
+    backend_->log_stages(nullptr);
+    if (backend_->computes()) require_agreement(*backend_, operations);
+    if (ranks.size() > 1) {
+      // NCCL takes its memory, and refuses a shared GPU, at its first sum: before the plan is made.
+      Workbench bench(*backend_, false);
+      backend_->all_reduce(bench.zeros<float>(Index{1} << 20));
+    }
+    if (!meter_) meter_.emplace(backend_->pci_address());
+  }
+  backend_->log_stages(&profile_);
+  return *backend_;
+}
+
+StageTimer& Machine::timer() { return profile_; }
+
+RunTimes Machine::times() const {
+  RunTimes times = profile_.times(request_.text());
+  times.ranks = world().size();
+  times.traffic = world().traffic;
+  times.feeding_advice = feeding_advice_;
+  if (meter_) times.gpu_utilisation = meter_->mean();
+  return times;
+}
+
+void Machine::report() const {
+  if (!profile_.has_work() || !world().is_root()) return;
+  std::cerr << times().to_text();
+  if (!run_.trace.empty()) profile_.write_trace(run_.output / run_.trace, request_.text());
+}
+
+Result with_machine(RunConfig& run, const Options& options,
+                    const std::function<Result(Machine&)>& work) {
+  if (!run.trace.empty())
+    check_output(run.output / run.trace, options.overwrite || options.resume || options.dry_run);
+  run.threads = run.threads.value_or(own_cores());
+  Result result;
+  with_threads(static_cast<int>(*run.threads), [&] {
+    Machine machine(run);
+    try {
+      result = work(machine);
+      result.device = run.device.text();
+    } catch (const Stopped&) {
+      machine.report();
+      throw;
+    }
+    if (!options.dry_run) machine.report();
+  });
+  return result;
+}
+
+void require_one_process(std::string_view command) {
+  if (world().size() == 1) return;
+  throw InputError(
+      fmt::format("{} runs as one process; start it without mpirun, on one device", command));
+}
+
+std::string describe(const Backend& backend) {
+  return backend.is_host() ? "cpu" : fmt::format("{} ({})", backend.name(), backend.description());
+}
+
+std::vector<std::pair<std::string, Index>> memory_use(const MemoryPlan& plan,
+                                                      const Backend& backend) {
+  auto purposes = plan.bytes_by_purpose();
+  if (backend.is_host()) purposes.emplace_back("data", plan.host_bytes());
+  purposes.emplace_back(backend.is_host() ? "program" : "uploads", backend.overhead_bytes());
+  std::erase_if(purposes, [](const auto& purpose) { return purpose.second == 0; });
+  return purposes;
+}
+
+std::string describe(const MemoryPlan& plan, const Backend& backend) {
+  std::vector<std::string> parts;
+  for (const auto& [purpose, bytes] : memory_use(plan, backend))
+    parts.push_back(fmt::format("{} {}", purpose, format_bytes(bytes)));
+  return fmt::format("memory: {} ({})", format_bytes(backend.footprint(plan)),
+                     fmt::join(parts, ", "));
+}
+
+Index room_for_job(const RunConfig& run, Backend& backend) {
+  return std::min(run.memory_limit.value_or(INT64_MAX), backend.available_bytes());
+}
+
+void require_room(const MemoryPlan& plan, const RunConfig& run, Backend& backend,
+                  std::string_view remedy) {
+  const Index needed = backend.footprint(plan);
+  if (run.memory_limit && needed > *run.memory_limit) {
+    throw InputError(
+        fmt::format("the job needs {}, but run.memory_limit is {}; raise it to {}MiB, or {}",
+                    format_bytes(needed), format_bytes(*run.memory_limit),
+                    divide_up(needed, Index{1} << 20), remedy));
+  }
+  if (const Index available = backend.available_bytes(); needed > available) {
+    throw Error(fmt::format("the job needs {}, but {} has {}; use another device, or {}",
+                            format_bytes(needed), backend.name(), format_bytes(available), remedy));
+  }
+}
+
+}  // namespace edgestep

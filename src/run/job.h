@@ -1,0 +1,83 @@
+// What the jobs share: settings, threads, the device and its memory.
+#pragma once
+
+#include "backend/device.h"
+#include "backend/nvml.h"
+#include "backend/self_test/self_test.h"
+#include "backend/world.h"
+#include "edgestep/train.h"
+#include "run/report/profile.h"
+#include "run/tuning/tuning_config.h"
+#include "runtime/memory_plan.h"
+
+namespace edgestep {
+
+std::vector<Value> parse_settings(const Options& options);
+
+/// A YAML file, which may be no path at all, and the settings that follow it.
+struct Settings {
+  Settings(const std::filesystem::path& config, const Options& options);
+
+  Value document;
+  std::vector<Value> assignments;
+  ModelKind kind;
+  TuningConfig tuning;
+};
+
+/// For jobs that have no checkpoints: throws Stopped if the caller asks for that.
+void stop_if_asked(const Options& options);
+
+/// As a configuration would have an argument: absolute, and with "-" for standard input.
+std::filesystem::path resolve_path(const std::filesystem::path& argument);
+
+/// A job's device, and the clock of its stages. A device that was asked for opens at once, so that
+/// a missing GPU is told before any data is read; `auto` waits to see the work.
+class Machine {
+ public:
+  explicit Machine(RunConfig& run);
+
+  /// The first call settles the device, and records it in the configuration. A GPU must then pass
+  /// the self-test of the operations.
+  Backend& device_for(const Work& work, const std::vector<Operations>& operations);
+
+  /// For stages on the host.
+  StageTimer& timer();
+  /// What the summary suggests, should the device wait long for data.
+  void advise_on_feeding(std::string advice) { feeding_advice_ = std::move(advice); }
+  RunTimes times() const;
+  /// Prints the times and writes the trace, if any work was done.
+  void report() const;
+
+ private:
+  RunConfig& run_;
+  DeviceRequest request_;  ///< this rank's
+  Profile profile_;
+  std::unique_ptr<Backend> backend_;
+  std::optional<nvml::UtilisationMeter> meter_;
+  std::string feeding_advice_;
+};
+
+/// The cores that this rank has to itself.
+int own_cores();
+
+/// Runs `work` on the threads that `run` asks for, and records how many they are.
+Result with_machine(RunConfig& run, const Options& options,
+                    const std::function<Result(Machine&)>& work);
+
+/// Throws InputError if there are several ranks.
+void require_one_process(std::string_view command);
+
+/// "cpu", or "cuda:0 (the card)".
+std::string describe(const Backend& backend);
+/// Its footprint, by purpose.
+std::vector<std::pair<std::string, Index>> memory_use(const MemoryPlan& plan,
+                                                      const Backend& backend);
+std::string describe(const MemoryPlan& plan, const Backend& backend);
+
+/// What both the limit and the device allow.
+Index room_for_job(const RunConfig& run, Backend& backend);
+/// Throws unless the plan fits in that. `remedy` says how to need less.
+void require_room(const MemoryPlan& plan, const RunConfig& run, Backend& backend,
+                  std::string_view remedy);
+
+}  // namespace edgestep

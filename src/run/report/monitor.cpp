@@ -1,0 +1,99 @@
+#include "run/report/monitor.h"
+
+#include <fmt/format.h>
+
+#include <ctime>
+
+#include "formats/output_file.h"
+#include "report_page.h"
+#include "run/report/metrics_json.h"
+#include "runtime/log.h"
+
+namespace edgestep {
+namespace {
+
+/// Each training's history, under the start of its tags.
+std::vector<std::pair<std::string, Json>> histories_of(const Json& record) {
+  std::vector<std::pair<std::string, Json>> histories{
+      {"holdout/", record.value("holdout_history", Json())}};
+  for (const Json& fold : record.value("folds", Json()))
+    histories.emplace_back(fmt::format("fold_{}/", histories.size()), fold["history"]);
+  histories.emplace_back("", record["history"]);
+  return histories;
+}
+
+/// With no "<" in it, users' text cannot end the element that holds it.
+std::string make_page(const Json& data) {
+  constexpr std::string_view marker = "{{DATA}}";
+  std::string json;
+  for (const char c : format_json(data, -1)) c == '<' ? json += "\\u003c" : json += c;
+  std::string page(report_page);
+  return page.replace(page.find(marker), marker.size(), json);
+}
+
+}  // namespace
+
+Monitor::Monitor(const RunFolder& folder, std::string settings, MemoryUse memory)
+    : folder_(folder),
+      settings_(std::move(settings)),
+      memory_(std::move(memory)),
+      time_(static_cast<double>(std::time(nullptr))) {}
+
+void Monitor::show(const char* status, const std::string& figures) {
+  Json record = Json::parse(record_);
+  record["status"] = status;
+  const std::filesystem::path page = folder_[RunFile::report];
+  write_text(page, make_page({{"name", page.parent_path().filename().string()},
+                              {"record", record},
+                              {"figures", Json::parse(figures)},
+                              {"settings", settings_},
+                              {"memory", memory_}}));
+
+  if (!events_) events_.emplace(folder_.events());
+  for (const auto& [start, history] : histories_of(record)) {
+    for (std::size_t& i = epochs_logged_[start]; i < history.size(); ++i) {
+      time_ = std::min(time_ + history[i]["seconds"].get<double>(),
+                       static_cast<double>(std::time(nullptr) + 1));
+      for (const auto& [name, value] : history[i].items()) {
+        if (name != "epoch") events_->add_scalar(start + name, history[i]["epoch"], value, time_);
+      }
+    }
+  }
+  for (const auto& [name, value] : record.items()) {
+    if (value.is_number_float() && record["status"] == "finished")
+      events_->add_scalar("result/" + name, std::ssize(record["history"]), value, time_);
+  }
+  events_->flush();
+}
+
+void Monitor::try_to_show(const char* status) {
+  try {
+    show(status, "{}");
+  } catch (const std::exception& error) {
+    warn("{}; training goes on without refreshing the report", error.what());
+    interval_ = INFINITY;
+  }
+}
+
+void Monitor::update(const std::function<std::string()>& record) {
+  if (since_shown_.seconds() < interval_) return;
+  since_shown_ = {};
+  record_ = record();
+  try_to_show("running");
+  interval_ = std::max(interval_, 100 * since_shown_.seconds());
+}
+
+void Monitor::withdraw_earlier() const {
+  if (record_.empty()) remove(folder_[RunFile::report]);
+}
+
+void Monitor::show_end(const char* status) {
+  if (!record_.empty()) try_to_show(status);
+}
+
+void Monitor::finish(const std::string& record, const std::string& figures) {
+  record_ = record;
+  show("finished", figures);
+}
+
+}  // namespace edgestep

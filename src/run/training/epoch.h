@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "runtime/archive.h"
+
+namespace edgestep {
+
+struct Epoch {
+  struct Validation {
+    double loss = 0;
+    double accuracy = 0;
+  };
+
+  Index number = 0;  ///< from 1
+  double loss = 0;
+  double seconds = 0;  ///< of training, without validation
+  std::optional<Validation> validation;
+  double share_done = 1;  ///< below 1 in a report from within the epoch
+};
+
+/// To be read, the history is empty.
+void transfer(Archive& archive, const std::string& name, std::vector<Epoch>& history);
+
+using EpochObserver = std::function<void(const Epoch&)>;
+
+}  // namespace edgestep

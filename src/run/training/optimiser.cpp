@@ -1,0 +1,45 @@
+#include "run/training/optimiser.h"
+
+namespace edgestep {
+
+Optimiser::Optimiser(Backend& backend, MemoryPlan& plan, const OptimiserSettings& settings,
+                     Index rows, Index stride)
+    : backend_(backend), settings_(settings) {
+  if (settings.kind == OptimiserKind::percent_delta) return;
+  first_moment_ = plan.reserve<float>("optimiser", rows, stride);
+  if (settings.kind == OptimiserKind::sgd) return;
+  second_moment_ = plan.reserve<float>("optimiser", rows, stride);
+}
+
+void Optimiser::start() {
+  backend_.zero(first_moment_.view());
+  backend_.zero(second_moment_.view());
+}
+
+std::vector<std::pair<std::string, Matrix<float>>> Optimiser::state() const {
+  if (settings_.kind == OptimiserKind::percent_delta) return {};
+  if (settings_.kind == OptimiserKind::sgd) return {{"velocity", first_moment_.matrix()}};
+  return {{"first_moment", first_moment_.matrix()}, {"second_moment", second_moment_.matrix()}};
+}
+
+void Optimiser::step(const Update& update, RowRange rows, double rate, Index earlier_steps) {
+  if (settings_.kind == OptimiserKind::percent_delta) {
+    backend_.percent_delta(update, {.rate = static_cast<float>(rate)});
+    return;
+  }
+  const auto part = [&](const Buffer<float>& moment) {
+    return moment.matrix().with_rows(rows).with_columns(0, update.values.columns);
+  };
+  const auto decay = static_cast<float>(settings_.weight_decay);
+  if (settings_.kind == OptimiserKind::sgd) {
+    backend_.sgd(update, part(first_moment_),
+                 {static_cast<float>(rate), decay, static_cast<float>(settings_.momentum)});
+    return;
+  }
+  Adam adam{
+      .rate = static_cast<float>(rate), .step = earlier_steps + 1, .epsilon = settings_.epsilon};
+  (settings_.kind == OptimiserKind::adamw ? adam.weight_decay : adam.coupled_decay) = decay;
+  backend_.adam(update, {part(first_moment_), part(second_moment_)}, adam);
+}
+
+}  // namespace edgestep

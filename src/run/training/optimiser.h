@@ -1,0 +1,37 @@
+#pragma once
+
+#include "ops/backend.h"
+#include "runtime/memory_plan.h"
+
+namespace edgestep {
+
+enum class OptimiserKind { adamw, adam, sgd, percent_delta };
+
+struct OptimiserSettings {
+  OptimiserKind kind = OptimiserKind::adamw;
+  double weight_decay = 0;  ///< decoupled in AdamW; PercentDelta has none
+  float epsilon = 1e-8F;    ///< of Adam and AdamW
+  double momentum = 0;      ///< of SGD
+};
+
+/// The optimiser of one parameter matrix.
+class Optimiser {
+ public:
+  Optimiser(Backend& backend, MemoryPlan& plan, const OptimiserSettings& settings, Index rows,
+            Index stride);
+  void start();
+
+  /// `update` covers `rows` of the parameter, which have had `earlier_steps` updates before.
+  void step(const Update& update, RowRange rows, double rate, Index earlier_steps);
+
+  /// What it remembers, by name.
+  std::vector<std::pair<std::string, Matrix<float>>> state() const;
+
+ private:
+  Backend& backend_;
+  OptimiserSettings settings_;
+  Buffer<float> first_moment_;
+  Buffer<float> second_moment_;
+};
+
+}  // namespace edgestep

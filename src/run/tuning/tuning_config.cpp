@@ -1,0 +1,97 @@
+#include "run/tuning/tuning_config.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "edgestep/error.h"
+
+namespace edgestep {
+namespace {
+
+using namespace codec;
+using Space = decltype(TuningConfig::space);
+
+constexpr const char* embedding_space =
+    "{model.attention: [held_out, flat], model.hops: [2, 3, 5, 10], model.positive_weight: [0.03, "
+    "0.1, 0.3],"
+    " train.negatives: [10, 20, 40], train.learning_rate: [0.05, 0.1, 0.2], train.weight_decay: "
+    "[0.125, 0.25, 0.5, 1]}";
+constexpr const char* classifier_space =
+    "{model.pooling: [mean, max, [mean, max]], train.batch_size: [16, 32, 64],"
+    " train.learning_rate: [0.001, 0.002, 0.005, 0.01, 0.02], train.weight_decay: [0, 0.0001, "
+    "0.001]}";
+
+/// Keys may be dotted or nested, as anywhere.
+void add_choices(Space& space, const std::string& key, const Value& value) {
+  if (value.kind == Value::Kind::map) {
+    for (const Value& item : value.items)
+      add_choices(space, key.empty() ? item.key : key + '.' + item.key, item);
+    return;
+  }
+  // These would change what the trials are judged by, or what they have seen.
+  constexpr std::array fixed{"model.kind", "model.warm_start", "train.class_weights",
+                             "train.epochs", "train.seed"};
+  const bool in_section =
+      key.starts_with("model.") || key.starts_with("train.") || key.starts_with("graph.");
+  if (!in_section || std::count(fixed.begin(), fixed.end(), key) > 0 || value.items.empty()) {
+    throw InputError(
+        fmt::format("{}: tune.space has {}, but it takes lists of values for the keys of graph, "
+                    "model and train, other than {}",
+                    value.origin, quote(key), fmt::join(fixed, ", ")));
+  }
+  for (Value& choice : space.emplace_back(value.items)) choice.key = key;
+}
+
+Codec<Space> space() {
+  return {"a map from keys to lists of values",
+          [](const Value& value) -> std::optional<Space> {
+            Space space;
+            if (value.kind == Value::Kind::map) add_choices(space, "", value);
+            return space.empty() ? std::nullopt : std::optional(space);
+          },
+          [](const Space&) { return Value(); }};
+}
+
+Schema make_schema(TuningConfig& config) {
+  Schema schema;
+  schema.add("tune.space", config.space, space(), "What to try; each model has a default.");
+  schema.add("tune.trials", config.trials, integer(2, 10000),
+             "How many combinations start, the configuration's own among them.");
+  schema.add("tune.holdout", config.holdout, share(),
+             "For embeddings: the share of the training edges that judges them.");
+  schema.add("tune.seed", config.seed, seed(), "Decides the combinations, and those edges.");
+  return schema;
+}
+
+std::vector<Value> take_section(std::vector<Value>& items) {
+  const auto is_other = [](const Value& item) {
+    return item.key != "tune" && !item.key.starts_with("tune.");
+  };
+  const auto first = std::stable_partition(items.begin(), items.end(), is_other);
+  std::vector<Value> taken(first, items.end());
+  items.erase(first, items.end());
+  return taken;
+}
+
+}  // namespace
+
+TuningConfig take_tuning_config(ModelKind kind, Value& document, std::vector<Value>& assignments) {
+  TuningConfig config;
+  make_schema(config).read({Value::Kind::map, "", take_section(document.items)},
+                           take_section(assignments));
+  config.has_default_space = config.space.empty();
+  if (config.has_default_space) {
+    add_choices(config.space, "",
+                parse_yaml(kind == ModelKind::edge_conv ? classifier_space : embedding_space,
+                           "the default tune.space"));
+  }
+  return config;
+}
+
+std::vector<KeyReference> tuning_keys() {
+  TuningConfig defaults;
+  return make_schema(defaults).reference();
+}
+
+}  // namespace edgestep

@@ -1,0 +1,22 @@
+// The section `tune`, which the other commands pass over.
+#pragma once
+
+#include "run/config/run_config.h"
+
+namespace edgestep {
+
+struct TuningConfig {
+  /// For each key, the values to try, each with that key.
+  std::vector<std::vector<Value>> space;
+  bool has_default_space = false;
+  Index trials = 27;
+  double holdout = 0.1;
+  std::uint64_t seed = 0;
+};
+
+/// Checks the section, and takes it out of the document and the assignments.
+TuningConfig take_tuning_config(ModelKind kind, Value& document, std::vector<Value>& assignments);
+
+std::vector<KeyReference> tuning_keys();
+
+}  // namespace edgestep

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/ranks.h"
+
+namespace edgestep {
+
+/// A checkpoint that is being either written or read. Whatever has state lists it once, in a
+/// function `transfer`, which thus serves both directions. Every number must be finite. All ranks
+/// transfer together, and hold the same values unless a table is split among them.
+class Archive {
+ public:
+  virtual ~Archive() = default;
+
+  virtual bool is_reading() const = 0;
+  /// False only if the checkpoint that is being read lacks it, as an earlier release's may.
+  virtual bool has(const std::string& /*name*/) const { return true; }
+
+  /// A vector that is not empty is read only from an array of its own size.
+  virtual void transfer(const std::string& name, std::vector<float>& values) = 0;
+  virtual void transfer(const std::string& name, std::vector<double>& values) = 0;
+  /// Without the padding of its rows, which reading sets to zero.
+  virtual void transfer(const std::string& name, Memory& memory, Matrix<float> device,
+                        ColumnShare share) = 0;
+
+  /// An integer is below 2⁵³.
+  template <class Number>
+  void transfer_number(const std::string& name, Number& number) {
+    std::vector<double> one{static_cast<double>(number)};
+    transfer(name, one);
+    number = static_cast<Number>(one.front());
+  }
+
+  /// Of a device's running total.
+  void transfer_total(const std::string& name, Memory& memory, View<double> total) {
+    double value = 0;
+    if (!is_reading()) memory.download(total, &value);
+    transfer_number(name, value);
+    if (is_reading()) memory.upload(&value, total);
+  }
+};
+
+}  // namespace edgestep

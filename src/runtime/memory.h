@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include "base/view.h"
+
+namespace edgestep {
+
+/// A device's memory. Copies and operations take effect in the order of their calls.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+
+  virtual Index available_bytes() = 0;
+  virtual std::byte* allocate(Index bytes) = 0;
+  virtual void release(std::byte* data) noexcept = 0;
+
+  template <class T>
+  void zero(View<T> device) {
+    if (!device.empty()) zero_bytes(device.data, device.bytes());
+  }
+
+  /// Fills `device` from the start of `host`, which may be reused as soon as this returns.
+  template <class T>
+  void upload(const std::type_identity_t<T>* host, View<T> device) {
+    if (!device.empty()) upload_bytes(host, device.data, device.bytes());
+  }
+
+  /// Waits for earlier operations. The matrices may differ in stride.
+  template <class T>
+  void download(Matrix<const std::type_identity_t<T>> device, Matrix<T> host) {
+    constexpr Index size = sizeof(T);
+    if (device.size() == 0) return;
+    download_bytes({reinterpret_cast<const std::byte*>(device.data), device.rows,
+                    device.columns * size, device.stride * size},
+                   {reinterpret_cast<std::byte*>(host.data), host.rows, host.columns * size,
+                    host.stride * size});
+  }
+
+  template <class T>
+  void download(View<const std::type_identity_t<T>> device, T* host) {
+    download<T>(as_matrix(device, 1, device.size), Matrix<T>{host, 1, device.size});
+  }
+
+ private:
+  virtual void zero_bytes(void* device, Index bytes) = 0;
+  virtual void upload_bytes(const void* host, void* device, Index bytes) = 0;
+  virtual void download_bytes(Matrix<const std::byte> device, Matrix<std::byte> host) = 0;
+};
+
+}  // namespace edgestep

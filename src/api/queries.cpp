@@ -8,7 +8,7 @@
 #include "embedding/embedding_config.h"
 #include "embedding/evaluation/link_prediction.h"
 #include "embedding/files/embeddings_file.h"
-#include "run/job.h"
+#include "run/config/settings.h"
 #include "runtime/limits.h"
 #include "runtime/threads.h"
 

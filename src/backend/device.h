@@ -8,6 +8,10 @@
 
 namespace edgestep {
 
+/// The instruction set that the CPU's operations use.
+std::string simd_target();
+std::unique_ptr<Backend> make_cpu_backend();
+
 /// What `auto` goes by.
 struct Work {
   double core_seconds = INFINITY;  ///< a rough estimate

@@ -21,7 +21,7 @@ void add_classify(CLI::App& program) {
   app.add_flag("--graph-embeddings", given->wanted.graphs,
                "Also writes each graph's pooled embedding");
   app.add_flag("--node-embeddings", given->wanted.nodes, "Also writes each node's embedding");
-  add_options(app, Command::classify, given->options);
+  add_options(app, given->options);
   app.callback([given] {
     std::cout << classify(given->model, {given->inputs.begin(), given->inputs.end()}, given->output,
                           given->wanted, given->options)

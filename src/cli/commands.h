@@ -2,9 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "edge_conv/config/classifier_config.h"
 #include "edgestep/train.h"
-#include "embedding/embedding_config.h"
 
 namespace edgestep::cli {
 
@@ -24,6 +22,6 @@ void add_generate(CLI::App& program);
 void add_doctor(CLI::App& program);
 
 /// Adds --set, --overwrite and --dry-run, and lists the keys that --set takes under --help.
-void add_options(CLI::App& app, Command command, Options& options);
+void add_options(CLI::App& app, Options& options);
 
 }  // namespace edgestep::cli

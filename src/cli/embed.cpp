@@ -15,7 +15,7 @@ void add_embed(CLI::App& program) {
   app.add_option("EDGES", given->edges, "An edge list or a sparse matrix; - is standard input")
       ->required();
   app.add_option("-o,--output", given->output, "The HDF5 file to write")->required();
-  add_options(app, Command::embed, given->options);
+  add_options(app, given->options);
   app.callback(
       [given] { std::cout << embed(given->edges, given->output, given->options).summary; });
 }

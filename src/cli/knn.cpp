@@ -15,7 +15,7 @@ void add_knn(CLI::App& program) {
       *program.add_subcommand("knn", "Write each node's nearest neighbours in its graph");
   app.add_option("CONFIG", given->config, "A YAML file with data and graph")->required();
   app.add_option("-o,--output", given->output, "The HDF5 file to write")->required();
-  add_options(app, Command::knn, given->options);
+  add_options(app, given->options);
   app.callback([given] { std::cout << knn(given->config, given->output, given->options).summary; });
 }
 

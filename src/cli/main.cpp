@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "backend/world.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/launcher.h"
 #include "formats/hdf5/hdf5_reading.h"

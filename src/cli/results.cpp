@@ -7,6 +7,7 @@
 #include <iostream>
 #include <utility>
 
+#include "base/text.h"
 #include "cli/commands.h"
 #include "formats/output_file.h"
 #include "formats/text/csv.h"

@@ -30,7 +30,7 @@ void add_train(CLI::App& program) {
   const auto given = std::make_shared<Arguments>();
   CLI::App& app = *program.add_subcommand("train", "Train, evaluate and write a run folder");
   app.add_option("CONFIG", given->config, "A YAML file")->required();
-  add_options(app, Command::train, given->options);
+  add_options(app, given->options);
   app.add_flag("--resume", given->options.resume, "Goes on from the checkpoint, if there is one");
   app.callback([given] {
     if (!given->options.dry_run) stop_on_signals();
@@ -43,7 +43,7 @@ void add_tune(CLI::App& program) {
   const auto given = std::make_shared<Arguments>();
   CLI::App& app = *program.add_subcommand("tune", "Choose settings on validation data");
   app.add_option("CONFIG", given->config, "A YAML file, as for train")->required();
-  add_options(app, Command::tune, given->options);
+  add_options(app, given->options);
   app.callback([given] { std::cout << tune(given->config, given->options).summary; });
 }
 

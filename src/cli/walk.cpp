@@ -20,7 +20,7 @@ void add_walk(CLI::App& program) {
   app.add_option("--walks", given->shape.walks, "Walks from each node")->capture_default_str();
   app.add_option("--length", given->shape.length, "Nodes in a walk, the start included")
       ->capture_default_str();
-  add_options(app, Command::walk, given->options);
+  add_options(app, given->options);
   app.callback([given] {
     std::cout << walk(given->edges, given->output, given->shape, given->options).summary;
   });

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "edge_conv/config/graph_set_keys.h"
+#include "run/config/point_keys.h"
 
 namespace edgestep {
 namespace {
@@ -100,7 +100,7 @@ void check_source(const Schema& schema, const EmbeddingConfig& config) {
 
 void add_model(Schema& schema, EmbeddingConfig& config, Command command) {
   WatchYourStepSettings& model = config.model;
-  add_model_kind(schema, ModelKind::watch_your_step).required = command == Command::train;
+  add_model_kind(schema, embedding_traits()).required = command == Command::train;
   schema.add("model.dimension", model.dimension, even_integer(2, 1 << 20),
              "The left and right halves together.");
   schema.add("model.hops", config.hops, or_auto(integer(1, 1 << 20)),
@@ -246,6 +246,20 @@ EmbeddingTraining EmbeddingConfig::training() const {
     settings.model.attention.resize(model.hops, 1);
   }
   return settings;
+}
+
+const ModelTraits& embedding_traits() {
+  static const ModelTraits traits{
+      .kind = "watch_your_step",
+      .tuning_space =
+          "{model.attention: [held_out, flat], model.hops: [2, 3, 5, 10],"
+          " model.positive_weight: [0.03, 0.1, 0.3], train.negatives: [10, 20, 40],"
+          " train.learning_rate: [0.05, 0.1, 0.2], train.weight_decay: [0.125, 0.25, 0.5, 1]}",
+      .neutral_keys = {"model.warm_start"},
+      .lost_groups = {
+          {"evaluate.recall_at", "evaluate.refit", "evaluate.folds", "evaluate.links.holdout"},
+          {"data.directed", "data.weighted", "data.duplicates", "data.bipartite"}}};
+  return traits;
 }
 
 EmbeddingConfig read_embedding_config(Command command, const Value& document,

@@ -47,6 +47,8 @@ struct EmbeddingConfig {
   EmbeddingTraining training() const;
 };
 
+const ModelTraits& embedding_traits();
+
 /// Checks the whole configuration, without opening any file that it names, and fills in the
 /// defaults that depend on other keys.
 EmbeddingConfig read_embedding_config(Command command, const Value& document,

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "backend/cuda_loader.h"
+#include "backend/device.h"
 #include "backend/nvml.h"
 #include "backend/self_test/self_test.h"
 #include "backend/world.h"

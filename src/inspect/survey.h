@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "ops/backend.h"
+#include "backend/device.h"
 
 namespace edgestep {
 

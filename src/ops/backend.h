@@ -93,8 +93,4 @@ class Backend : public Memory,
   Ranks* ranks_ = nullptr;
 };
 
-/// The instruction set that the CPU's operations use.
-std::string simd_target();
-std::unique_ptr<Backend> make_cpu_backend();
-
 }  // namespace edgestep

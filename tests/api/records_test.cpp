@@ -35,8 +35,8 @@ void expect_within(const Value& expected, const Value* found, const std::string&
 
 /// Some keys exclude others, so it takes several runs to move every key off its default.
 template <class Read>
-void expect_every_key_recorded(const std::vector<KeyReference>& keys, const Read& read,
-                               const std::vector<Typed>& runs) {
+void expect_every_key_recorded(const ModelTraits& model, const std::vector<KeyReference>& keys,
+                               const Read& read, const std::vector<Typed>& runs) {
   std::set<std::string> unmoved;
   for (const KeyReference& key : keys) unmoved.insert(key.name);
   unmoved.erase("format_version");  // It has one value.
@@ -46,8 +46,8 @@ void expect_every_key_recorded(const std::vector<KeyReference>& keys, const Read
       assignments.push_back(parse_assignment(fmt::format("{}={}", key, value)));
     const Value record = parse_yaml(to_yaml(read(Command::train, {}, assignments)), "the record");
     EXPECT_NO_THROW(read(Command::train, record, {}));
-    EXPECT_THAT(lost_keys(record), testing::IsEmpty());
-    EXPECT_EQ(to_yaml(complete_record(record)), to_yaml(record));
+    EXPECT_THAT(lost_keys(model, record), testing::IsEmpty());
+    EXPECT_EQ(to_yaml(complete_record(model, record)), to_yaml(record));
     for (const Value& given : assignments)
       expect_within(given, find_setting(record, {}, given.key), given.key);
 
@@ -92,8 +92,8 @@ TEST(RecordTest, EveryKeyOfAnEmbeddingIsFoundAgain) {
       {"data", "{points: {file: /p, dataset: d, ids: i}, directed: true}"},
       {"graph", "{k: 4, self: true, coordinates: '1:3'}"},
       {"evaluate", "{links: {holdout: 0.25}, recall_at: 7, refit: false, folds: 3}"}};
-  expect_every_key_recorded(embedding_keys(Command::train), read_embedding_config,
-                            {common + from_files, common + from_points});
+  expect_every_key_recorded(embedding_traits(), embedding_keys(Command::train),
+                            read_embedding_config, {common + from_files, common + from_points});
 }
 
 TEST(RecordTest, EveryKeyOfAClassifierIsFoundAgain) {
@@ -130,7 +130,7 @@ TEST(RecordTest, EveryKeyOfAClassifierIsFoundAgain) {
                      {"data.edges", "{dataset: e, offsets: f, numbering: graph}"},
                      {"data.split", "{file: /s}"}};
   expect_every_key_recorded(
-      classifier_keys(Command::train), read_classifier_config,
+      edge_conv_traits(), classifier_keys(Command::train), read_classifier_config,
       {plain + with_neighbours, plain + by_ids, plain + Typed{{"data.counts", "n"}},
        plain + Typed{{"data.mask", "{dataset: m, columns: [3]}"}},
        common + Typed{{"data.tu", "/t"}}});
@@ -139,7 +139,7 @@ TEST(RecordTest, EveryKeyOfAClassifierIsFoundAgain) {
 std::vector<std::string> differing_keys(const std::string& before, const std::string& after) {
   std::vector<std::string> keys;
   for (const Difference& difference :
-       find_differences(parse_yaml(before, ""), parse_yaml(after, "")))
+       find_differences(embedding_traits(), parse_yaml(before, ""), parse_yaml(after, "")))
     keys.push_back(difference.key);
   return keys;
 }

@@ -5,6 +5,7 @@
 #include <iostream>
 #include <map>
 
+#include "api/model_choice.h"
 #include "data/graph_sets/stored/tu_folder.h"
 #include "edge_conv/config/classifier_config.h"
 #include "embedding/embedding_config.h"
@@ -43,7 +44,7 @@ void read_npy(std::string_view bytes) {
 
 void read_yaml(std::string_view bytes) {
   const Value document = load_yaml(store("config", bytes));
-  if (find_model_kind(document, {}) == ModelKind::edge_conv) {
+  if (find_model_kind({document}) == ModelKind::edge_conv) {
     to_yaml(read_classifier_config(Command::train, document, {}));
   } else {
     to_yaml(read_embedding_config(Command::train, document, {}));

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "backend/device.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "runtime/limits.h"

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backend/device.h"
+
 namespace edgestep {
 namespace {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "data/device/device_input.h"
-#include "edge_conv/network/architecture.h"
+#include "data/device/wiring.h"
 
 namespace edgestep {
 

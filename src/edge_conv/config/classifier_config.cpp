@@ -134,7 +134,7 @@ Schema training_schema(ClassifierConfig& config, Command command) {
       "Training, validation and test: [0.7, 0.1, 0.2] if left out, or [1, 0, 0] with folds.");
   schema.add("data.split_seed", config.split_seed, seed(), "Decides the split and the folds.");
   add_wiring(schema, config.data);
-  add_model_kind(schema, ModelKind::edge_conv).required = command == Command::train;
+  add_model_kind(schema, edge_conv_traits()).required = command == Command::train;
   add_architecture(schema, config.model);
   schema.add("model.weights", config.weights, path(),
              "The first weights: npz or safetensors under PyTorch's names, or a model.h5.");
@@ -159,7 +159,7 @@ Schema mapping_schema(ClassifierConfig& config) {
 
 Schema model_schema(ClassifierConfig& config) {
   Schema schema = mapping_schema(config);
-  add_model_kind(schema, ModelKind::edge_conv);
+  add_model_kind(schema, edge_conv_traits());
   add_architecture(schema, config.model);
   return schema;
 }
@@ -202,6 +202,18 @@ void check_unused(const Schema& schema, const ClassifierConfig& config) {
 }
 
 }  // namespace
+
+const ModelTraits& edge_conv_traits() {
+  static const ModelTraits traits{
+      .kind = "edge_conv",
+      .tuning_space =
+          "{model.pooling: [mean, max, [mean, max]], train.batch_size: [16, 32, 64],"
+          " train.learning_rate: [0.001, 0.002, 0.005, 0.01, 0.02],"
+          " train.weight_decay: [0, 0.0001, 0.001]}",
+      .neutral_keys = {"data.files", "data.tu", "data.check", "model.weights"},
+      .added_keys = {{"data.check", "first"}}};
+  return traits;
+}
 
 ClassifierConfig read_classifier_config(Command command, const Value& document,
                                         const std::vector<Value>& assignments) {

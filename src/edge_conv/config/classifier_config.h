@@ -29,6 +29,8 @@ struct ClassifierConfig {
   RunConfig run;
 };
 
+const ModelTraits& edge_conv_traits();
+
 /// For `train` and `knn`. Checks the whole configuration, without opening any file that it names.
 ClassifierConfig read_classifier_config(Command command, const Value& document,
                                         const std::vector<Value>& assignments);

@@ -6,9 +6,6 @@
 
 namespace edgestep {
 
-Codec<ColumnChoice> column_choice();
-void add_neighbour_count(Schema& schema, Index& k, bool& with_self);
-
 /// All but the files themselves.
 void add_input_mapping(Schema& schema, GraphSetSource& source);
 void add_wiring(Schema& schema, GraphSetSource& source);

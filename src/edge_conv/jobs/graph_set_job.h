@@ -5,7 +5,7 @@
 #include "data/graph_sets/stored/stored_graphs.h"
 #include "edge_conv/config/classifier_config.h"
 #include "edge_conv/tasks/classification.h"
-#include "run/job.h"
+#include "run/machine.h"
 #include "run/report/progress.h"
 
 namespace edgestep {

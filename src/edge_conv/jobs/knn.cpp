@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "edge_conv/files/neighbours_file.h"
 #include "edge_conv/jobs/graph_scan.h"
+#include "edge_conv/jobs/jobs.h"
 #include "formats/output_file.h"
 #include "runtime/log.h"
 
@@ -52,13 +53,8 @@ void find_neighbours(Backend& backend, const GraphSet& set, View<const Index> gr
 
 }  // namespace
 
-Result knn(const std::filesystem::path& config, const std::filesystem::path& output,
-           const Options& options) {
-  require_one_process("knn");
-  const Settings given(config, options);
-  ClassifierConfig settings =
-      read_classifier_config(Command::knn, given.document, given.assignments);
-  check_distinct(config, output);
+Result write_neighbours(ClassifierConfig settings, const std::filesystem::path& output,
+                        const Options& options) {
   check_output(output, options.overwrite || options.dry_run);
   return with_machine(settings.run, options, [&](Machine& machine) -> Result {
     StoredGraphs set(settings.data, StoredGraphs::Labels::optional);

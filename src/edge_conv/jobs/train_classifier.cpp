@@ -4,7 +4,6 @@
 #include <iostream>
 #include <utility>
 
-#include "api/train.h"
 #include "base/fingerprint.h"
 #include "base/text.h"
 #include "data/graph_sets/shuffle.h"
@@ -14,6 +13,7 @@
 #include "edge_conv/files/weights_file.h"
 #include "edge_conv/jobs/classifier_report.h"
 #include "edge_conv/jobs/graph_contents.h"
+#include "edge_conv/jobs/jobs.h"
 #include "formats/output_file.h"
 #include "run/run_folder.h"
 #include "runtime/log.h"
@@ -45,7 +45,8 @@ void recall_one_hot_values(GraphSetSource& data, const Checkpoints& checkpoints)
   const std::optional<std::string> settings = checkpoints.earlier_settings();
   if (!settings) return;
   const Value earlier = parse_yaml(*settings, "the earlier settings");
-  if (find_model_kind(earlier, {}) != ModelKind::edge_conv) return;
+  const Value* kind = find_setting(earlier, {}, "model.kind");
+  if (kind == nullptr || kind->text != edge_conv_traits().kind) return;
   const std::vector<FeatureSource> found =
       read_classifier_config(Command::train, earlier, {}).data.features;
   for (std::size_t i = 0; i < std::min(found.size(), data.features.size()); ++i) {
@@ -319,7 +320,7 @@ Result train_classifier(ClassifierConfig settings, const Options& options) {
   RunFolder folder(settings.run.output, {RunFile::model, RunFile::split, RunFile::predictions},
                    options, world().is_root());
   for (const auto& file : folder.files_at_stake()) check_not_an_input(settings, file);
-  Checkpoints checkpoints(folder, settings.run, options);
+  Checkpoints checkpoints(edge_conv_traits(), folder, settings.run, options);
   return with_machine(settings.run, options, [&](Machine& machine) -> Result {
     recall_one_hot_values(settings.data, checkpoints);
     ClassifierJob job(settings, machine, [&] { checkpoints.stop_if_asked(); });

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "backend/device.h"
 #include "base/parallel.h"
-#include "ops/backend.h"
 
 namespace edgestep {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ops/backend.h"
+#include "backend/device.h"
 #include "runtime/memory_plan.h"
 
 namespace edgestep {

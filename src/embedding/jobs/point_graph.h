@@ -1,7 +1,7 @@
 #pragma once
 
 #include "embedding/embedding_config.h"
-#include "run/job.h"
+#include "run/machine.h"
 
 namespace edgestep {
 

@@ -4,13 +4,13 @@
 #include <numeric>
 #include <utility>
 
-#include "api/train.h"
 #include "base/fingerprint.h"
 #include "embedding/evaluation/embedding_report.h"
 #include "embedding/files/embeddings_file.h"
 #include "embedding/jobs/earlier_embeddings.h"
 #include "embedding/jobs/embedding_job.h"
 #include "embedding/jobs/embedding_plan.h"
+#include "embedding/jobs/jobs.h"
 #include "embedding/train/warm_start.h"
 #include "run/checkpoints/checkpoints.h"
 #include "run/report/progress.h"
@@ -215,7 +215,7 @@ Result summarise(const EmbeddingReport& report, const std::filesystem::path& out
 Result train_embeddings(EmbeddingConfig settings, const Options& options) {
   RunFolder folder(settings.run.output, {RunFile::embeddings}, options, world().is_root());
   for (const auto& file : folder.files_at_stake()) check_not_an_input(settings, file);
-  Checkpoints checkpoints(folder, settings.run, options);
+  Checkpoints checkpoints(embedding_traits(), folder, settings.run, options);
   return with_machine(settings.run, options, [&](Machine& machine) -> Result {
     EmbeddingJob job(settings, machine, options);
     const std::string plan = job.plan(options.dry_run);

@@ -10,7 +10,7 @@
 #include "formats/input_file.h"
 #include "formats/output_file.h"
 #include "run/config/records.h"
-#include "run/job.h"
+#include "run/machine.h"
 #include "run/report/metrics_json.h"
 #include "runtime/log.h"
 
@@ -60,7 +60,7 @@ bool Checkpoints::check_against(const RunIdentity& earlier, Index least_epochs) 
   std::vector<std::string> changes;
   bool extended = false;
   for (const auto& [key, before, after] :
-       find_differences(parse_yaml(earlier.settings, "the earlier settings"),
+       find_differences(model_, parse_yaml(earlier.settings, "the earlier settings"),
                         parse_yaml(identity_.settings, ""))) {
     if (key == "train.epochs" &&
         parse_number<Index>(after) >=

@@ -19,8 +19,9 @@ class Checkpoints {
   using CostlyFingerprints = std::map<std::string, std::function<Index()>>;
 
   /// The time limit counts from here.
-  Checkpoints(RunFolder& folder, const RunConfig& run, const Options& options)
-      : folder_(folder), run_(run), options_(options) {}
+  Checkpoints(const ModelTraits& model, RunFolder& folder, const RunConfig& run,
+              const Options& options)
+      : model_(model), folder_(folder), run_(run), options_(options) {}
 
   /// The settings of the run that is to be resumed, as YAML, if there is one.
   std::optional<std::string> earlier_settings() const;
@@ -68,6 +69,7 @@ class Checkpoints {
   void save(Index training, const std::function<void(Archive&)>& transfer);
   void write_status(const char* status) const;
 
+  const ModelTraits& model_;
   RunFolder& folder_;
   const RunConfig& run_;
   const Options& options_;

@@ -7,11 +7,6 @@ namespace {
 
 using namespace codec;
 
-Codec<ModelKind> model_kind() {
-  return choice<ModelKind>(
-      {{"watch_your_step", ModelKind::watch_your_step}, {"edge_conv", ModelKind::edge_conv}});
-}
-
 Codec<DeviceRequest> device() {
   const auto listed = list_of(text(""), "");
   return {"auto, cpu, cuda or cuda:N, or a list with one for each rank of a machine",
@@ -46,21 +41,12 @@ Codec<std::filesystem::path> trace_file() {
 
 }  // namespace
 
-ModelKind find_model_kind(const Value& document, const std::vector<Value>& assignments) {
-  const auto find = [&](const char* name) { return find_setting(document, assignments, name); };
-  const Value* kind = find("model.kind");
-  const bool has_graphs = find("data.files") != nullptr || find("data.tu") != nullptr;
-  return model_kind()
-      .parse(kind != nullptr ? *kind : Value())
-      .value_or(has_graphs ? ModelKind::edge_conv : ModelKind::watch_your_step);
-}
-
 void add_format_version(Schema& schema) {
   schema.add_constant("format_version", "1", "The version of this file's format.");
 }
 
-Schema::Key& add_model_kind(Schema& schema, ModelKind kind) {
-  return schema.add_constant("model.kind", model_kind().format(kind).text, "The model.");
+Schema::Key& add_model_kind(Schema& schema, const ModelTraits& model) {
+  return schema.add_constant("model.kind", model.kind, "The model.");
 }
 
 Schema::Key& add_run_folder(Schema& schema, RunConfig& run) {

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "backend/device_request.h"
+#include "run/config/model_traits.h"
 #include "run/config/schema.h"
 
 namespace edgestep {
 
 enum class Command { train, tune, embed, walk, classify, knn };
-enum class ModelKind { watch_your_step, edge_conv };
 
 struct RunConfig {
   std::filesystem::path output;
@@ -21,12 +21,8 @@ struct RunConfig {
   std::optional<double> time_limit;
 };
 
-/// Whose keys to read a configuration by. Where model.kind does not say, the likelier, so that its
-/// schema can say what is wrong.
-ModelKind find_model_kind(const Value& document, const std::vector<Value>& assignments);
-
 void add_format_version(Schema& schema);
-Schema::Key& add_model_kind(Schema& schema, ModelKind kind);
+Schema::Key& add_model_kind(Schema& schema, const ModelTraits& model);
 Schema::Key& add_run_folder(Schema& schema, RunConfig& run);
 void add_checkpoints(Schema& schema, RunConfig& run);
 void add_resources(Schema& schema, RunConfig& run, std::string memory_limit_help);

@@ -12,16 +12,6 @@ namespace {
 using namespace codec;
 using Space = decltype(TuningConfig::space);
 
-constexpr const char* embedding_space =
-    "{model.attention: [held_out, flat], model.hops: [2, 3, 5, 10], model.positive_weight: [0.03, "
-    "0.1, 0.3],"
-    " train.negatives: [10, 20, 40], train.learning_rate: [0.05, 0.1, 0.2], train.weight_decay: "
-    "[0.125, 0.25, 0.5, 1]}";
-constexpr const char* classifier_space =
-    "{model.pooling: [mean, max, [mean, max]], train.batch_size: [16, 32, 64],"
-    " train.learning_rate: [0.001, 0.002, 0.005, 0.01, 0.02], train.weight_decay: [0, 0.0001, "
-    "0.001]}";
-
 /// Keys may be dotted or nested, as anywhere.
 void add_choices(Space& space, const std::string& key, const Value& value) {
   if (value.kind == Value::Kind::map) {
@@ -76,15 +66,14 @@ std::vector<Value> take_section(std::vector<Value>& items) {
 
 }  // namespace
 
-TuningConfig take_tuning_config(ModelKind kind, Value& document, std::vector<Value>& assignments) {
+TuningConfig take_tuning_config(const ModelTraits& model, Value& document,
+                                std::vector<Value>& assignments) {
   TuningConfig config;
   make_schema(config).read({Value::Kind::map, "", take_section(document.items)},
                            take_section(assignments));
   config.has_default_space = config.space.empty();
   if (config.has_default_space) {
-    add_choices(config.space, "",
-                parse_yaml(kind == ModelKind::edge_conv ? classifier_space : embedding_space,
-                           "the default tune.space"));
+    add_choices(config.space, "", parse_yaml(model.tuning_space, "the default tune.space"));
   }
   return config;
 }

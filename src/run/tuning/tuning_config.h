@@ -15,7 +15,8 @@ struct TuningConfig {
 };
 
 /// Checks the section, and takes it out of the document and the assignments.
-TuningConfig take_tuning_config(ModelKind kind, Value& document, std::vector<Value>& assignments);
+TuningConfig take_tuning_config(const ModelTraits& model, Value& document,
+                                std::vector<Value>& assignments);
 
 std::vector<KeyReference> tuning_keys();
 

@@ -41,16 +41,6 @@ TEST(ClassifierConfigTest, MistakesAreNamedWithTheirRemedy) {
     EXPECT_THAT([&] { read({entry.first}); }, is_refused_with(entry.second));
 }
 
-TEST(ClassifierConfigTest, TheKindIsFoundEvenIfItsKeyIsMisspelt) {
-  const auto kind = [](const char* text, const char* setting) {
-    return find_model_kind(parse_yaml(text, "test"), {parse_assignment(setting)});
-  };
-  EXPECT_EQ(kind("model: {kind: watch_your_step}", "model.kind=edge_conv"), ModelKind::edge_conv);
-  EXPECT_EQ(kind("model.kind: edge_conv", "model.widths=4"), ModelKind::edge_conv);
-  EXPECT_EQ(kind("modle: {kind: edge_conv}", "data={tu: x}"), ModelKind::edge_conv);
-  EXPECT_EQ(kind("modle: {kind: watch_your_step}", "data.edges=x"), ModelKind::watch_your_step);
-}
-
 TEST(ReferencePageTest, ItEndsWithTheSchemasKeys) {
   const std::string first = "## Keys for embeddings";
   const auto table = [](const std::string& heading, const std::vector<KeyReference>& keys) {

@@ -1,4 +1,4 @@
-// What the jobs share: settings, threads, the device and its memory.
+// What a job runs on: threads, a device and its memory.
 #pragma once
 
 #include "backend/device.h"
@@ -6,29 +6,15 @@
 #include "backend/self_test/self_test.h"
 #include "backend/world.h"
 #include "edgestep/train.h"
+#include "run/config/run_config.h"
+#include "run/config/settings.h"
 #include "run/report/profile.h"
-#include "run/tuning/tuning_config.h"
 #include "runtime/memory_plan.h"
 
 namespace edgestep {
 
-std::vector<Value> parse_settings(const Options& options);
-
-/// A YAML file, which may be no path at all, and the settings that follow it.
-struct Settings {
-  Settings(const std::filesystem::path& config, const Options& options);
-
-  Value document;
-  std::vector<Value> assignments;
-  ModelKind kind;
-  TuningConfig tuning;
-};
-
 /// For jobs that have no checkpoints: throws Stopped if the caller asks for that.
 void stop_if_asked(const Options& options);
-
-/// As a configuration would have an argument: absolute, and with "-" for standard input.
-std::filesystem::path resolve_path(const std::filesystem::path& argument);
 
 /// A job's device, and the clock of its stages. A device that was asked for opens at once, so that
 /// a missing GPU is told before any data is read; `auto` waits to see the work.

@@ -1,4 +1,4 @@
-#include "run/job.h"
+#include "run/machine.h"
 
 #include <fmt/ranges.h>
 
@@ -6,9 +6,7 @@
 #include <iostream>
 
 #include "base/text.h"
-#include "formats/input_file.h"
 #include "formats/output_file.h"
-#include "run/config/records.h"
 #include "runtime/limits.h"
 #include "runtime/log.h"
 #include "runtime/threads.h"
@@ -29,16 +27,6 @@ DeviceRequest own_request(const DeviceRequest& request) {
   return DeviceRequest::parse(names[place.local_rank]).value();
 }
 
-Value load_configuration(const std::filesystem::path& file) {
-  Value document = load_yaml(file);
-  if (!starts_with(file, "# Written by edgestep")) return document;
-  if (const std::vector<std::string> lost = lost_keys(document); !lost.empty()) {
-    warn("an earlier edgestep wrote {}, and left out {}; if that run set any of them, set it again",
-         file.string(), fmt::join(lost, ", "));
-  }
-  return complete_record(std::move(document));
-}
-
 }  // namespace
 
 int own_cores() {
@@ -46,27 +34,8 @@ int own_cores() {
   return std::max(1, usable_cores() / place.sharing_cores);
 }
 
-std::vector<Value> parse_settings(const Options& options) {
-  std::vector<Value> assignments(options.settings.size());
-  std::transform(options.settings.begin(), options.settings.end(), assignments.begin(),
-                 parse_assignment);
-  return assignments;
-}
-
-Settings::Settings(const std::filesystem::path& config, const Options& options)
-    : document(config.empty() ? Value{.origin = "the settings"}
-                              : load_configuration(config == "-" ? standard_input : config)),
-      assignments(parse_settings(options)),
-      kind(find_model_kind(document, assignments)),
-      tuning(take_tuning_config(kind, document, assignments)) {}
-
 void stop_if_asked(const Options& options) {
   if (options.should_stop && options.should_stop()) throw Stopped("on request");
-}
-
-std::filesystem::path resolve_path(const std::filesystem::path& argument) {
-  if (auto path = codec::path().parse(path_argument("", argument))) return *path;
-  throw InputError(fmt::format("expected a path, but found {}", quote(argument.native())));
 }
 
 Machine::Machine(RunConfig& run)

@@ -1,0 +1,50 @@
+#include "api/model_choice.h"
+
+#include <fmt/ranges.h>
+
+#include "edge_conv/config/classifier_config.h"
+#include "embedding/embedding_config.h"
+#include "formats/input_file.h"
+#include "run/config/records.h"
+#include "runtime/log.h"
+
+namespace edgestep {
+namespace {
+
+const ModelTraits& traits_of(ModelKind kind) {
+  return kind == ModelKind::edge_conv ? edge_conv_traits() : embedding_traits();
+}
+
+Value load_configuration(const std::filesystem::path& file) {
+  Value document = load_yaml(file);
+  if (!starts_with(file, "# Written by edgestep")) return document;
+  const ModelTraits& model = traits_of(find_model_kind({document}));
+  if (const std::vector<std::string> lost = lost_keys(model, document); !lost.empty()) {
+    warn("an earlier edgestep wrote {}, and left out {}; if that run set any of them, set it again",
+         file.string(), fmt::join(lost, ", "));
+  }
+  return complete_record(model, std::move(document));
+}
+
+}  // namespace
+
+ModelKind find_model_kind(const Settings& settings) {
+  const auto find = [&](const char* name) {
+    return find_setting(settings.document, settings.assignments, name);
+  };
+  const Value* named = find("model.kind");
+  for (const ModelKind kind : {ModelKind::watch_your_step, ModelKind::edge_conv}) {
+    if (named != nullptr && lower_case(named->text) == traits_of(kind).kind) return kind;
+  }
+  const bool has_graphs = find("data.files") != nullptr || find("data.tu") != nullptr;
+  return has_graphs ? ModelKind::edge_conv : ModelKind::watch_your_step;
+}
+
+Configuration::Configuration(const std::filesystem::path& file, const Options& options)
+    : settings{file.empty() ? Value{.origin = "the settings"}
+                            : load_configuration(file == "-" ? standard_input : file),
+               parse_settings(options)},
+      kind(find_model_kind(settings)),
+      tuning(take_tuning_config(traits_of(kind), settings.document, settings.assignments)) {}
+
+}  // namespace edgestep

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "run/config/settings.h"
+#include "run/tuning/tuning_config.h"
+
+namespace edgestep {
+
+enum class ModelKind { watch_your_step, edge_conv };
+
+/// Whose keys to read a configuration by. Where model.kind does not say, it is the likelier model,
+/// whose schema can then say what is wrong.
+ModelKind find_model_kind(const Settings& settings);
+
+/// A YAML file, which may be no path at all, and the settings that follow it.
+struct Configuration {
+  Configuration(const std::filesystem::path& file, const Options& options);
+
+  Settings settings;  ///< without the section `tune`
+  ModelKind kind;
+  TuningConfig tuning;
+};
+
+}  // namespace edgestep

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <algorithm>
+
+#include "ops/neighbour_operations.h"
+
+namespace edgestep {
+
+/// How a batch's graphs get their first edges.
+struct Wiring {
+  Index k = 0;  ///< the nearest neighbours to join; 0 for the graphs' own edges
+  Index coordinates = 0;
+  bool with_self = false;  ///< whether a node is one of its own k
+
+  /// Of each node, in a graph of this many.
+  Index degree(Index nodes) const { return std::clamp<Index>(with_self ? nodes : nodes - 1, 0, k); }
+  /// Of a graph's search on one core, roughly, at the rates of docs/performance.md.
+  double estimate_seconds(Index nodes) const {
+    const auto size = static_cast<double>(nodes);
+    if (coordinates <= most_exact_coordinates) return size * static_cast<double>(k) * 2e-8;
+    return size * size * static_cast<double>(coordinates) * 4e-11;
+  }
+};
+
+}  // namespace edgestep

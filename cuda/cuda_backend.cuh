@@ -88,9 +88,9 @@ class CudaBackend final : public Backend {
                Matrix<const float> gradient, const MessageGradients& out) override;
   void add_message_moments(const Neighbours& neighbours, const Messages& messages,
                            Matrix<double> sums, Scratch scratch) override;
-  void unnormalise_messages(const Neighbours& neighbours, View<std::byte> reversed,
-                            const Messages& messages, const Coefficients& coefficients,
-                            const MessageGradients& gradients) override;
+  void message_norm_backward(const Neighbours& neighbours, View<std::byte> reversed,
+                             const Messages& messages, const Coefficients& coefficients,
+                             const MessageGradients& gradients) override;
 
   void add_products(Matrix<const float> a, Matrix<const float> b, Matrix<double> sums,
                     Scratch scratch) override;
@@ -98,14 +98,15 @@ class CudaBackend final : public Backend {
   void differentiate_norm(const NormState& norm, const NormGradients& gradients) override;
   void normalise(Matrix<const float> z, const Coefficients& coefficients, Activation activation,
                  Matrix<float> out) override;
-  void unnormalise(Matrix<const float> z, const Coefficients& coefficients,
-                   Matrix<float> gradient) override;
+  void batch_norm_backward(Matrix<const float> z, const Coefficients& coefficients,
+                           Matrix<float> gradient) override;
   void activate(Activation activation, Matrix<float> values) override;
-  void unactivate(Activation activation, Matrix<const float> out, Matrix<float> gradient) override;
+  void activation_backward(Activation activation, Matrix<const float> out,
+                           Matrix<float> gradient) override;
 
   void pool(const Pool& pool, Matrix<const float> rows, Matrix<float> groups) override;
-  void unpool(const Pool& pool, Matrix<const float> groups, Matrix<float> rows,
-              bool accumulate) override;
+  void pool_backward(const Pool& pool, Matrix<const float> groups, Matrix<float> rows,
+                     bool accumulate) override;
   void dropout(const Dropout& dropout, Matrix<float> rows) override;
   void sum_rows(Matrix<const float> rows, float* out, Scratch scratch) override;
   Index sum_rows_scratch_bytes(Index channels) override;

@@ -16,13 +16,13 @@ __global__ void __launch_bounds__(block_size)
   for (Index item = thread_index(); item < items; item += thread_count()) {
     const auto [place, column] = PackPlace(item, out.columns);
     const Index centre = tile.centres[place];
-    const Span span(neighbours.offsets, centre, tile.first_edge, out.rows);
+    const Extent extent(neighbours.offsets, centre, tile.first_edge, out.rows);
     const Wide middle = Wide::load(&messages.relative(centre, column));
     Wide own = Wide::load(&messages.own(centre, column));
     for (Index bias = 0; bias < messages.biases.rows; ++bias) {
       own.add(1, Wide::load(&messages.biases(bias, column)));
     }
-    for (Index edge = span.begin; edge < span.end; ++edge) {
+    for (Index edge = extent.begin; edge < extent.end; ++edge) {
       const Node source = neighbours.sources[tile.first_edge + edge];
       Wide value = Wide::load(&messages.relative(source, column));
       for (int i = 0; i < wide; ++i) value[i] = activation(own[i] + (value[i] - middle[i]));
@@ -60,9 +60,9 @@ __global__ void __launch_bounds__(block_size)
     Wide relative{};
     bool touched = node >= tile.centres.first && node < tile.centres.first + tile.centres.count;
     if (touched) {
-      const Span span(neighbours.offsets, node, tile.first_edge, gradient.rows);
+      const Extent extent(neighbours.offsets, node, tile.first_edge, gradient.rows);
       Wide own{};
-      for (Index edge = span.begin; edge < span.end; ++edge) {
+      for (Index edge = extent.begin; edge < extent.end; ++edge) {
         own.add(1, Wide::load(&gradient(edge, column)));
       }
       add_to(&out.own(node, column), own);
@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(block_size)
     const Index end = reversed.offsets[node + 1];
     for (Index i = first_arc_from(reversed, node, tile.centres.first); i < end; ++i) {
       const Arc arc = reversed.arcs[i];
-      const Index edge = neighbours.offsets[arc.centre] + arc.slot - tile.first_edge;
+      const Index edge = neighbours.offsets[arc.centre] + arc.position - tile.first_edge;
       if (edge >= gradient.rows) break;
       if (edge < 0) continue;
       relative.add(1, Wide::load(&gradient(edge, column)));

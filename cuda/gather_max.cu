@@ -1,7 +1,7 @@
 // A thread owns 16 bytes of one centre's row, so a centre's threads read each neighbour's row
 // coalesced. Centres are taken in the neighbours' order, so a block's rows are mostly in its cache.
 #include "cuda_backend.cuh"
-#include "slots.cuh"
+#include "winners.cuh"
 
 namespace edgestep::cuda {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 /// Takes the neighbours four at a time, so that their loads are in flight together. Reading the
 /// last one again cannot change the maximum.
 __device__ Pack<wide> find_maximum(View<const Node> sources, Matrix<const float> rows, Index column,
-                                   SlotPack& winners) {
+                                   WinnerPack& winners) {
   constexpr int batch = 4;
   const int last = static_cast<int>(sources.size) - 1;
   auto best = Pack<wide>::load(&rows(sources[0], column));
@@ -22,7 +22,7 @@ __device__ Pack<wide> find_maximum(View<const Node> sources, Matrix<const float>
       for (int channel = 0; channel < wide; ++channel) {
         if (offered[i][channel] > best[channel]) {
           best[channel] = offered[i][channel];
-          winners.slots[channel] = static_cast<Slot>(first + i);
+          winners.positions[channel] = static_cast<Winner>(first + i);
         }
       }
     }
@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(block_size, 4)
     const Index centre = neighbours.node_at(place);
     const View<const Node> sources = neighbours.of(centre);
     Pack<wide> out{};
-    SlotPack winners{};
+    WinnerPack winners{};
     if (!sources.empty()) {
       out = find_maximum(sources, messages.relative, column, winners);
       out.add(-1, Pack<wide>::load(&messages.relative(centre, column)));

@@ -1,5 +1,5 @@
 // The two sums for each channel that batch norm needs, in double. A block takes row_alignment
-// columns of one run of rows; a second kernel adds the runs in order.
+// columns of one strip of rows; a second kernel adds the strips in order.
 #include "cuda_backend.cuh"
 #include "pack.cuh"
 
@@ -52,10 +52,10 @@ struct MessageMoments {
   }
 };
 
-/// `partial` has two rows for each run.
+/// `partial` has two rows for each strip.
 template <class Terms>
 __global__ void __launch_bounds__(block_size)
-    sum_runs(Terms terms, Index rows, Index run, Matrix<double> partial) {
+    sum_strips(Terms terms, Index rows, Index strip, Matrix<double> partial) {
   // A spare column puts the lanes' rows in different banks.
   __shared__ double by_lane[rows_at_once][2 * row_alignment + 1];
   const Index tiles = partial.columns / row_alignment;
@@ -66,8 +66,8 @@ __global__ void __launch_bounds__(block_size)
     const Index number = task / tiles;
     const Index first_column = task % tiles * row_alignment;
     Sums sums{};
-    const Index end = min((number + 1) * run, rows);
-    for (Index row = number * run + lane; row < end; row += rows_at_once) {
+    const Index end = min((number + 1) * strip, rows);
+    for (Index row = number * strip + lane; row < end; row += rows_at_once) {
       terms.add(row, first_column + pack, sums);
     }
     for (int which = 0; which < 2; ++which) {
@@ -88,7 +88,7 @@ __global__ void __launch_bounds__(block_size)
 }
 
 __global__ void __launch_bounds__(block_size)
-    add_runs(Matrix<const double> partial, Matrix<double> sums) {
+    add_strips(Matrix<const double> partial, Matrix<double> sums) {
   for (Index item = thread_index(); item < sums.size(); item += thread_count()) {
     const Index which = item / sums.columns;
     const Index column = item % sums.columns;
@@ -101,13 +101,13 @@ __global__ void __launch_bounds__(block_size)
 template <class Terms>
 void add_sums(const Queue& queue, const Terms& terms, Index rows, Matrix<double> sums,
               Scratch scratch) {
-  const Index run = std::max<Index>(block_size, divide_up(rows, NormOperations::most_runs));
-  const Index runs = divide_up(rows, run);
-  const Matrix<double> partial = scratch.take<double>(2 * runs, sums.columns);
-  launch(queue, "sum_runs", sum_runs<Terms>,
-         std::min(queue.most_blocks, runs * sums.columns / row_alignment), terms, rows, run,
+  const Index strip = std::max<Index>(block_size, divide_up(rows, NormOperations::most_strips));
+  const Index strips = divide_up(rows, strip);
+  const Matrix<double> partial = scratch.take<double>(2 * strips, sums.columns);
+  launch(queue, "sum_strips", sum_strips<Terms>,
+         std::min(queue.most_blocks, strips * sums.columns / row_alignment), terms, rows, strip,
          partial);
-  launch(queue, "add_runs", add_runs, queue.blocks_for(sums.size()), partial, sums);
+  launch(queue, "add_strips", add_strips, queue.blocks_for(sums.size()), partial, sums);
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(block_size)
 }
 
 __global__ void __launch_bounds__(block_size)
-    unnormalise_rows(Matrix<const float> z, Coefficients of, Matrix<float> gradient) {
+    batch_norm_backward_rows(Matrix<const float> z, Coefficients of, Matrix<float> gradient) {
   for (Index item = thread_index(); item < z.size() / wide; item += thread_count()) {
     const auto [row, column] = PackPlace(item, z.columns);
     const Wide centred = Wide::load(&z(row, column)) - Wide::load(of.mean + column);
@@ -55,7 +55,8 @@ __global__ void __launch_bounds__(block_size)
 }
 
 __global__ void __launch_bounds__(block_size)
-    unactivate_rows(Activation activation, Matrix<const float> out, Matrix<float> gradient) {
+    activation_backward_rows(Activation activation, Matrix<const float> out,
+                             Matrix<float> gradient) {
   for (Index item = thread_index(); item < out.size() / wide; item += thread_count()) {
     const auto [row, column] = PackPlace(item, out.columns);
     const Wide output = Wide::load(&out(row, column));
@@ -82,10 +83,10 @@ void CudaBackend::normalise(Matrix<const float> z, const Coefficients& coefficie
          coefficients, activation, out);
 }
 
-void CudaBackend::unnormalise(Matrix<const float> z, const Coefficients& coefficients,
-                              Matrix<float> gradient) {
-  launch(queue_, "unnormalise_rows", unnormalise_rows, queue_.blocks_for(z.size() / wide), z,
-         coefficients, gradient);
+void CudaBackend::batch_norm_backward(Matrix<const float> z, const Coefficients& coefficients,
+                                      Matrix<float> gradient) {
+  launch(queue_, "batch_norm_backward_rows", batch_norm_backward_rows,
+         queue_.blocks_for(z.size() / wide), z, coefficients, gradient);
 }
 
 void CudaBackend::activate(Activation activation, Matrix<float> values) {
@@ -94,11 +95,11 @@ void CudaBackend::activate(Activation activation, Matrix<float> values) {
          activation, values);
 }
 
-void CudaBackend::unactivate(Activation activation, Matrix<const float> out,
-                             Matrix<float> gradient) {
+void CudaBackend::activation_backward(Activation activation, Matrix<const float> out,
+                                      Matrix<float> gradient) {
   if (activation.kind == Activation::Kind::none) return;
-  launch(queue_, "unactivate_rows", unactivate_rows, queue_.blocks_for(out.size() / wide),
-         activation, out, gradient);
+  launch(queue_, "activation_backward_rows", activation_backward_rows,
+         queue_.blocks_for(out.size() / wide), activation, out, gradient);
 }
 
 }  // namespace edgestep::cuda

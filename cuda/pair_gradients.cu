@@ -36,11 +36,11 @@ struct ScoredPairs {
 struct Pair {
   Node source;
   Node target;
-  float sign;       ///< −1 for a walk's pair, 1 for a negative
-  float weight;     ///< in its term
-  float share;      ///< of its term in the loss
-  Index position;   ///< in the order of the sources
-  Index loss_slot;  ///< in ScoredPairs::losses
+  float sign;        ///< −1 for a walk's pair, 1 for a negative
+  float weight;      ///< in its term
+  float share;       ///< of its term in the loss
+  Index position;    ///< in the order of the sources
+  Index loss_index;  ///< in ScoredPairs::losses
 };
 
 /// `index` counts through the visited nodes, then through the negatives.
@@ -104,7 +104,7 @@ __global__ void __launch_bounds__(block_size)
     const float weight = pair.target != no_node ? pair.weight : 0;
     scored.targets[pair.position] = static_cast<std::uint32_t>(pair.target);
     scored.sources[pair.position] = {pair.source, pair.sign * pair.share * weight * sigmoid(z)};
-    scored.losses[pair.loss_slot] = weight * softplus(z);
+    scored.losses[pair.loss_index] = weight * softplus(z);
   });
 }
 

@@ -30,24 +30,24 @@ struct alignas(8) Partial {
   }
 };
 
-/// Of every `step`th row of the span, from its row `first` on.
-__device__ void reduce_rows(const Pool& pool, const Span& span, Matrix<const float> rows,
+/// Of every `step`th row of the extent, from its row `first` on.
+__device__ void reduce_rows(const Pool& pool, const Extent& extent, Matrix<const float> rows,
                             Index column, int first, int step, Partial (&partials)[wide]) {
   for (Partial& partial : partials) partial = {0, no_node};
-  for (Index row = span.begin + first; row < span.end; row += step) {
+  for (Index row = extent.begin + first; row < extent.end; row += step) {
     const auto values = Pack<wide>::load(&rows(row, column));
     for (int i = 0; i < wide; ++i) {
-      partials[i].join({pool.sign() * values[i], static_cast<Node>(row - span.origin)},
+      partials[i].join({pool.sign() * values[i], static_cast<Node>(row - extent.origin)},
                        has_winners(pool.kind));
     }
   }
 }
 
-__device__ void finish(const Pool& pool, const Span& span, Partial total, Matrix<float> out,
+__device__ void finish(const Pool& pool, const Extent& extent, Partial total, Matrix<float> out,
                        Index group, Index column) {
   const bool maximum = has_winners(pool.kind);
-  total.value *= pool.scale(span);
-  if (span.continues()) {
+  total.value *= pool.scale(extent);
+  if (extent.continues()) {
     total.join({pool.sign() * out(group, column), maximum ? pool.winners(group, column) : no_node},
                maximum);
   }
@@ -66,11 +66,11 @@ __global__ void __launch_bounds__(block_size)
   for (Index task = blockIdx.x; task < out.rows * tiles; task += gridDim.x) {
     const Index group = task / tiles;
     const Index first_column = task % tiles * row_alignment;
-    const Span span = pool.offsets.empty()
-                          ? Span(group * even_size, (group + 1) * even_size, rows.rows)
-                          : pool.span(group, rows.rows);
+    const Extent extent = pool.offsets.empty()
+                              ? Extent(group * even_size, (group + 1) * even_size, rows.rows)
+                              : pool.extent(group, rows.rows);
     Partial mine[wide];
-    reduce_rows(pool, span, rows, first_column + pack, lane, rows_at_once, mine);
+    reduce_rows(pool, extent, rows, first_column + pack, lane, rows_at_once, mine);
     for (int i = 0; i < wide; ++i) partials[lane][pack + i] = mine[i];
     __syncthreads();
 
@@ -79,7 +79,7 @@ __global__ void __launch_bounds__(block_size)
       for (int other = 1; other < rows_at_once; ++other) {
         total.join(partials[other][threadIdx.x], has_winners(pool.kind));
       }
-      finish(pool, span, total, out, group, first_column + threadIdx.x);
+      finish(pool, extent, total, out, group, first_column + threadIdx.x);
     }
     __syncthreads();
   }
@@ -89,10 +89,10 @@ __global__ void __launch_bounds__(block_size)
     reduce_short_groups(Pool pool, Matrix<const float> rows, Matrix<float> out) {
   for (Index item = thread_index(); item < out.size() / wide; item += thread_count()) {
     const auto [group, column] = PackPlace(item, out.columns);
-    const Span span = pool.span(group, rows.rows);
+    const Extent extent = pool.extent(group, rows.rows);
     Partial mine[wide];
-    reduce_rows(pool, span, rows, column, 0, 1, mine);
-    for (int i = 0; i < wide; ++i) finish(pool, span, mine[i], out, group, column + i);
+    reduce_rows(pool, extent, rows, column, 0, 1, mine);
+    for (int i = 0; i < wide; ++i) finish(pool, extent, mine[i], out, group, column + i);
   }
 }
 
@@ -108,12 +108,12 @@ __global__ void __launch_bounds__(block_size)
     const auto [row, column] = PackPlace(item, rows.columns);
     const Index group =
         count_at_most(pool.offsets.data, pool.offsets.size, pool.first_row + row) - 1;
-    const Span span = pool.span(group, rows.rows);
+    const Extent extent = pool.extent(group, rows.rows);
     auto share = Pack<wide>::load(&groups(group, column));
     for (int i = 0; i < wide; ++i) {
       const bool lost =
-          has_winners(pool.kind) && pool.winners(group, column + i) != row - span.origin;
-      share[i] = lost ? 0 : pool.scale(span) * share[i];
+          has_winners(pool.kind) && pool.winners(group, column + i) != row - extent.origin;
+      share[i] = lost ? 0 : pool.scale(extent) * share[i];
     }
     if (accumulate) share.add(1, Pack<wide>::load(&rows(row, column)));
     share.store(&rows(row, column));
@@ -130,8 +130,8 @@ void CudaBackend::pool(const Pool& pool, Matrix<const float> rows, Matrix<float>
          queue_.blocks_for(groups.size() / wide), pool, rows, groups);
 }
 
-void CudaBackend::unpool(const Pool& pool, Matrix<const float> groups, Matrix<float> rows,
-                         bool accumulate) {
+void CudaBackend::pool_backward(const Pool& pool, Matrix<const float> groups, Matrix<float> rows,
+                                bool accumulate) {
   launch(queue_, "spread", spread, queue_.blocks_for(rows.size() / wide), pool, groups, rows,
          accumulate);
 }
@@ -141,10 +141,10 @@ Index CudaBackend::sum_rows_scratch_bytes(Index channels) {
 }
 
 void CudaBackend::sum_rows(Matrix<const float> rows, float* out, Scratch scratch) {
-  const Index run = std::max<Index>(1024, divide_up(rows.rows, most_partial_sums));
-  if (rows.rows > run) {
-    const Matrix<float> partial = scratch.take<float>(divide_up(rows.rows, run), rows.columns);
-    launch_long_groups(queue_, {Pooling::sum}, run, rows, partial);
+  const Index strip = std::max<Index>(1024, divide_up(rows.rows, most_partial_sums));
+  if (rows.rows > strip) {
+    const Matrix<float> partial = scratch.take<float>(divide_up(rows.rows, strip), rows.columns);
+    launch_long_groups(queue_, {Pooling::sum}, strip, rows, partial);
     rows = partial;
   }
   launch_long_groups(queue_, {Pooling::sum}, rows.rows, rows, {out, 1, rows.columns});

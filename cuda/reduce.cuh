@@ -23,7 +23,7 @@ struct Larger {
   }
 };
 
-/// Combines each run of Lanes lanes, and gives all of them the result. The whole warp must call.
+/// Combines each group of Lanes lanes, and gives all of them the result. The whole warp must call.
 template <int Lanes = warp_size, class T, class Combine = Plus>
 __device__ T reduce_lanes(T value, Combine combine = {}) {
   for (int distance = Lanes / 2; distance > 0; distance /= 2) {

@@ -7,7 +7,7 @@ namespace edgestep::cuda {
 /// An edge as its source sees it.
 struct alignas(8) Arc {
   Node centre;
-  int slot;
+  int position;
 };
 
 /// Each node's outgoing edges, in the order of their centres.

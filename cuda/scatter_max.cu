@@ -6,7 +6,7 @@
 // atomic, and reads g only where the node won.
 #include "cuda_backend.cuh"
 #include "reverse.cuh"
-#include "slots.cuh"
+#include "winners.cuh"
 
 namespace edgestep::cuda {
 namespace {
@@ -26,18 +26,18 @@ __global__ void __launch_bounds__(block_size)
   }
 }
 
-__device__ void add_where_won(Pack<wide>& sum, Arc arc, SlotPack winners, const float* passed) {
+__device__ void add_where_won(Pack<wide>& sum, Arc arc, WinnerPack winners, const float* passed) {
   bool won_any = false;
-  for (const Slot slot : winners.slots) won_any |= slot == arc.slot;
+  for (const Winner position : winners.positions) won_any |= position == arc.position;
   if (!won_any) return;
   const auto value = Pack<wide>::load(passed);
   for (int channel = 0; channel < wide; ++channel) {
-    if (winners.slots[channel] == arc.slot) sum[channel] += value[channel];
+    if (winners.positions[channel] == arc.position) sum[channel] += value[channel];
   }
 }
 
 __global__ void __launch_bounds__(block_size)
-    collect_wins(Neighbours neighbours, Reversed reversed, Matrix<const Slot> winners,
+    collect_wins(Neighbours neighbours, Reversed reversed, Matrix<const Winner> winners,
                  Matrix<const float> passed, Matrix<float> sums) {
   constexpr int batch = 4;
   for (Index item = thread_index(); item < sums.size() / wide; item += thread_count()) {
@@ -48,13 +48,14 @@ __global__ void __launch_bounds__(block_size)
     const Index end = reversed.offsets[node + 1];
     for (Index first = reversed.offsets[node]; first < end; first += batch) {
       Arc arcs[batch];
-      SlotPack slots[batch];
+      WinnerPack positions[batch];
       for (int i = 0; i < batch; ++i) {
         arcs[i] = reversed.arcs[first + i < end ? first + i : first];
-        slots[i] = SlotPack::load(&winners(arcs[i].centre, column));
+        positions[i] = WinnerPack::load(&winners(arcs[i].centre, column));
       }
       for (int i = 0; i < batch; ++i) {
-        if (first + i < end) add_where_won(sum, arcs[i], slots[i], &passed(arcs[i].centre, column));
+        if (first + i < end)
+          add_where_won(sum, arcs[i], positions[i], &passed(arcs[i].centre, column));
       }
     }
     sum.store(&sums(node, column));

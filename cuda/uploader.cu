@@ -21,14 +21,14 @@ Uploader::~Uploader() { cudaStreamSynchronize(work_); }
 
 void Uploader::upload(View<const std::byte> host, std::byte* device, StageTimer& timer) {
   constexpr Index half = upload_slots / 2;
-  for (Index done = 0; done < host.size; done += upload_slot_bytes, ++pieces_sent_) {
+  for (Index done = 0; done < host.size; done += upload_slot_bytes, ++blocks_sent_) {
     const Index bytes = std::min(Index{upload_slot_bytes}, host.size - done);
-    const Index number = pieces_sent_ % upload_slots;
+    const Index number = blocks_sent_ % upload_slots;
     const Slot& slot = slots_[number];
     std::byte* const pinned = pinned_.get() + number * upload_slot_bytes;
     std::byte* const staged = staged_.get() + number * upload_slot_bytes;
 
-    if (pieces_sent_ >= upload_slots && number % half == 0) {
+    if (blocks_sent_ >= upload_slots && number % half == 0) {
       const StageRange waiting(timer, Stage::wait);
       check(cudaEventSynchronize(slots_[number + half - 1].emptied.get()), "finish its work");
     }

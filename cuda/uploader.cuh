@@ -30,7 +30,7 @@ class Uploader {
   Owner<std::byte*, cudaFreeHost> pinned_;
   Owner<std::byte*, cudaFree> staged_;
   std::array<Slot, upload_slots> slots_;
-  Index pieces_sent_ = 0;
+  Index blocks_sent_ = 0;
 };
 
 }  // namespace edgestep::cuda

@@ -63,11 +63,11 @@ class MpiRanks final : public Ranks {
 
   template <class T>
   void sum_as(View<T> values, MPI_Datatype type) {
-    constexpr Index piece = Index{1} << 20;  // MPI may take a buffer as large as the message.
-    for (Index first = 0; first < values.size; first += piece) {
+    constexpr Index block = Index{1} << 20;  // MPI may take a buffer as large as the message.
+    for (Index first = 0; first < values.size; first += block) {
       MPI_Request request = MPI_REQUEST_NULL;
       MPI_Iallreduce(MPI_IN_PLACE, &values[first],
-                     static_cast<int>(std::min(piece, values.size - first)), type, MPI_SUM, all_,
+                     static_cast<int>(std::min(block, values.size - first)), type, MPI_SUM, all_,
                      &request);
       await(request, timeout_seconds);
     }

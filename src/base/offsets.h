@@ -14,24 +14,25 @@ EDGESTEP_PORTABLE Index group_of(View<const Index> offsets, Index row) {
   return group;
 }
 
-/// The first row of each group, and a closing entry. Where runs of groups have one size, as a
-/// graph's lists of nearest neighbours do, only the runs are listed.
+/// The first row of each group, and a closing entry. Where sections of groups have one size, as a
+/// graph's lists of nearest neighbours do, only the sections are listed.
 struct Offsets {
-  View<const Index> starts;  ///< the first row of each run, or of each group if there are no runs
-  View<const Index> runs;    ///< the first group of each run
+  /// The first row of each section, or of each group if there are no sections.
+  View<const Index> starts;
+  View<const Index> sections;  ///< the first group of each section
 
   EDGESTEP_PORTABLE Index groups() const {
-    return runs.empty() ? starts.size - 1 : runs[runs.size - 1];
+    return sections.empty() ? starts.size - 1 : sections[sections.size - 1];
   }
-  /// The run must have a group.
-  EDGESTEP_PORTABLE Index group_size(Index run) const {
-    return (starts[run + 1] - starts[run]) / (runs[run + 1] - runs[run]);
+  /// The section must have a group.
+  EDGESTEP_PORTABLE Index group_size(Index section) const {
+    return (starts[section + 1] - starts[section]) / (sections[section + 1] - sections[section]);
   }
   EDGESTEP_PORTABLE Index operator[](Index group) const {
-    if (runs.empty()) return starts[group];
+    if (sections.empty()) return starts[group];
     if (group == groups()) return starts[starts.size - 1];
-    const Index run = group_of(runs, group);
-    return starts[run] + (group - runs[run]) * group_size(run);
+    const Index section = group_of(sections, group);
+    return starts[section] + (group - sections[section]) * group_size(section);
   }
 };
 

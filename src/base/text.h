@@ -21,6 +21,8 @@ std::optional<T> parse_number(std::string_view text) {
   return value;
 }
 
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
 std::string lower_case(std::string_view text);
 
 bool is_utf8(std::string_view text);

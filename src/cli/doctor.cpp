@@ -9,7 +9,7 @@ namespace edgestep::cli {
 void add_doctor(CLI::App& program) {
   struct Arguments {
     bool json = false;
-    Index timed_nodes = 0;
+    std::int64_t timed_nodes = 0;
   };
   const auto given = std::make_shared<Arguments>();
   CLI::App& app = *program.add_subcommand("doctor", "Describe the machine, and test each device");

@@ -15,7 +15,7 @@
 namespace edgestep::cli {
 namespace {
 
-struct Arguments {
+struct ResultArguments {
   std::string file;
   std::vector<std::string> nodes;
   bool all = false;
@@ -28,7 +28,7 @@ struct Arguments {
 };
 
 CLI::App& add_query(CLI::App& program, const char* name, const char* description,
-                    Arguments& given) {
+                    ResultArguments& given) {
   CLI::App& app = *program.add_subcommand(name, description);
   app.add_option("EMBEDDINGS", given.file, "The embeddings.h5 of a run")->required();
   app.add_option("-o,--output", given.output,
@@ -52,7 +52,7 @@ void add_ranking_options(CLI::App& app, Query& query) {
 using Question = std::function<void(const NodeEmbeddings&, const LinkVisitor&)>;
 
 /// The header waits for the first row, so that a refusal writes nothing.
-void write_csv(const Arguments& given, bool ranked, const Question& ask,
+void write_csv(const ResultArguments& given, bool ranked, const Question& ask,
                const std::function<void(const std::string&)>& write) {
   std::string header = ranked ? "source,target,rank,score\n" : "source,target,score\n";
   ask(NodeEmbeddings(given.file, given.threads), [&](const Link& link) {
@@ -63,7 +63,7 @@ void write_csv(const Arguments& given, bool ranked, const Question& ask,
   write(header);
 }
 
-void answer(const Arguments& given, bool ranked, const Question& ask) {
+void answer(const ResultArguments& given, bool ranked, const Question& ask) {
   if (given.output.empty()) {
     const bool terminal = isatty(STDOUT_FILENO) == 1;
     return write_csv(given, ranked, ask, [&](const std::string& row) {
@@ -83,7 +83,7 @@ void answer(const Arguments& given, bool ranked, const Question& ask) {
 }  // namespace
 
 void add_similar(CLI::App& program) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<ResultArguments>();
   CLI::App& app = add_query(program, "similar", "List a node's nearest nodes, by cosine", *given);
   app.add_option("NODE", given->nodes, "Its id")->required()->expected(1);
   add_ranking_options(app, given->query);
@@ -95,7 +95,7 @@ void add_similar(CLI::App& program) {
 }
 
 void add_score(CLI::App& program) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<ResultArguments>();
   CLI::App& app = add_query(program, "score", "Score pairs of nodes as links", *given);
   app.add_option("PAIRS", given->pairs, "In any format of an edge list; - is standard input")
       ->required();
@@ -110,7 +110,7 @@ void add_score(CLI::App& program) {
 }
 
 void add_recommend(CLI::App& program) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<ResultArguments>();
   CLI::App& app = add_query(program, "recommend", "List nodes' likeliest new links", *given);
   app.add_option("NODE", given->nodes, "Their ids");
   app.add_flag("--all", given->all, "For every node, or every node of one side");
@@ -126,7 +126,7 @@ void add_recommend(CLI::App& program) {
 }
 
 void add_export(CLI::App& program) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<ResultArguments>();
   const auto format = std::make_shared<std::string>();
   CLI::App& app = *program.add_subcommand("export", "Write a result in another program's format");
   app.add_option("FILE", given->file, "The embeddings.h5 or model.h5 of a run")->required();

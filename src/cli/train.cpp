@@ -7,7 +7,7 @@
 namespace edgestep::cli {
 namespace {
 
-struct Arguments {
+struct TrainArguments {
   std::string config;
   Options options;
 };
@@ -27,7 +27,7 @@ void stop_on_signals() {
 }  // namespace
 
 void add_train(CLI::App& program) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<TrainArguments>();
   CLI::App& app = *program.add_subcommand("train", "Train, evaluate and write a run folder");
   app.add_option("CONFIG", given->config, "A YAML file")->required();
   add_options(app, given->options);
@@ -40,7 +40,7 @@ void add_train(CLI::App& program) {
 }
 
 void add_tune(CLI::App& program) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<TrainArguments>();
   CLI::App& app = *program.add_subcommand("tune", "Choose settings on validation data");
   app.add_option("CONFIG", given->config, "A YAML file, as for train")->required();
   add_options(app, given->options);

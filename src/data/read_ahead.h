@@ -12,20 +12,20 @@
 
 namespace edgestep {
 
-/// Prepares pieces of work on threads of its own, and hands them over in order. Each piece has one
+/// Prepares items of work on threads of its own, and hands them over in order. Each item has one
 /// of a few slots, whose buffers are the caller's.
 ///
 /// oneTBB's pipeline would run the last stage on any of its threads. Here the caller's thread takes
-/// the pieces and does nothing else, as a GPU's context and MPI need.
+/// the items and does nothing else, as a GPU's context and MPI need.
 class ReadAhead {
  public:
   struct Stages {
-    /// Says what the next piece is, or returns false at the end. Calls come one at a time.
+    /// Says what the next item is, or returns false at the end. Calls come one at a time.
     std::function<bool(Index slot)> choose;
     std::function<void(Index slot)> prepare;
   };
 
-  /// With no threads, next() prepares each piece itself.
+  /// With no threads, next() prepares each item itself.
   ReadAhead(Index threads, Stages stages);
   ReadAhead(const ReadAhead&) = delete;
   ReadAhead& operator=(const ReadAhead&) = delete;
@@ -37,8 +37,8 @@ class ReadAhead {
 
   /// Whether next() would return at once.
   bool is_ready();
-  /// The slot of the next piece, or nothing at the end. The slot is the caller's until release().
-  /// A stage's exception is thrown here, when its piece's turn has come.
+  /// The slot of the next item, or nothing at the end. The slot is the caller's until release().
+  /// A stage's exception is thrown here, when its item's turn has come.
   std::optional<Index> next();
   void release();
 
@@ -49,7 +49,7 @@ class ReadAhead {
     std::exception_ptr error;
   };
 
-  /// Fills the next free slot. The lock is given up while the piece is prepared.
+  /// Fills the next free slot. The lock is given up while the item is prepared.
   void fill_slot(std::unique_lock<std::mutex>& lock);
   void work();
   void stop();

@@ -35,7 +35,7 @@ class Backend : public Memory,
   /// How a batch of graphs is best cut up for a device.
   struct Grain {
     Index nodes;      ///< in a micro-batch
-    Index lanes;      ///< micro-batches at once; if over 1, several threads may call the operations
+    Index workers;    ///< micro-batches at once; if over 1, several threads may call the operations
     Index tile_rows;  ///< edges or nodes that go through a network together
   };
 

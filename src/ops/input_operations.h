@@ -124,7 +124,7 @@ class InputOperations {
   /// rows ← (rows − means) / deviations, by column.
   virtual void standardise(View<const double> means, View<const double> deviations,
                            Matrix<float> rows) = 0;
-  /// Writes out offsets that have runs, with an entry for each group.
+  /// Writes out offsets that have sections, with an entry for each group.
   virtual void list_offsets(const Offsets& offsets, View<Index> out) = 0;
 };
 

@@ -2,9 +2,9 @@
 // of the batch.
 #pragma once
 
+#include "ops/extent.h"
 #include "ops/neighbour_operations.h"
 #include "ops/norm_operations.h"
-#include "ops/span.h"
 
 namespace edgestep {
 
@@ -24,11 +24,11 @@ class MessageOperations {
   virtual void add_message_moments(const Neighbours& neighbours, const Messages& messages,
                                    Matrix<double> sums, Scratch scratch) = 0;
 
-  /// As unnormalise, for those z, after the gradient of y has been summed by node. Since z is
-  /// linear, the terms that every edge gets from the batch statistics can be added afterwards.
-  virtual void unnormalise_messages(const Neighbours& neighbours, View<std::byte> reversed,
-                                    const Messages& messages, const Coefficients& coefficients,
-                                    const MessageGradients& gradients) = 0;
+  /// As batch_norm_backward, for those z, after the gradient of y has been summed by node. Since z
+  /// is linear, the terms that every edge gets from the batch statistics can be added afterwards.
+  virtual void message_norm_backward(const Neighbours& neighbours, View<std::byte> reversed,
+                                     const Messages& messages, const Coefficients& coefficients,
+                                     const MessageGradients& gradients) = 0;
 
   /// out = activation(message), for each edge of the tile.
   virtual void expand(const Neighbours& neighbours, const EdgeTile& tile, const Messages& messages,

@@ -7,8 +7,8 @@
 
 namespace edgestep {
 
-/// A neighbour's place in its centre's list.
-using Slot = std::uint16_t;
+/// The position, in its centre's list, of the neighbour that gave a maximum.
+using Winner = std::uint16_t;
 inline constexpr Index most_neighbours = UINT16_MAX;
 
 /// The edges that end at each node, their centre.
@@ -65,7 +65,7 @@ struct MessageGradients {
 struct Maxima {
   Activation activation;
   Matrix<float> out;
-  Matrix<Slot> winners;  ///< the first neighbour that gave each maximum; no rows if not wanted
+  Matrix<Winner> winners;  ///< the first neighbour that gave each maximum; no rows if not wanted
 };
 
 class NeighbourOperations {

@@ -108,8 +108,8 @@ struct NormState {
 
 class NormOperations {
  public:
-  /// Sums over rows are first taken over at most this many runs of them.
-  static constexpr Index most_runs = 128;
+  /// Sums over rows are first taken over at most this many strips of them.
+  static constexpr Index most_strips = 128;
 
   virtual ~NormOperations() = default;
 
@@ -118,7 +118,7 @@ class NormOperations {
   virtual void add_products(Matrix<const float> a, Matrix<const float> b, Matrix<double> sums,
                             Scratch scratch) = 0;
   static Index sums_scratch_bytes(Index channels) {
-    return most_runs * 2 * channels * Index{sizeof(double)};
+    return most_strips * 2 * channels * Index{sizeof(double)};
   }
 
   /// Sets mean, inverse_deviation, scale and shift.
@@ -130,13 +130,13 @@ class NormOperations {
   virtual void normalise(Matrix<const float> z, const Coefficients& coefficients,
                          Activation activation, Matrix<float> out) = 0;
   /// Turns the gradient of y into that of z.
-  virtual void unnormalise(Matrix<const float> z, const Coefficients& coefficients,
-                           Matrix<float> gradient) = 0;
+  virtual void batch_norm_backward(Matrix<const float> z, const Coefficients& coefficients,
+                                   Matrix<float> gradient) = 0;
 
   virtual void activate(Activation activation, Matrix<float> values) = 0;
   /// Turns the gradient of an activation's output into that of its input.
-  virtual void unactivate(Activation activation, Matrix<const float> out,
-                          Matrix<float> gradient) = 0;
+  virtual void activation_backward(Activation activation, Matrix<const float> out,
+                                   Matrix<float> gradient) = 0;
 };
 
 }  // namespace edgestep

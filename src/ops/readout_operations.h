@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/random.h"
-#include "ops/span.h"
+#include "ops/extent.h"
 #include "runtime/scratch.h"
 
 namespace edgestep {
@@ -25,11 +25,11 @@ struct Pool {
   Matrix<Node> winners;  ///< [groups, channels]: the place in its group of the first extreme row
   Index first_row = 0;   ///< of the tile
 
-  EDGESTEP_PORTABLE Span span(Index group, Index rows) const {
+  EDGESTEP_PORTABLE Extent extent(Index group, Index rows) const {
     return {offsets, group, first_row, rows};
   }
-  EDGESTEP_PORTABLE float scale(const Span& span) const {
-    return kind == Pooling::mean && span.size > 0 ? 1 / static_cast<float>(span.size) : 1;
+  EDGESTEP_PORTABLE float scale(const Extent& extent) const {
+    return kind == Pooling::mean && extent.size > 0 ? 1 / static_cast<float>(extent.size) : 1;
   }
   /// Turns a minimum into a maximum.
   EDGESTEP_PORTABLE float sign() const { return kind == Pooling::min ? -1 : 1; }
@@ -101,8 +101,8 @@ class ReadoutOperations {
   virtual void pool(const Pool& pool, Matrix<const float> rows, Matrix<float> groups) = 0;
   /// The backward pass of pool: from the gradient of the groups to that of the rows, which it adds
   /// to if `accumulate`.
-  virtual void unpool(const Pool& pool, Matrix<const float> groups, Matrix<float> rows,
-                      bool accumulate) = 0;
+  virtual void pool_backward(const Pool& pool, Matrix<const float> groups, Matrix<float> rows,
+                             bool accumulate) = 0;
 
   /// out[0, channels) = the sum of the rows.
   virtual void sum_rows(Matrix<const float> rows, float* out, Scratch scratch) = 0;

@@ -137,12 +137,12 @@ std::string describe(const MemoryPlan& plan, const Backend& backend) {
                      fmt::join(parts, ", "));
 }
 
-Index room_for_job(const RunConfig& run, Backend& backend) {
+Index memory_budget(const RunConfig& run, Backend& backend) {
   return std::min(run.memory_limit.value_or(INT64_MAX), backend.available_bytes());
 }
 
-void require_room(const MemoryPlan& plan, const RunConfig& run, Backend& backend,
-                  std::string_view remedy) {
+void require_memory(const MemoryPlan& plan, const RunConfig& run, Backend& backend,
+                    std::string_view remedy) {
   const Index needed = backend.footprint(plan);
   if (run.memory_limit && needed > *run.memory_limit) {
     throw InputError(

@@ -61,9 +61,9 @@ std::vector<std::pair<std::string, Index>> memory_use(const MemoryPlan& plan,
 std::string describe(const MemoryPlan& plan, const Backend& backend);
 
 /// What both the limit and the device allow.
-Index room_for_job(const RunConfig& run, Backend& backend);
+Index memory_budget(const RunConfig& run, Backend& backend);
 /// Throws unless the plan fits in that. `remedy` says how to need less.
-void require_room(const MemoryPlan& plan, const RunConfig& run, Backend& backend,
-                  std::string_view remedy);
+void require_memory(const MemoryPlan& plan, const RunConfig& run, Backend& backend,
+                    std::string_view remedy);
 
 }  // namespace edgestep

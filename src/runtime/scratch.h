@@ -8,7 +8,7 @@
 
 namespace edgestep {
 
-/// Hands out consecutive pieces of a buffer that outlives it, so that an operation allocates
+/// Hands out consecutive parts of a buffer that outlives it, so that an operation allocates
 /// nothing. It is passed by value: what a callee takes is free again when the callee returns.
 class Scratch {
  public:

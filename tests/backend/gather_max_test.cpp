@@ -29,7 +29,7 @@ TEST_F(GatherMaxTest, TiesGoToTheFirstNeighbourForwardAndBackward) {
     const auto empty = [&] { return as_matrix(uninitialised<float>(nodes * width), nodes, width); };
     const Maxima maxima{{Activation::Kind::leaky_relu, 0.25F},
                         empty(),
-                        as_matrix(uninitialised<Slot>(nodes * width), nodes, width)};
+                        as_matrix(uninitialised<Winner>(nodes * width), nodes, width)};
     const MessageGradients found{empty(), empty()};
     device().gather_max(neighbours,
                         {upload(own, width), upload(relative, width), upload(bias, width)}, maxima);

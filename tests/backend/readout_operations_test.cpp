@@ -19,7 +19,7 @@ TEST_F(ReadoutOperationsTest, PoolingAndItsBackwardPassFollowTheirDefinitions) {
     const Matrix<float> pooled = as_matrix(uninitialised<float>(5 * width), 5, width);
     const Matrix<float> spread = as_matrix(uninitialised<float>(153 * width), 153, width);
     device().pool(pool, upload(nodes, width), pooled);
-    device().unpool(pool, upload(gradient, width), spread, false);
+    device().pool_backward(pool, upload(gradient, width), spread, false);
 
     std::vector<double> expected(gradient.size());
     std::vector<double> expected_spread(nodes.size());

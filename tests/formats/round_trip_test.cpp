@@ -70,11 +70,11 @@ class RoundTripTest : public FolderTest {
     char* from = text.data();
     char* to = out.data();
     std::size_t unread = text.size();
-    std::size_t room = out.size();
+    std::size_t unwritten = out.size();
     iconv_t converter = iconv_open(encoding, "UTF-8");
-    iconv(converter, &from, &unread, &to, &room);
+    iconv(converter, &from, &unread, &to, &unwritten);
     iconv_close(converter);
-    return out.substr(0, out.size() - room);
+    return out.substr(0, out.size() - unwritten);
   }
 
   static std::string replace(std::string_view text, char old, std::string_view with) {

@@ -83,17 +83,17 @@ class IdleBackend final : public Backend {
   void collect(const Neighbours&, View<std::byte>, const EdgeTile&, Matrix<const float>,
                const MessageGradients&) override {}
   void add_message_moments(const Neighbours&, const Messages&, Matrix<double>, Scratch) override {}
-  void unnormalise_messages(const Neighbours&, View<std::byte>, const Messages&,
-                            const Coefficients&, const MessageGradients&) override {}
+  void message_norm_backward(const Neighbours&, View<std::byte>, const Messages&,
+                             const Coefficients&, const MessageGradients&) override {}
   void add_products(Matrix<const float>, Matrix<const float>, Matrix<double>, Scratch) override {}
   void fit_norm(const NormState&) override {}
   void differentiate_norm(const NormState&, const NormGradients&) override {}
   void normalise(Matrix<const float>, const Coefficients&, Activation, Matrix<float>) override {}
-  void unnormalise(Matrix<const float>, const Coefficients&, Matrix<float>) override {}
+  void batch_norm_backward(Matrix<const float>, const Coefficients&, Matrix<float>) override {}
   void activate(Activation, Matrix<float>) override {}
-  void unactivate(Activation, Matrix<const float>, Matrix<float>) override {}
+  void activation_backward(Activation, Matrix<const float>, Matrix<float>) override {}
   void pool(const Pool&, Matrix<const float>, Matrix<float>) override {}
-  void unpool(const Pool&, Matrix<const float>, Matrix<float>, bool) override {}
+  void pool_backward(const Pool&, Matrix<const float>, Matrix<float>, bool) override {}
   void dropout(const Dropout&, Matrix<float>) override {}
   void sum_rows(Matrix<const float>, float*, Scratch) override {}
   Index sum_rows_scratch_bytes(Index) override { return 0; }

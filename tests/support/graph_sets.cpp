@@ -125,7 +125,7 @@ void GraphsInMemory::fill(GraphBatch& batch) const {
   for (const Index graph : batch.graphs) some.append(all_, graph);
   some.features.insert(some.features.end(), some.coordinates.begin(), some.coordinates.end());
   if (some.nodes() > 0)
-    std::memcpy(batch.room.data(), some.features.data(), view_of(some.features).bytes());
+    std::memcpy(batch.bytes.data(), some.features.data(), view_of(some.features).bytes());
   batch.edge_offsets = some.edge_offsets;
   batch.sources = some.sources;
 }

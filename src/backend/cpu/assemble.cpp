@@ -20,9 +20,9 @@ void CpuBackend::standardise(View<const double> means, View<const double> deviat
 }
 
 void CpuBackend::list_offsets(const Offsets& offsets, View<Index> out) {
-  parallel_graph_parts(offsets.runs, [&](Index run, RowRange groups) {
-    const Index size = offsets.group_size(run);
-    const Index first = offsets.starts[run] + (groups.first - offsets.runs[run]) * size;
+  parallel_graph_parts(offsets.sections, [&](Index section, RowRange groups) {
+    const Index size = offsets.group_size(section);
+    const Index first = offsets.starts[section] + (groups.first - offsets.sections[section]) * size;
     for (Index i = 0; i < groups.count; ++i) out[groups.first + i] = first + i * size;
   });
   out[offsets.groups()] = offsets[offsets.groups()];

@@ -77,13 +77,13 @@ void BoxTree::split(Matrix<const float> points, Index begin, Index end) {
   right();
 }
 
-void BoxTree::build_boxes(float* room) {
+void BoxTree::build_boxes(float* buffer) {
   Index children = nodes_.size;
   for (int level = 0; level == 0 || children > width; ++level) {
     top_level_ = level;
     counts_[level] = divide_up(children, width);
-    levels_[level] = room;
-    room = std::fill_n(room, round_up(counts_[level], width) * coordinates_ * 2, 0.0F);
+    levels_[level] = buffer;
+    buffer = std::fill_n(buffer, round_up(counts_[level], width) * coordinates_ * 2, 0.0F);
     for (Index box = 0; box < counts_[level]; ++box) {
       const Index count = std::min(width, children - box * width);
       for (Index coordinate = 0; coordinate < coordinates_; ++coordinate) {

@@ -12,7 +12,8 @@ class BoxTree {
  public:
   static constexpr Index width = row_alignment;
 
-  /// Room for the trees of a batch. A tree takes as many places as its nodes, rounded up to width.
+  /// The memory for the trees of a batch. A tree takes as many places as its nodes, rounded up to
+  /// width.
   struct Storage {
     Storage(Scratch& scratch, Index places, Index coordinates);
 
@@ -42,7 +43,7 @@ class BoxTree {
   static constexpr int most_levels = 8;
 
   void split(Matrix<const float> points, Index begin, Index end);
-  void build_boxes(float* room);
+  void build_boxes(float* buffer);
 
   Index coordinates_;
   View<Node> nodes_;

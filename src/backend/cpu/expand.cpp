@@ -15,14 +15,14 @@ void expand_tile(Neighbours neighbours, EdgeTile tile, Messages messages, Activa
   const Node* sources = &neighbours.sources[tile.first_edge];
   for (Index i = 0; i < tile.centres.count; ++i) {
     const Index centre = tile.centres[i];
-    const Span span(neighbours.offsets, centre, tile.first_edge, out.rows);
+    const Extent extent(neighbours.offsets, centre, tile.first_edge, out.rows);
     for (Index column = 0; column < out.columns; column += lanes()) {
       const auto middle = load(&messages.relative(centre, column));
       auto own = load(&messages.own(centre, column));
       for (Index bias = 0; bias < messages.biases.rows; ++bias) {
         own += load(&messages.biases(bias, column));
       }
-      for (Index edge = span.begin; edge < span.end; ++edge) {
+      for (Index edge = extent.begin; edge < extent.end; ++edge) {
         const auto message = own + (load(&messages.relative(sources[edge], column)) - middle);
         hn::StoreU(activate(Floats{}, activation, message), Floats{}, &out(edge, column));
       }
@@ -35,10 +35,10 @@ void collect_tile(Neighbours neighbours, EdgeTile tile, Matrix<const float> grad
   const Node* sources = &neighbours.sources[tile.first_edge];
   for (Index i = 0; i < tile.centres.count; ++i) {
     const Index centre = tile.centres[i];
-    const Span span(neighbours.offsets, centre, tile.first_edge, gradient.rows);
+    const Extent extent(neighbours.offsets, centre, tile.first_edge, gradient.rows);
     for (Index column = 0; column < gradient.columns; column += lanes()) {
       auto sum = hn::Zero(Floats{});
-      for (Index edge = span.begin; edge < span.end; ++edge) {
+      for (Index edge = extent.begin; edge < extent.end; ++edge) {
         const auto passed = load(&gradient(edge, column));
         add_to(&out.relative(sources[edge], column), passed);
         sum += passed;

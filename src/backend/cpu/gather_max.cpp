@@ -1,4 +1,4 @@
-// The running maxima and their slots stay in registers while a centre's neighbours go by.
+// The running maxima and their positions stay in registers while a centre's neighbours go by.
 #include "backend/cpu/cpu_backend.h"
 #include "base/parallel.h"
 
@@ -11,24 +11,25 @@
 HWY_BEFORE_NAMESPACE();
 namespace edgestep::HWY_NAMESPACE {
 
-using Slots = hn::Rebind<std::int32_t, Floats>;
-using StoredSlots = hn::Rebind<Slot, Floats>;
+using Positions = hn::Rebind<std::int32_t, Floats>;
+using StoredPositions = hn::Rebind<Winner, Floats>;
 
 /// One vector of channels.
 struct RunningMaximum {
   HWY_INLINE void start(const float* first) {
     value = hn::LoadU(Floats{}, first);
-    slot = hn::Zero(Slots{});
+    position = hn::Zero(Positions{});
   }
 
-  HWY_INLINE void offer(const float* candidate, hn::Vec<Slots> its_slot) {
+  HWY_INLINE void offer(const float* candidate, hn::Vec<Positions> its_position) {
     const auto offered = hn::LoadU(Floats{}, candidate);
-    slot = hn::IfThenElse(hn::RebindMask(Slots{}, hn::Gt(offered, value)), its_slot, slot);
+    position =
+        hn::IfThenElse(hn::RebindMask(Positions{}, hn::Gt(offered, value)), its_position, position);
     value = hn::Max(value, offered);
   }
 
   hn::Vec<Floats> value;
-  hn::Vec<Slots> slot;
+  hn::Vec<Positions> position;
 };
 
 template <int Vectors>
@@ -38,9 +39,10 @@ HWY_INLINE void gather_columns(Index centre, View<const Node> sources, const Mes
   const Matrix<const float> relative = messages.relative.with_columns(first_column, 0);
   RunningMaximum best[Vectors];
   for (int v = 0; v < Vectors; ++v) best[v].start(&relative(sources[0], v * lanes()));
-  for (int slot = 1; slot < sources.size; ++slot) {
-    const float* row = relative.row(sources[slot]);
-    for (int v = 0; v < Vectors; ++v) best[v].offer(row + v * lanes(), hn::Set(Slots{}, slot));
+  for (int position = 1; position < sources.size; ++position) {
+    const float* row = relative.row(sources[position]);
+    for (int v = 0; v < Vectors; ++v)
+      best[v].offer(row + v * lanes(), hn::Set(Positions{}, position));
   }
 
   HWY_UNROLL(4)
@@ -53,7 +55,7 @@ HWY_INLINE void gather_columns(Index centre, View<const Node> sources, const Mes
     }
     hn::StoreU(activate(tag, maxima.activation, sum), tag, &maxima.out(centre, column));
     if (maxima.winners.rows == 0) continue;
-    hn::StoreU(hn::DemoteTo(StoredSlots{}, best[v].slot), StoredSlots{},
+    hn::StoreU(hn::DemoteTo(StoredPositions{}, best[v].position), StoredPositions{},
                &maxima.winners(centre, column));
   }
 }

@@ -25,13 +25,13 @@ HWY_INLINE void add_to(double* sum, hn::Vec<Doubles> addend) {
 
 void sum_products(Matrix<const float> a, Matrix<const float> b, Matrix<double> sums, Index begin,
                   Index end) {
-  constexpr Index run = 8;
+  constexpr Index strip = 8;
   const Doubles tag;
-  for (Index first = begin; first < end; first += run) {
+  for (Index first = begin; first < end; first += strip) {
     for (Index column = 0; column < a.columns; column += static_cast<Index>(hn::Lanes(tag))) {
       auto plain = hn::Zero(tag);
       auto products = hn::Zero(tag);
-      for (Index row = first; row < std::min(first + run, end); ++row) {
+      for (Index row = first; row < std::min(first + strip, end); ++row) {
         const auto value = widen(&a(row, column));
         plain += value;
         products = hn::MulAdd(value, widen(&b(row, column)), products);
@@ -86,14 +86,14 @@ HWY_EXPORT(sum_messages);
 
 namespace {
 
-/// Calls add(arguments..., partial sums, begin, end) on runs of rows, and adds those up in order.
+/// Calls add(arguments..., partial sums, begin, end) on strips of rows, and adds those up in order.
 template <class Add, class... Arguments>
-void sum_in_runs(Index rows, Matrix<double> sums, Scratch scratch, Add add,
-                 const Arguments&... arguments) {
-  const Index run = std::max<Index>(512, divide_up(rows, NormOperations::most_runs));
-  const Matrix<double> partial = scratch.take<double>(2 * divide_up(rows, run), sums.columns);
-  parallel_blocks(rows, run, [&](Index begin, Index end) {
-    const Matrix<double> own = partial.with_rows({2 * (begin / run), 2});
+void sum_in_strips(Index rows, Matrix<double> sums, Scratch scratch, Add add,
+                   const Arguments&... arguments) {
+  const Index strip = std::max<Index>(512, divide_up(rows, NormOperations::most_strips));
+  const Matrix<double> partial = scratch.take<double>(2 * divide_up(rows, strip), sums.columns);
+  parallel_blocks(rows, strip, [&](Index begin, Index end) {
+    const Matrix<double> own = partial.with_rows({2 * (begin / strip), 2});
     std::fill_n(own.data, own.size(), 0.0);
     add(arguments..., own, begin, end);
   });
@@ -106,13 +106,13 @@ void sum_in_runs(Index rows, Matrix<double> sums, Scratch scratch, Add add,
 
 void CpuBackend::add_products(Matrix<const float> a, Matrix<const float> b, Matrix<double> sums,
                               Scratch scratch) {
-  sum_in_runs(a.rows, sums, scratch, HWY_DYNAMIC_DISPATCH(sum_products), a, b);
+  sum_in_strips(a.rows, sums, scratch, HWY_DYNAMIC_DISPATCH(sum_products), a, b);
 }
 
 void CpuBackend::add_message_moments(const Neighbours& neighbours, const Messages& messages,
                                      Matrix<double> sums, Scratch scratch) {
-  sum_in_runs(neighbours.nodes(), sums, scratch, HWY_DYNAMIC_DISPATCH(sum_messages), neighbours,
-              messages);
+  sum_in_strips(neighbours.nodes(), sums, scratch, HWY_DYNAMIC_DISPATCH(sum_messages), neighbours,
+                messages);
 }
 
 }  // namespace edgestep

@@ -29,8 +29,8 @@ void normalise_rows(Matrix<const float> z, Coefficients of, Activation activatio
   });
 }
 
-void unnormalise_rows(Matrix<const float> z, Coefficients of, Matrix<float> gradient, Index begin,
-                      Index end) {
+void batch_norm_backward_rows(Matrix<const float> z, Coefficients of, Matrix<float> gradient,
+                              Index begin, Index end) {
   fill_rows(gradient, begin, end, [=](Index row, Index column) HWY_ATTR {
     const auto centred = load(&z(row, column)) - load(of.mean + column);
     return hn::MulAdd(load(&gradient(row, column)), load(of.scale + column),
@@ -44,8 +44,8 @@ void activate_rows(Activation activation, Matrix<float> values, Index begin, Ind
   });
 }
 
-void unactivate_rows(Activation activation, Matrix<const float> out, Matrix<float> gradient,
-                     Index begin, Index end) {
+void activation_backward_rows(Activation activation, Matrix<const float> out,
+                              Matrix<float> gradient, Index begin, Index end) {
   fill_rows(gradient, begin, end, [=](Index row, Index column) HWY_ATTR {
     return load(&gradient(row, column)) * derivative(Floats{}, activation, load(&out(row, column)));
   });
@@ -58,9 +58,9 @@ HWY_AFTER_NAMESPACE();
 namespace edgestep {
 
 HWY_EXPORT(normalise_rows);
-HWY_EXPORT(unnormalise_rows);
+HWY_EXPORT(batch_norm_backward_rows);
 HWY_EXPORT(activate_rows);
-HWY_EXPORT(unactivate_rows);
+HWY_EXPORT(activation_backward_rows);
 
 namespace {
 
@@ -87,9 +87,9 @@ void CpuBackend::normalise(Matrix<const float> z, const Coefficients& coefficien
   on_rows(z.rows, HWY_DYNAMIC_DISPATCH(normalise_rows), z, coefficients, activation, out);
 }
 
-void CpuBackend::unnormalise(Matrix<const float> z, const Coefficients& coefficients,
-                             Matrix<float> gradient) {
-  on_rows(z.rows, HWY_DYNAMIC_DISPATCH(unnormalise_rows), z, coefficients, gradient);
+void CpuBackend::batch_norm_backward(Matrix<const float> z, const Coefficients& coefficients,
+                                     Matrix<float> gradient) {
+  on_rows(z.rows, HWY_DYNAMIC_DISPATCH(batch_norm_backward_rows), z, coefficients, gradient);
 }
 
 void CpuBackend::activate(Activation activation, Matrix<float> values) {
@@ -97,10 +97,10 @@ void CpuBackend::activate(Activation activation, Matrix<float> values) {
   on_rows(values.rows, HWY_DYNAMIC_DISPATCH(activate_rows), activation, values);
 }
 
-void CpuBackend::unactivate(Activation activation, Matrix<const float> out,
-                            Matrix<float> gradient) {
+void CpuBackend::activation_backward(Activation activation, Matrix<const float> out,
+                                     Matrix<float> gradient) {
   if (activation.kind == Activation::Kind::none) return;
-  on_rows(out.rows, HWY_DYNAMIC_DISPATCH(unactivate_rows), activation, out, gradient);
+  on_rows(out.rows, HWY_DYNAMIC_DISPATCH(activation_backward_rows), activation, out, gradient);
 }
 
 }  // namespace edgestep

@@ -46,13 +46,13 @@ class Scorer {
         shares_[size] = positive ? tables_.attention[column] : 1;
         term_[size] = positive ? column : hops;
         if (++size == capacity) {
-          close_run(source, gradient, size);
+          close_segment(source, gradient, size);
           flush();
           size = 0;
         }
       }
     }
-    close_run(source, gradient, size);
+    close_segment(source, gradient, size);
   }
 
   void flush() {
@@ -60,14 +60,14 @@ class Scorer {
     differentiate();
     add_losses();
     distribute();
-    size_ = run_count_ = 0;
+    size_ = segment_count_ = 0;
   }
 
  private:
   static constexpr Index capacity = 96;
 
   /// Consecutive pairs of one source.
-  struct Run {
+  struct Segment {
     Node source;
     float* gradient;
     Index begin;
@@ -76,19 +76,19 @@ class Scorer {
 
   Index width() const { return Width != 0 ? Width : tables_.right.columns; }
 
-  HWY_INLINE void close_run(Node source, float* gradient, Index end) {
+  HWY_INLINE void close_segment(Node source, float* gradient, Index end) {
     if (end == size_) return;
-    if (run_count_ == 0 || runs_[run_count_ - 1].source != source) {
-      runs_[run_count_++] = {source, gradient, size_};
+    if (segment_count_ == 0 || segments_[segment_count_ - 1].source != source) {
+      segments_[segment_count_++] = {source, gradient, size_};
     }
-    size_ = runs_[run_count_ - 1].end = end;
+    size_ = segments_[segment_count_ - 1].end = end;
   }
 
   HWY_INLINE void score() {
     const Floats tag;
-    for (const Run& run : View<Run>{runs_, run_count_}) {
-      const float* HWY_RESTRICT left = tables_.left.row(run.source);
-      for (Index i = run.begin; i < run.end; ++i) {
+    for (const Segment& segment : View<Segment>{segments_, segment_count_}) {
+      const float* HWY_RESTRICT left = tables_.left.row(segment.source);
+      for (Index i = segment.begin; i < segment.end; ++i) {
         const float* right = tables_.right.row(targets_[i]);
         auto sum = hn::Zero(tag);
         for (Index column = 0; column < width(); column += lanes()) {
@@ -122,14 +122,14 @@ class Scorer {
     ScoredPair* const HWY_RESTRICT binned = bins_.pairs.data;
     Index* const HWY_RESTRICT next = next_in_bin_;
     const int shift = bins_.shift;
-    for (const Run run : View<Run>{runs_, run_count_}) {
-      add_weighted_rows(run.gradient, right, targets_ + run.begin, coefficients_ + run.begin,
-                        run.end - run.begin);
-      for (Index i = run.begin; i < run.end; ++i) {
+    for (const Segment segment : View<Segment>{segments_, segment_count_}) {
+      add_weighted_rows(segment.gradient, right, targets_ + segment.begin,
+                        coefficients_ + segment.begin, segment.end - segment.begin);
+      for (Index i = segment.begin; i < segment.end; ++i) {
         ScoredPair* const place = binned + next[targets_[i] >> shift]++;
         // There are more bins than the processor follows streams of writes.
         __builtin_prefetch(place + 8, 1);
-        *place = {run.source, targets_[i], coefficients_[i]};
+        *place = {segment.source, targets_[i], coefficients_[i]};
       }
     }
   }
@@ -160,10 +160,10 @@ class Scorer {
   HWY_ALIGN float coefficients_[capacity];
   Node targets_[capacity];
   int term_[capacity];
-  Run runs_[capacity];
+  Segment segments_[capacity];
   bool has_scores_ = false;
   Index size_ = 0;
-  Index run_count_ = 0;
+  Index segment_count_ = 0;
   const Tables tables_;
   const PairBins& bins_;
   Index* next_in_bin_;

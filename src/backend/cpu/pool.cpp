@@ -12,12 +12,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace edgestep::HWY_NAMESPACE {
 
-/// out += scale · the sum of the rows. Summing short runs first keeps the rounding error small.
+/// out += scale · the sum of the rows. Summing short strips first keeps the rounding error small.
 void add_scaled(Matrix<const float> rows, float scale, float* out) {
-  constexpr Index run = 32;
+  constexpr Index strip = 32;
   const Floats tag;
-  for (Index first = 0; first < rows.rows; first += run) {
-    const Index last = std::min(first + run, rows.rows);
+  for (Index first = 0; first < rows.rows; first += strip) {
+    const Index last = std::min(first + strip, rows.rows);
     for (Index column = 0; column < rows.columns; column += lanes()) {
       auto sum = hn::Zero(tag);
       for (Index row = first; row < last; ++row) sum += hn::LoadU(tag, &rows(row, column));
@@ -27,15 +27,16 @@ void add_scaled(Matrix<const float> rows, float scale, float* out) {
   }
 }
 
-void find_extremes(Matrix<const float> rows, Span span, bool lowest, float* out, Node* winners) {
+void find_extremes(Matrix<const float> rows, Extent extent, bool lowest, float* out,
+                   Node* winners) {
   const Floats tag;
   const hn::Rebind<Node, Floats> place_tag;
-  if (!span.continues()) {
-    std::copy_n(rows.row(span.begin), rows.columns, out);
+  if (!extent.continues()) {
+    std::copy_n(rows.row(extent.begin), rows.columns, out);
     std::fill_n(winners, rows.columns, 0);
   }
-  for (Index row = span.begin; row < span.end; ++row) {
-    const auto place = hn::Set(place_tag, static_cast<Node>(row - span.origin));
+  for (Index row = extent.begin; row < extent.end; ++row) {
+    const auto place = hn::Set(place_tag, static_cast<Node>(row - extent.origin));
     for (Index column = 0; column < rows.columns; column += lanes()) {
       const auto offered = hn::LoadU(tag, &rows(row, column));
       const auto best = hn::LoadU(tag, out + column);
@@ -50,26 +51,26 @@ void find_extremes(Matrix<const float> rows, Span span, bool lowest, float* out,
 }
 
 void pool_group(Pool pool, Index group, Matrix<const float> rows, float* out) {
-  const Span span = pool.span(group, rows.rows);
-  if (has_winners(pool.kind) && span.size > 0) {
-    return find_extremes(rows, span, pool.kind == Pooling::min, out, pool.winners.row(group));
+  const Extent extent = pool.extent(group, rows.rows);
+  if (has_winners(pool.kind) && extent.size > 0) {
+    return find_extremes(rows, extent, pool.kind == Pooling::min, out, pool.winners.row(group));
   }
-  if (!span.continues()) std::fill_n(out, rows.columns, 0.0F);
-  add_scaled(rows.with_rows({span.begin, span.end - span.begin}), pool.scale(span), out);
+  if (!extent.continues()) std::fill_n(out, rows.columns, 0.0F);
+  add_scaled(rows.with_rows({extent.begin, extent.end - extent.begin}), pool.scale(extent), out);
 }
 
-void unpool_group(Pool pool, Index group, const float* gradient, Matrix<float> rows,
-                  bool accumulate) {
+void pool_backward_group(Pool pool, Index group, const float* gradient, Matrix<float> rows,
+                         bool accumulate) {
   const Floats tag;
   const hn::Rebind<Node, Floats> place_tag;
-  const Span span = pool.span(group, rows.rows);
-  const auto scale = hn::Set(tag, pool.scale(span));
-  for (Index row = span.begin; row < span.end; ++row) {
+  const Extent extent = pool.extent(group, rows.rows);
+  const auto scale = hn::Set(tag, pool.scale(extent));
+  for (Index row = extent.begin; row < extent.end; ++row) {
     for (Index column = 0; column < rows.columns; column += lanes()) {
       auto share = hn::Mul(scale, hn::LoadU(tag, gradient + column));
       if (has_winners(pool.kind)) {
         const auto won = hn::Eq(hn::LoadU(place_tag, &pool.winners(group, column)),
-                                hn::Set(place_tag, static_cast<Node>(row - span.origin)));
+                                hn::Set(place_tag, static_cast<Node>(row - extent.origin)));
         share = hn::IfThenElseZero(hn::RebindMask(tag, won), share);
       }
       if (accumulate) share += hn::LoadU(tag, &rows(row, column));
@@ -86,7 +87,7 @@ namespace edgestep {
 
 HWY_EXPORT(add_scaled);
 HWY_EXPORT(pool_group);
-HWY_EXPORT(unpool_group);
+HWY_EXPORT(pool_backward_group);
 
 namespace {
 
@@ -104,10 +105,10 @@ void CpuBackend::pool(const Pool& pool, Matrix<const float> rows, Matrix<float> 
   });
 }
 
-void CpuBackend::unpool(const Pool& pool, Matrix<const float> groups, Matrix<float> rows,
-                        bool accumulate) {
+void CpuBackend::pool_backward(const Pool& pool, Matrix<const float> groups, Matrix<float> rows,
+                               bool accumulate) {
   parallel_each(groups.rows, groups_per_task(groups.rows, rows.rows), [&](Index group) {
-    HWY_DYNAMIC_DISPATCH(unpool_group)(pool, group, groups.row(group), rows, accumulate);
+    HWY_DYNAMIC_DISPATCH(pool_backward_group)(pool, group, groups.row(group), rows, accumulate);
   });
 }
 

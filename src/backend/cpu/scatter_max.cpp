@@ -29,7 +29,7 @@ void pass_activation(Neighbours neighbours, Maxima maxima, Matrix<const float> g
 }
 
 /// Each channel goes to a row of its own, and the hardware's scatters are slower than this loop.
-void add_to_winners(Neighbours neighbours, Matrix<const Slot> winners, Matrix<const float> passed,
+void add_to_winners(Neighbours neighbours, Matrix<const Winner> winners, Matrix<const float> passed,
                     Matrix<float> sums, Index begin, Index end) {
   constexpr Index ahead = 4;
   for (Index place = begin; place < end; ++place) {
@@ -43,12 +43,12 @@ void add_to_winners(Neighbours neighbours, Matrix<const Slot> winners, Matrix<co
       prefetch_row(sums, later);
     }
     if (sources.empty()) continue;
-    const Slot* slots = winners.row(centre);
+    const Winner* positions = winners.row(centre);
     const float* values = passed.row(centre);
     for (Index first = 0; first < sums.columns; first += row_alignment) {
       HWY_UNROLL(16)
       for (Index i = 0; i < row_alignment; ++i) {
-        sums(sources[slots[first + i]], first + i) += values[first + i];
+        sums(sources[positions[first + i]], first + i) += values[first + i];
       }
     }
   }

@@ -11,14 +11,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace edgestep::HWY_NAMESPACE {
 
-/// Works through a run of the tile's pairs short enough to stay in the first-level cache: one pass
-/// for the logistic functions, one for every few hops, and one for the derivative.
-class Run {
+/// Works through a strip of the tile's pairs short enough to stay in the first-level cache: one
+/// pass for the logistic functions, one for every few hops, and one for the derivative.
+class Strip {
  public:
   static constexpr Index longest = 512;
   static constexpr Index hops_at_once = 10;
 
-  Run(const Tile& tile, Matrix<float> scores, Index first, Index count)
+  Strip(const Tile& tile, Matrix<float> scores, Index first, Index count)
       : tile_(tile), scores_(scores), first_(first), count_(count) {}
 
   void process(double* terms) {
@@ -111,8 +111,8 @@ class Run {
 
 void tile_loss_rows(const Tile& tile, Matrix<float> scores, double* terms, Index begin, Index end) {
   const Index last = end * scores.columns;
-  for (Index first = begin * scores.columns; first < last; first += Run::longest) {
-    Run(tile, scores, first, std::min(Run::longest, last - first)).process(terms);
+  for (Index first = begin * scores.columns; first < last; first += Strip::longest) {
+    Strip(tile, scores, first, std::min(Strip::longest, last - first)).process(terms);
   }
 }
 

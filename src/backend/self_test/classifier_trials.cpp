@@ -50,11 +50,11 @@ Coefficients try_norms(Workbench& bench, Index nodes, Scratch scratch) {
   bench.run("differentiate_norm", [&] { backend.differentiate_norm(norm, gradients); }, {sums},
             {rows, gradients.affine});
   bench.run("normalise", [&] { backend.normalise(z, of, activation, out); }, {z}, {out});
-  bench.run("unnormalise", [&] { backend.unnormalise(z, of, gradient); }, {z, gradient},
-            {gradient});
+  bench.run("batch_norm_backward", [&] { backend.batch_norm_backward(z, of, gradient); },
+            {z, gradient}, {gradient});
   bench.run("activate", [&] { backend.activate(activation, out); }, {out}, {out});
-  bench.run("unactivate", [&] { backend.unactivate(activation, out, gradient); }, {out, gradient},
-            {gradient});
+  bench.run("activation_backward", [&] { backend.activation_backward(activation, out, gradient); },
+            {out, gradient}, {gradient});
   return of;
 }
 
@@ -69,7 +69,7 @@ void try_messages(Workbench& bench, const Neighbours& neighbours, Scratch scratc
 
   const Messages messages{bench.random(nodes, width), bench.random(nodes, width),
                           bench.random(2, width)};
-  const Maxima maxima{activation, bench.zeros(nodes, width), bench.zeros<Slot>(nodes, width)};
+  const Maxima maxima{activation, bench.zeros(nodes, width), bench.zeros<Winner>(nodes, width)};
   const Matrix<float> gradient = bench.random(nodes, width);
   const MessageGradients out{bench.zeros(nodes, width), bench.zeros(nodes, width)};
   bench.run("gather_max", [&] { backend.gather_max(neighbours, messages, maxima); },
@@ -83,8 +83,8 @@ void try_messages(Workbench& bench, const Neighbours& neighbours, Scratch scratc
             [&] { backend.add_message_moments(neighbours, messages, sums, scratch); },
             {neighbours.sources, messages.own, messages.relative}, {sums});
   const Coefficients of = try_norms(bench, nodes, scratch);
-  bench.run("unnormalise_messages",
-            [&] { backend.unnormalise_messages(neighbours, reversed, messages, of, out); },
+  bench.run("message_norm_backward",
+            [&] { backend.message_norm_backward(neighbours, reversed, messages, of, out); },
             {neighbours.sources, messages.own, messages.relative, out.own, out.relative},
             {out.own, out.relative});
 
@@ -108,7 +108,8 @@ void try_readout(Workbench& bench, const Neighbours& neighbours, Scratch scratch
   bench.run("gemm", [&] { backend.gemm(product, out, scratch); }, {rows}, {out});
   bench.run("sum_rows", [&] { backend.sum_rows(rows, pooled.data, scratch); }, {rows}, {pooled});
   bench.run("pool", [&] { backend.pool(pool, rows, pooled); }, {rows}, {pooled, pool.winners});
-  bench.run("unpool", [&] { backend.unpool(pool, pooled, out, false); }, {pooled}, {out});
+  bench.run("pool_backward", [&] { backend.pool_backward(pool, pooled, out, false); }, {pooled},
+            {out});
 
   const Dropout dropout{0.5F, {}, 1, neighbours.graph_offsets};
   bench.run("dropout", [&] { backend.dropout(dropout, pooled); }, {pooled}, {pooled});

@@ -7,7 +7,7 @@
 namespace edgestep {
 namespace {
 
-constexpr Index width = 64;
+constexpr Index table_width = 64;
 constexpr Index hops = 3;
 constexpr RandomStream stream{1, Purpose::walks};
 
@@ -66,10 +66,11 @@ void try_walks(Workbench& bench, Index nodes) {
             },
             {}, {negatives});
 
-  const Tables tables{bench.random(nodes, width), bench.random(nodes, width), try_attention(bench)};
+  const Tables tables{bench.random(nodes, table_width), bench.random(nodes, table_width),
+                      try_attention(bench)};
   const View<float> weights{bench.random(1, nodes, 1, 2).data, nodes};
   const Pairs pairs{{0, nodes}, bench.given(offsets), starts, visited, negatives, weights, weights};
-  const TableGradients out{bench.zeros(nodes, width), bench.zeros(nodes, width),
+  const TableGradients out{bench.zeros(nodes, table_width), bench.zeros(nodes, table_width),
                            bench.zeros<std::uint8_t>(nodes)};
   const View<float> scores = bench.zeros<float>(pairs.size());
   bench.run("pair_scores", [&] { backend.pair_scores(pairs, tables, scores); },
@@ -90,7 +91,7 @@ void try_powers(Workbench& bench, Index nodes) {
       bench.scratch(std::max({backend.transpose_scratch_bytes(arcs),
                               backend.spmm_scratch_bytes(nodes, arcs, sources.count),
                               backend.tile_loss_scratch_bytes(nodes, hops),
-                              backend.gemm_scratch_bytes(nodes, sources.count, width)}));
+                              backend.gemm_scratch_bytes(nodes, sources.count, table_width)}));
 
   const SparseMatrix sparse{bench.zeros<Index>(nodes + 1), bench.zeros<Node>(arcs),
                             bench.zeros<Node>(arcs), bench.zeros<float>(arcs)};
@@ -107,8 +108,8 @@ void try_powers(Workbench& bench, Index nodes) {
   bench.run("spmm", [&] { backend.spmm(sparse, first, second, scratch); },
             {sparse.rows, sparse.columns, sparse.values, first}, {second});
 
-  const Product product{bench.random(nodes, width), bench.random(sources.count, width), false,
-                        true};
+  const Product product{bench.random(nodes, table_width), bench.random(sources.count, table_width),
+                        false, true};
   const Matrix<float> scores = bench.zeros(nodes, sources.count);
   bench.run("gemm", [&] { backend.gemm(product, scores, scratch); }, {product.a}, {scores});
   const Tile tile{sources, powers, try_attention(bench)};
@@ -119,9 +120,9 @@ void try_powers(Workbench& bench, Index nodes) {
 
 void try_optimisers(Workbench& bench, Index nodes) {
   Backend& backend = bench.backend();
-  const Matrix<float> values = bench.zeros(nodes, width);
-  const Update update{values, bench.random(nodes, width)};
-  const Moments moments{bench.random(nodes, width), bench.random(nodes, width, 1, 2)};
+  const Matrix<float> values = bench.zeros(nodes, table_width);
+  const Update update{values, bench.random(nodes, table_width)};
+  const Moments moments{bench.random(nodes, table_width), bench.random(nodes, table_width, 1, 2)};
   bench.run("fill_uniform", [&] { backend.fill_uniform(values, 1, stream, 3); }, {}, {values});
   bench.run("adam",
             [&] {
@@ -134,7 +135,7 @@ void try_optimisers(Workbench& bench, Index nodes) {
               backend.sgd(update, moments.first, {0.1F, 0.01F, 0.9F});
             },
             {values, update.gradient, moments.first}, {values, moments.first});
-  const Update away_from_zero{bench.random(nodes, width, 1, 2), update.gradient};
+  const Update away_from_zero{bench.random(nodes, table_width, 1, 2), update.gradient};
   bench.run("percent_delta", [&] { backend.percent_delta(away_from_zero, {0.1F}); },
             {away_from_zero.values, update.gradient}, {away_from_zero.values});
   bench.run("add", [&] { backend.add(update.gradient, values); }, {update.gradient, values},

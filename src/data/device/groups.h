@@ -37,11 +37,12 @@ struct Groups {
     backend.pool(part(kind, winners, groups, first_row), tile, out.with_rows(groups));
   }
 
-  void unpool(ReadoutOperations& backend, Pooling kind, Matrix<Node> winners, Index first_row,
-              Matrix<const float> gradient, Matrix<float> tile, bool accumulate = false) const {
+  void pool_backward(ReadoutOperations& backend, Pooling kind, Matrix<Node> winners,
+                     Index first_row, Matrix<const float> gradient, Matrix<float> tile,
+                     bool accumulate = false) const {
     const RowRange groups = touching({first_row, tile.rows});
-    backend.unpool(part(kind, winners, groups, first_row), gradient.with_rows(groups), tile,
-                   accumulate);
+    backend.pool_backward(part(kind, winners, groups, first_row), gradient.with_rows(groups), tile,
+                          accumulate);
   }
 
  private:

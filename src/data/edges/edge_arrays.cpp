@@ -13,7 +13,7 @@ namespace edgestep {
 namespace {
 
 /// One value for each edge: a row or a column of an array.
-struct Lane {
+struct EdgeField {
   const Array* array = nullptr;
   int axis = 0;  ///< along which the edges lie
   Index position = 0;
@@ -26,7 +26,7 @@ struct Lane {
   }
 };
 
-Lane whole_list(const Array& array) {
+EdgeField whole_list(const Array& array) {
   if (array.width() != 1)
     array.fail("expected a value for each edge, but its shape is " + array.shape_text());
   return {&array};
@@ -43,10 +43,10 @@ std::string choose_dataset(const ArraySource& file, const EdgeSource& source) {
 }
 
 /// The members of a group, or the fields of a compound, found as a table's columns are.
-std::vector<Lane> find_members(ArraySource& file, const std::string& group,
-                               const EdgeSource& source, const EdgeSink& sink) {
+std::vector<EdgeField> find_members(ArraySource& file, const std::string& group,
+                                    const EdgeSource& source, const EdgeSink& sink) {
   const std::vector<std::string> names = file.members(group);
-  std::vector<Lane> lanes;
+  std::vector<EdgeField> fields;
   for (const Column& column : edge_columns(source, sink.weighted)) {
     const auto found = find_name(column, names);
     if (!found && column.given.empty()) {
@@ -56,14 +56,14 @@ std::vector<Lane> find_members(ArraySource& file, const std::string& group,
           file.path().string(), column.role, sink.key, group.empty() ? "The file" : quote(group),
           quote_all(names)));
     }
-    lanes.push_back(whole_list(file[member_name(group, found ? names[*found] : column.given)]));
+    fields.push_back(whole_list(file[member_name(group, found ? names[*found] : column.given)]));
   }
-  return lanes;
+  return fields;
 }
 
 /// Of [2, edges], or of [edges, 2] with perhaps a column of weights.
-std::vector<Lane> find_lanes(ArraySource& file, const Array& pairs, const EdgeSource& source,
-                             const EdgeSink& sink) {
+std::vector<EdgeField> find_fields(ArraySource& file, const Array& pairs, const EdgeSource& source,
+                                   const EdgeSink& sink) {
   const std::vector<Index>& shape = pairs.shape();
   const bool chosen = !source.source.empty() && !source.target.empty();
   // A square may be a dense adjacency matrix.
@@ -83,60 +83,61 @@ std::vector<Lane> find_lanes(ArraySource& file, const Array& pairs, const EdgeSo
   const bool own_weights =
       sink.weighted && (source.weight.empty() ? width == 2 : !parse_number<Index>(source.weight));
   const std::vector<Column> columns = edge_columns(source, sink.weighted && !own_weights);
-  std::vector<Lane> lanes;
+  std::vector<EdgeField> fields;
   for (const std::size_t position : find_columns(columns, {}, width)) {
     if (position >= static_cast<std::size_t>(width)) {
       pairs.fail(fmt::format(
           "its shape is {}, so {}.{} must be a number below {} that no other column has",
-          pairs.shape_text(), sink.key, columns[lanes.size()].role, width));
+          pairs.shape_text(), sink.key, columns[fields.size()].role, width));
     }
-    lanes.push_back({&pairs, axis, static_cast<Index>(position)});
+    fields.push_back({&pairs, axis, static_cast<Index>(position)});
   }
-  if (!own_weights) return lanes;
+  if (!own_weights) return fields;
   if (source.weight.empty() && !file.has("edge_weight")) {
     pairs.fail(fmt::format("it has no weights, so {}.weight must name their array", sink.key));
   }
-  lanes.push_back(whole_list(file[source.weight.empty() ? "edge_weight" : source.weight]));
-  return lanes;
+  fields.push_back(whole_list(file[source.weight.empty() ? "edge_weight" : source.weight]));
+  return fields;
 }
 
 /// An array that holds weights beside its ids is of floats, of which only the ids must be whole.
-std::vector<std::string> read_ids(const Lane& lane, Index first, Index count) {
+std::vector<std::string> read_ids(const EdgeField& field, Index first, Index count) {
   std::vector<std::string> ids(count);
-  if (lane.array->float_bytes() > 0) {
+  if (field.array->float_bytes() > 0) {
     std::vector<double> values;
-    lane.array->read(first, count, values, lane.axis);
-    for (Index i = 0; i < count; ++i) ids[i] = lane.array->whole_text(values[lane.place(i, count)]);
+    field.array->read(first, count, values, field.axis);
+    for (Index i = 0; i < count; ++i)
+      ids[i] = field.array->whole_text(values[field.place(i, count)]);
     return ids;
   }
-  std::vector<std::string> all = lane.array->read_text(first, count, lane.axis);
-  for (Index i = 0; i < count; ++i) ids[i] = std::move(all[lane.place(i, count)]);
+  std::vector<std::string> all = field.array->read_text(first, count, field.axis);
+  for (Index i = 0; i < count; ++i) ids[i] = std::move(all[field.place(i, count)]);
   return ids;
 }
 
-void visit_edges(const std::vector<Lane>& lanes, const EdgeSink& sink) {
-  const Index edges = lanes[0].edges();
+void visit_edges(const std::vector<EdgeField>& fields, const EdgeSink& sink) {
+  const Index edges = fields[0].edges();
   Index bytes_per_edge = sizeof(double);
-  for (const Lane& lane : lanes) {
-    lane.array->require_stored();
-    bytes_per_edge += (lane.axis == 0 ? lane.array->width() : 2) * Index{sizeof(std::string)};
-    if (lane.edges() == edges) continue;
-    lane.array->fail(fmt::format("expected a value for each edge, [{}], but found {}", edges,
-                                 lane.array->shape_text()));
+  for (const EdgeField& field : fields) {
+    field.array->require_stored();
+    bytes_per_edge += (field.axis == 0 ? field.array->width() : 2) * Index{sizeof(std::string)};
+    if (field.edges() == edges) continue;
+    field.array->fail(fmt::format("expected a value for each edge, [{}], but found {}", edges,
+                                  field.array->shape_text()));
   }
   const Index block = divide_up(Index{1} << 23, bytes_per_edge);
   std::vector<double> weights;
   for (Index first = 0; first < edges; first += block) {
     const Index count = std::min(block, edges - first);
-    const std::vector<std::string> sources = read_ids(lanes[0], first, count);
-    const std::vector<std::string> targets = read_ids(lanes[1], first, count);
-    if (sink.weighted) lanes[2].array->read(first, count, weights, lanes[2].axis);
+    const std::vector<std::string> sources = read_ids(fields[0], first, count);
+    const std::vector<std::string> targets = read_ids(fields[1], first, count);
+    if (sink.weighted) fields[2].array->read(first, count, weights, fields[2].axis);
     for (Index i = 0; i < count; ++i) {
       if (sources[i].empty() || targets[i].empty())
-        lanes[0].array->fail(fmt::format("edge {} has an empty id", first + i));
-      const double weight = sink.weighted ? weights[lanes[2].place(i, count)] : 1;
+        fields[0].array->fail(fmt::format("edge {} has an empty id", first + i));
+      const double weight = sink.weighted ? weights[fields[2].place(i, count)] : 1;
       if (const auto fault = weight_fault(weight))
-        lanes[2].array->fail(fmt::format("edge {}: {}", first + i, *fault));
+        fields[2].array->fail(fmt::format("edge {}: {}", first + i, *fault));
       sink.edge(sources[i], targets[i], static_cast<float>(weight));
     }
   }
@@ -156,14 +157,14 @@ EdgeListFormat read_edge_arrays(const EdgeSource& source, const EdgeSink& sink) 
   }
 
   const bool has_members = name.empty() || !file.members(name).empty();
-  const std::vector<Lane> lanes = has_members ? find_members(file, name, source, sink)
-                                              : find_lanes(file, file[name], source, sink);
-  visit_edges(lanes, sink);
+  const std::vector<EdgeField> fields = has_members ? find_members(file, name, source, sink)
+                                                    : find_fields(file, file[name], source, sink);
+  visit_edges(fields, sink);
 
-  EdgeListFormat format{fmt::format("{} in {}", count_of(lanes[0].edges(), "pair"),
+  EdgeListFormat format{fmt::format("{} in {}", count_of(fields[0].edges(), "pair"),
                                     name.empty() ? "an array for each end" : quote(name))};
   if (sink.weighted) return format;
-  if (!has_members && lanes[0].axis == 0 && lanes[0].array->width() == 3)
+  if (!has_members && fields[0].axis == 0 && fields[0].array->width() == 3)
     format.unread_weights = "2";
   for (const std::string& member : file.members(has_members ? name : "")) {
     if (is_usual_name(weight_column(), member)) format.unread_weights = member;

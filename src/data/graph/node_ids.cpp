@@ -11,9 +11,9 @@
 
 namespace edgestep {
 
-NodeIds::Slot NodeIds::key_of(std::string_view id, std::uint8_t side) {
+NodeIds::Bucket NodeIds::key_of(std::string_view id, std::uint8_t side) {
   const std::size_t size = id.size();
-  if (size > sizeof(Slot::key)) return {std::hash<std::string_view>{}(id), side, true};
+  if (size > sizeof(Bucket::key)) return {std::hash<std::string_view>{}(id), side, true};
   // No id holds a zero byte, so padding with zeros keeps them apart. Two loads that may overlap
   // cover the id without a loop.
   const auto load = [&]<class Word>(Word word, std::size_t at) {
@@ -25,62 +25,62 @@ NodeIds::Slot NodeIds::key_of(std::string_view id, std::uint8_t side) {
   return {size == 1 ? load(std::uint8_t{}, 0) : 0, side};
 }
 
-std::size_t NodeIds::home_of(const Slot& wanted) const {
+std::size_t NodeIds::home_of(const Bucket& wanted) const {
   constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
   const std::uint64_t mixed = wanted.key * golden_ratio;
-  return (mixed ^ mixed >> 32) * golden_ratio >> (64 - std::countr_zero(slots_.size()));
+  return (mixed ^ mixed >> 32) * golden_ratio >> (64 - std::countr_zero(buckets_.size()));
 }
 
-std::size_t NodeIds::probe(std::string_view id, const Slot& wanted) const {
-  for (std::size_t at = home_of(wanted);; at = (at + 1) & (slots_.size() - 1)) {
-    const Slot& slot = slots_[at];
-    if (slot.node == no_node) return at;
-    if (slot.key != wanted.key || slot.side != wanted.side || slot.is_hash != wanted.is_hash)
+std::size_t NodeIds::probe(std::string_view id, const Bucket& wanted) const {
+  for (std::size_t at = home_of(wanted);; at = (at + 1) & (buckets_.size() - 1)) {
+    const Bucket& bucket = buckets_[at];
+    if (bucket.node == no_node) return at;
+    if (bucket.key != wanted.key || bucket.side != wanted.side || bucket.is_hash != wanted.is_hash)
       continue;
-    if (!slot.is_hash || (*this)[slot.node] == id) return at;
+    if (!bucket.is_hash || (*this)[bucket.node] == id) return at;
   }
 }
 
 Node NodeIds::find(std::string_view id, std::uint8_t side) const {
-  return slots_[probe(id, key_of(id, side))].node;
+  return buckets_[probe(id, key_of(id, side))].node;
 }
 
-Node NodeIds::add(std::string_view id, const Slot& wanted) {
-  Slot& slot = slots_[probe(id, wanted)];
-  if (slot.node != no_node) return slot.node;
+Node NodeIds::add(std::string_view id, const Bucket& wanted) {
+  Bucket& bucket = buckets_[probe(id, wanted)];
+  if (bucket.node != no_node) return bucket.node;
   if (size() == std::numeric_limits<Node>::max()) {
     throw InputError("the graph has more than 2,147,483,647 nodes, which is edgestep's limit");
   }
   const auto node = static_cast<Node>(size());
-  slot = wanted;
-  slot.node = node;
+  bucket = wanted;
+  bucket.node = node;
   text_.insert(text_.end(), id.begin(), id.end());
   text_.push_back('\0');
   offsets_.push_back(std::ssize(text_));
   sides_.push_back(wanted.side);
-  if (4 * size() > 3 * std::ssize(slots_)) grow();
+  if (4 * size() > 3 * std::ssize(buckets_)) grow();
   return node;
 }
 
 void NodeIds::add(View<const std::string_view> ids, std::uint8_t odd_side, Node* nodes) {
   constexpr Index ahead = 32;
-  std::array<Slot, ahead> keys;
+  std::array<Bucket, ahead> keys;
   for (Index i = 0; i < ids.size + ahead; ++i) {
-    Slot& key = keys[i % ahead];
+    Bucket& key = keys[i % ahead];
     if (i >= ahead) nodes[i - ahead] = add(ids[i - ahead], key);
     if (i >= ids.size) continue;
     key = key_of(ids[i], i % 2 == 1 ? odd_side : 0);
-    __builtin_prefetch(&slots_[home_of(key)]);
+    __builtin_prefetch(&buckets_[home_of(key)]);
   }
 }
 
 void NodeIds::grow() {
-  const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(2 * slots_.size()));
-  for (const Slot& slot : old) {
-    if (slot.node == no_node) continue;
-    std::size_t at = home_of(slot);
-    while (slots_[at].node != no_node) at = (at + 1) & (slots_.size() - 1);
-    slots_[at] = slot;
+  const std::vector<Bucket> old = std::exchange(buckets_, std::vector<Bucket>(2 * buckets_.size()));
+  for (const Bucket& bucket : old) {
+    if (bucket.node == no_node) continue;
+    std::size_t at = home_of(bucket);
+    while (buckets_[at].node != no_node) at = (at + 1) & (buckets_.size() - 1);
+    buckets_[at] = bucket;
   }
 }
 

@@ -24,7 +24,7 @@ class NodeIds {
   /// All the ids, each followed by a zero byte.
   const std::vector<char>& text() const { return text_; }
   Index bytes() const {
-    return view_of(text_).bytes() + view_of(offsets_).bytes() + size() + view_of(slots_).bytes();
+    return view_of(text_).bytes() + view_of(offsets_).bytes() + size() + view_of(buckets_).bytes();
   }
 
   /// The id's number, or no_node.
@@ -37,23 +37,23 @@ class NodeIds {
 
  private:
   /// An id of up to 8 bytes is its own key, and is found without reading its text.
-  struct Slot {
+  struct Bucket {
     std::uint64_t key = 0;
     std::uint8_t side = 0;
     bool is_hash = false;
     Node node = no_node;
   };
 
-  static Slot key_of(std::string_view id, std::uint8_t side);
-  std::size_t home_of(const Slot& wanted) const;
-  std::size_t probe(std::string_view id, const Slot& wanted) const;
-  Node add(std::string_view id, const Slot& wanted);
+  static Bucket key_of(std::string_view id, std::uint8_t side);
+  std::size_t home_of(const Bucket& wanted) const;
+  std::size_t probe(std::string_view id, const Bucket& wanted) const;
+  Node add(std::string_view id, const Bucket& wanted);
   void grow();
 
   std::vector<char> text_;
   std::vector<Index> offsets_{0};
   std::vector<std::uint8_t> sides_;
-  std::vector<Slot> slots_ = std::vector<Slot>(64);  ///< a power of two, at most 3/4 full
+  std::vector<Bucket> buckets_ = std::vector<Bucket>(64);  ///< a power of two, at most 3/4 full
 };
 
 }  // namespace edgestep

@@ -14,7 +14,7 @@ Index InputMapping::node_bytes() const {
 Assembly InputMapping::assembly(const GraphBatch& batch) const {
   return {view_of(columns),
           view_of(tables),
-          view_of(batch.room).part(0, batch.nodes() * node_bytes()),
+          view_of(batch.bytes).part(0, batch.nodes() * node_bytes()),
           batch.nodes(),
           as_matrix(view_of(batch.means), batch.size(), centred_count),
           view_of(batch.graph_offsets)};
@@ -43,7 +43,7 @@ std::uint32_t InputMapping::checksum(const GraphBatch& batch, Index place) const
   const RowRange nodes = batch.nodes_of(place);
   if (nodes.count == 0) return 0;
   std::uint32_t sum = 0;
-  const std::byte* plane = batch.room.data();
+  const std::byte* plane = batch.bytes.data();
   for (const Index bytes : plane_bytes) {
     sum = libdeflate_crc32(sum, plane + nodes.first * bytes, nodes.count * bytes);
     plane += batch.nodes() * bytes;

@@ -11,7 +11,7 @@ namespace edgestep {
 struct GraphBatch {
   std::vector<Index> graphs;            ///< their numbers in the set that they came from
   std::vector<Index> graph_offsets{0};  ///< [graphs + 1], into the nodes
-  std::vector<std::byte> room;          ///< starts with the planes, and never shrinks
+  std::vector<std::byte> bytes;         ///< starts with the planes, and never shrinks
   std::vector<double> means;            ///< [graphs, centred columns]
   std::vector<Index> edge_offsets{0};   ///< [nodes + 1], into `sources`, for graphs with edges
   std::vector<Node> sources;

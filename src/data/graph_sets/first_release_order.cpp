@@ -15,14 +15,14 @@ constexpr Index blocks_per_chunk = 4;
 std::vector<Index> arrange_in_windows(const GraphSet& set, View<const Index> graphs,
                                       Index block_nodes, Index windows, RandomSequence& random) {
   std::vector<View<const Index>> blocks;
-  Index room = 0;
+  Index nodes_left = 0;
   for (const Index& graph : graphs) {
-    if (room <= 0) {
+    if (nodes_left <= 0) {
       blocks.push_back({&graph, 0});
-      room = block_nodes;
+      nodes_left = block_nodes;
     }
     ++blocks.back().size;
-    room -= set.nodes(graph);
+    nodes_left -= set.nodes(graph);
   }
 
   blocks.resize(round_up(std::ssize(blocks), windows));

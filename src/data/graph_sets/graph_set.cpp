@@ -6,9 +6,9 @@ void GraphSet::read(View<const Index> graphs, GraphBatch& batch) const {
   batch.graphs.assign(graphs.begin(), graphs.end());
   batch.graph_offsets.resize(1);
   for (const Index graph : graphs) batch.graph_offsets.push_back(batch.nodes() + nodes(graph));
-  if (const Index bytes = batch.nodes() * mapping().node_bytes(); bytes > std::ssize(batch.room)) {
-    batch.room = std::vector<std::byte>();  // Growing it would hold the old and the new at once.
-    batch.room.resize(bytes);
+  if (const Index bytes = batch.nodes() * mapping().node_bytes(); bytes > std::ssize(batch.bytes)) {
+    batch.bytes = std::vector<std::byte>();  // Growing it would hold the old and the new at once.
+    batch.bytes.resize(bytes);
   }
   batch.edge_offsets.resize(1);
   batch.sources.clear();

@@ -15,12 +15,12 @@ namespace {
 constexpr Index most_bytes_checked_first = Index{128} << 20;
 constexpr Index most_sampled_graphs = 8;
 
-/// One graph's features or coordinates, in `room`.
+/// One graph's features or coordinates, in `buffer`.
 Matrix<float> assemble(const InputMapping& mapping, const GraphBatch& batch, Index place,
-                       RowRange columns, std::vector<float>& room) {
+                       RowRange columns, std::vector<float>& buffer) {
   const RowRange nodes = batch.nodes_of(place);
-  room.resize(nodes.count * columns.count);
-  const Matrix<float> out = as_matrix(view_of(room), nodes.count, columns.count);
+  buffer.resize(nodes.count * columns.count);
+  const Matrix<float> out = as_matrix(view_of(buffer), nodes.count, columns.count);
   mapping.assembly(batch).fill(place, nodes.first, columns.first, out);
   return out;
 }
@@ -42,12 +42,12 @@ Index count_zero_ended(const InputMapping& mapping, const GraphBatch& batch) {
 
 void add_as_first_release(Fingerprint& fingerprint, const InputMapping& mapping,
                           const GraphBatch& batch) {
-  std::vector<float> room;
+  std::vector<float> buffer;
   for (Index place = 0; place < batch.size(); ++place) {
     for (const RowRange columns : {RowRange{0, mapping.feature_count},
                                    RowRange{mapping.feature_count, mapping.coordinate_count()}}) {
-      assemble(mapping, batch, place, columns, room);
-      fingerprint.add(room);
+      assemble(mapping, batch, place, columns, buffer);
+      fingerprint.add(buffer);
     }
     const RowRange nodes = batch.nodes_of(place);
     std::vector<Index> offsets{0};
@@ -76,14 +76,14 @@ class TrainingMoments {
   /// Any thread may call it.
   std::vector<FeatureMoments> of(const GraphBatch& batch) const {
     std::vector<FeatureMoments> moments(members_.size());
-    std::vector<float> room;
+    std::vector<float> buffer;
     FeatureMoments one;
     for (Index place = 0; place < batch.size(); ++place) {
       const auto has = [&](const std::vector<bool>& members) {
         return members[batch.graphs[place]];
       };
       if (std::ranges::none_of(members_, has)) continue;
-      one.measure(assemble(mapping_, batch, place, {0, mapping_.feature_count}, room));
+      one.measure(assemble(mapping_, batch, place, {0, mapping_.feature_count}, buffer));
       for (std::size_t i = 0; i < moments.size(); ++i) {
         if (has(members_[i])) moments[i].add(one);
       }

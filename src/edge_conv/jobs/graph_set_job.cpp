@@ -117,9 +117,9 @@ MicroBatchPlan::MicroBatchPlan(Backend& backend, RunConfig& run, const MicroBatc
          format_bytes(*run.memory_limit));
     choose();
   }
-  require_room(memory, run, backend,
-               backend.is_host() ? "lower run.threads"
-                                 : "lower run.memory_limit, for smaller micro-batches");
+  require_memory(memory, run, backend,
+                 backend.is_host() ? "lower run.threads"
+                                   : "lower run.memory_limit, for smaller micro-batches");
   is_short_of_cache = batching.cache_bytes < request.shuffle_cache_bytes;
   if (is_short_of_cache && request.set.storage().chunk_nodes > 1) {
     warn(
@@ -142,7 +142,7 @@ std::string MicroBatchPlan::describe(const Backend& backend) const {
                        edgestep::describe(memory, backend));
   }
   return fmt::format("micro-batches: up to {}, {} at once\n{}\n",
-                     count_of(batching.capacity.nodes, "node"), batching.lanes,
+                     count_of(batching.capacity.nodes, "node"), batching.workers,
                      edgestep::describe(memory, backend));
 }
 

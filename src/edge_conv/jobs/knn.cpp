@@ -2,8 +2,8 @@
 
 #include <iostream>
 
-#include "base/lanes.h"
 #include "base/text.h"
+#include "base/workers.h"
 #include "edge_conv/files/neighbours_file.h"
 #include "edge_conv/jobs/graph_scan.h"
 #include "edge_conv/jobs/jobs.h"
@@ -13,7 +13,7 @@
 namespace edgestep {
 namespace {
 
-struct Lane {
+struct Worker {
   DeviceInput input;
   DeviceEdges edges;
   GraphBatch batch;
@@ -27,28 +27,28 @@ InputMapping without_features(InputMapping mapping) {
 }
 
 void find_neighbours(Backend& backend, const GraphSet& set, View<const Index> graphs,
-                     const MicroBatching& batching, std::vector<Lane>& lanes, NeighboursFile& file,
-                     const Options& options) {
-  for (Lane& lane : lanes) lane.input.start();
+                     const MicroBatching& batching, std::vector<Worker>& workers,
+                     NeighboursFile& file, const Options& options) {
+  for (Worker& worker : workers) worker.input.start();
   Feed feed(backend, set, batching, graphs, {});
   feed.next_round();
   PassProgress progress("finding neighbours", graphs.size);
-  const auto load = [&](Index lane) {
+  const auto load = [&](Index worker) {
     stop_if_asked(options);
-    return feed.take(lanes[lane].batch);
+    return feed.take(workers[worker].batch);
   };
   const auto work = [&](Index number) {
-    Lane& lane = lanes[number];
-    const View<const Node> sources = lane.edges.load(lane.input.load(lane.batch)).sources;
-    lane.sources.resize(sources.size);
-    backend.download(sources, lane.sources.data());
+    Worker& worker = workers[number];
+    const View<const Node> sources = worker.edges.load(worker.input.load(worker.batch)).sources;
+    worker.sources.resize(sources.size);
+    backend.download(sources, worker.sources.data());
   };
-  const auto finish = [&](Index lane) {
+  const auto finish = [&](Index worker) {
     const StageRange range(backend, Stage::save);
-    file.add(lanes[lane].batch, lanes[lane].sources);
-    progress.add(lanes[lane].batch.size());
+    file.add(workers[worker].batch, workers[worker].sources);
+    progress.add(workers[worker].batch.size());
   };
-  run_in_lanes(batching.lanes, {load, work, finish});
+  run_on_workers(batching.workers, {load, work, finish});
 }
 
 }  // namespace
@@ -65,17 +65,17 @@ Result write_neighbours(ClassifierConfig settings, const std::filesystem::path& 
     Backend& backend =
         machine.device_for({estimate_seconds(set, {.layers = {}}, 1)}, {Operations::neighbours});
     const InputMapping points = without_features(set.mapping());
-    std::vector<Lane> lanes;
+    std::vector<Worker> workers;
     const auto reserve = [&](MemoryPlan& memory, const MicroBatching& batching) {
-      lanes.clear();
+      workers.clear();
       const Index edges = batching.capacity.edges;
       memory.count_on_host(2 * (set.size() + edges) * Index{sizeof(Index)} +
                            batching.reading_bytes(set) +
-                           batching.lanes * edges * Index{sizeof(Node)});
-      while (std::ssize(lanes) < batching.lanes) {
+                           batching.workers * edges * Index{sizeof(Node)});
+      while (std::ssize(workers) < batching.workers) {
         memory.separate_scratch();
-        lanes.push_back({{backend, memory, points, batching.capacity},
-                         {backend, memory, wiring, batching.capacity}});
+        workers.push_back({{backend, memory, points, batching.capacity},
+                           {backend, memory, wiring, batching.capacity}});
       }
     };
     MicroBatchPlan plan(
@@ -89,7 +89,7 @@ Result write_neighbours(ClassifierConfig settings, const std::filesystem::path& 
     Index edges = 0;
     write_output(output, [&](const std::filesystem::path& temporary) {
       NeighboursFile file(temporary, set, [&](Index nodes) { return wiring.degree(nodes); });
-      find_neighbours(backend, set, view_of(graphs), plan.batching, lanes, file, options);
+      find_neighbours(backend, set, view_of(graphs), plan.batching, workers, file, options);
       set.require_unchanged();
       edges = file.edges();
       file.close();

@@ -16,8 +16,9 @@ EdgeConv::EdgeConv(const Architecture& architecture, const LayerSetup& setup)
       readout_(setup, architecture.settings, stack_.outputs()),
       head_(setup, architecture.settings, readout_.outputs(), classes_),
       // The readout's passes lie between the layers' two, so they can share it.
-      room_(setup.plan.reserve<float>("activations", setup.capacity.nodes,
-                                      std::max(stack_.room_floats(), readout_.room_floats()))),
+      workspace_(setup.plan.reserve<float>(
+          "activations", setup.capacity.nodes,
+          std::max(stack_.workspace_floats(), readout_.workspace_floats()))),
       scratch_(setup.plan.reserve_scratch(
           setup.training ? backend_.reverse_scratch_bytes(setup.capacity) : 0)) {
   if (!setup.training) return;
@@ -54,9 +55,9 @@ NetworkOutputs EdgeConv::forward(const NetworkInput& input, View<float> paramete
 
   const Matrix<const float> features =
       timed(backend_, Stage::forward, [&] { return input_.forward(pass, input.features); });
-  const Matrix<const float> nodes = stack_.forward(pass, features, room_.view());
+  const Matrix<const float> nodes = stack_.forward(pass, features, workspace_.view());
   const StageRange range(backend_, Stage::forward);
-  const Matrix<const float> pooled = readout_.forward(pass, nodes, room_.view());
+  const Matrix<const float> pooled = readout_.forward(pass, nodes, workspace_.view());
   logits_ = head_.forward(pass, pooled, input.batch.graphs).with_columns(0, classes_);
   return {stack_.last_output(nodes.rows), pooled, logits_};
 }
@@ -71,7 +72,7 @@ void EdgeConv::backward(const std::vector<int>& labels, const LossSettings& loss
                          logit_gradient, losses_.view().part(0, logits_.rows));
   const Matrix<const float> pooled_gradient = head_.backward(pass, logit_gradient);
   readout_.backward(pass, pooled_gradient, stack_.gradient(nodes));
-  stack_.backward(pass, input_.gradient(pass), room_.view());
+  stack_.backward(pass, input_.gradient(pass), workspace_.view());
   input_.backward(pass);
 }
 

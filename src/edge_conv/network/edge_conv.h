@@ -55,7 +55,7 @@ class EdgeConv {
   LayerStack stack_;
   Readout readout_;
   Head head_;
-  Buffer<float> room_;
+  Buffer<float> workspace_;
   SharedScratch scratch_;
 
   // For training only.

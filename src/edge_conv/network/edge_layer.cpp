@@ -31,7 +31,8 @@ EdgeLayer::EdgeLayer(const LayerSetup& setup, const std::string& name, const Edg
   const Index nodes = setup.capacity.nodes;
   const Index columns = Channels::padded(network.widths.back()).columns;
   if (gathers) {
-    gather_winners_ = setup.plan.reserve<Slot>("activations", setup.training ? nodes : 0, columns);
+    gather_winners_ =
+        setup.plan.reserve<Winner>("activations", setup.training ? nodes : 0, columns);
     if (settings.shortcut) gathered_ = setup.plan.reserve<float>("activations", nodes, columns);
   } else {
     SequenceSettings rest{name + ".nn",  {network.widths.begin() + 1, network.widths.end()},
@@ -49,28 +50,28 @@ EdgeLayer::EdgeLayer(const LayerSetup& setup, const std::string& name, const Edg
     shortcut_.emplace(setup, shortcut, inputs, nodes);
   }
   const bool repeats = setup.training && (rest_ || first_.has_batch_norm());
-  room_floats_ = (repeats ? 4 : 2) * first_.outputs().columns;
+  workspace_floats_ = (repeats ? 4 : 2) * first_.outputs().columns;
 }
 
 Maxima EdgeLayer::maxima() const {
-  const Matrix<Slot> winners = gather_winners_.matrix();
+  const Matrix<Winner> winners = gather_winners_.matrix();
   return {first_activation_, shortcut_ ? gathered_.matrix().top(out_.rows) : out_,
           winners.top(std::min(winners.rows, out_.rows))};
 }
 
 TileEnds EdgeLayer::edge_ends(const Pass& pass, const Messages& messages) const {
-  return {pass.edges.rows(), [this, &pass, messages](RowRange edges, Matrix<float> room) {
+  return {pass.edges.rows(), [this, &pass, messages](RowRange edges, Matrix<float> workspace) {
             pass.backend.expand(pass.neighbours, edge_tile(pass, edges), messages,
-                                first_activation_, room);
-            return room;
+                                first_activation_, workspace);
+            return workspace;
           }};
 }
 
 void EdgeLayer::forward(const Pass& pass, Matrix<const float> input, Matrix<float> out,
-                        View<float> room) {
+                        View<float> workspace) {
   input_ = input;
   out_ = out;
-  const Messages messages = first_.forward(pass, input, room);
+  const Messages messages = first_.forward(pass, input, workspace);
   if (rest_) {
     TileEnds ends = edge_ends(pass, messages);
     ends.take_output = [&](RowRange edges, Matrix<const float> tile) {
@@ -93,39 +94,40 @@ void EdgeLayer::forward(const Pass& pass, Matrix<const float> input, Matrix<floa
 }
 
 void EdgeLayer::scatter_by_tiles(const Pass& pass, Matrix<const float> gradient,
-                                 View<float> gradient_room, View<float> room) const {
+                                 View<float> gradient_workspace, View<float> workspace) const {
   Backend& backend = pass.backend;
-  backend.zero(gradient_room);
-  TileEnds ends = edge_ends(pass, first_.repeat(pass, room));
+  backend.zero(gradient_workspace);
+  TileEnds ends = edge_ends(pass, first_.repeat(pass, workspace));
   ends.give_output_gradient = [&](RowRange edges, Matrix<float> tile) {
-    pass.edges.unpool(backend, aggregation_, tile_winners_.matrix(), edges.first, gradient, tile);
+    pass.edges.pool_backward(backend, aggregation_, tile_winners_.matrix(), edges.first, gradient,
+                             tile);
   };
   ends.take_input_gradient = [&](RowRange edges, Matrix<const float> input, Matrix<float> tile) {
-    backend.unactivate(first_activation_, input, tile);
+    backend.activation_backward(first_activation_, input, tile);
     backend.collect(pass.neighbours, pass.reversed, edge_tile(pass, edges), tile,
-                    first_.gradients_in(gradient_room));
+                    first_.gradients_in(gradient_workspace));
   };
   rest_->backward(pass, ends);
 }
 
 void EdgeLayer::backward(const Pass& pass, Matrix<float> gradient, InputGradient input_gradient,
-                         View<float> room) const {
-  pass.backend.unactivate(out_activation_, out_, gradient);
+                         View<float> workspace) const {
+  pass.backend.activation_backward(out_activation_, out_, gradient);
   if (shortcut_) {
     shortcut_->backward(pass, TileEnds::back(pass.backend, input_, gradient, input_gradient));
     input_gradient.adds = true;
   }
 
   const Index half = 2 * first_.outputs().columns * out_.rows;
-  const View<float> gradient_room = room.part(0, half);
-  room = room.part(half, room.size - half);
+  const View<float> gradient_workspace = workspace.part(0, half);
+  workspace = workspace.part(half, workspace.size - half);
   if (rest_) {
-    scatter_by_tiles(pass, gradient, gradient_room, room);
+    scatter_by_tiles(pass, gradient, gradient_workspace, workspace);
   } else {
     pass.backend.scatter_max(pass.neighbours, pass.reversed, maxima(), gradient,
-                             first_.gradients_in(gradient_room));
+                             first_.gradients_in(gradient_workspace));
   }
-  first_.backward(pass, gradient_room, input_gradient, room);
+  first_.backward(pass, gradient_workspace, input_gradient, workspace);
 }
 
 }  // namespace edgestep

@@ -16,20 +16,21 @@ class EdgeLayer {
             const EdgeConvSettings& settings, const Channels& inputs);
 
   const Channels& outputs() const { return rest_ ? rest_->outputs() : first_.outputs(); }
-  /// For each node. The room is free again when a pass returns.
-  Index room_floats() const { return room_floats_; }
+  /// For each node. The workspace is free again when a pass returns.
+  Index workspace_floats() const { return workspace_floats_; }
 
   /// `input` and `out` must last until the backward pass.
-  void forward(const Pass& pass, Matrix<const float> input, Matrix<float> out, View<float> room);
+  void forward(const Pass& pass, Matrix<const float> input, Matrix<float> out,
+               View<float> workspace);
   /// Changes `gradient`, which is that of `out`.
   void backward(const Pass& pass, Matrix<float> gradient, InputGradient input_gradient,
-                View<float> room) const;
+                View<float> workspace) const;
 
  private:
   Maxima maxima() const;
   TileEnds edge_ends(const Pass& pass, const Messages& messages) const;
-  void scatter_by_tiles(const Pass& pass, Matrix<const float> gradient, View<float> gradient_room,
-                        View<float> room) const;
+  void scatter_by_tiles(const Pass& pass, Matrix<const float> gradient,
+                        View<float> gradient_workspace, View<float> workspace) const;
 
   EdgeMap first_;
   std::optional<TiledNetwork> rest_;  ///< it may have no maps
@@ -37,9 +38,9 @@ class EdgeLayer {
   Pooling aggregation_;
   Activation first_activation_;
   Activation out_activation_;
-  Index room_floats_ = 0;
+  Index workspace_floats_ = 0;
 
-  Buffer<Slot> gather_winners_;
+  Buffer<Winner> gather_winners_;
   Buffer<Node> tile_winners_;
   Buffer<float> gathered_;  ///< where a shortcut would overwrite it
 

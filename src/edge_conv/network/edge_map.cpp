@@ -34,70 +34,70 @@ EdgeMap::EdgeMap(const LayerSetup& setup, const std::string& name, const EdgeNet
       setup.product_scratch_bytes(setup.capacity.nodes, inputs.columns, weights_.rows));
 }
 
-Matrix<float> EdgeMap::parts_in(View<float> room) const {
-  return as_matrix(room, input_.rows, weights_.rows);
+Matrix<float> EdgeMap::parts_in(View<float> workspace) const {
+  return as_matrix(workspace, input_.rows, weights_.rows);
 }
 
-MessageGradients EdgeMap::gradients_in(View<float> gradient_room) const {
-  const Matrix<float> parts = parts_in(gradient_room);
+MessageGradients EdgeMap::gradients_in(View<float> gradient_workspace) const {
+  const Matrix<float> parts = parts_in(gradient_workspace);
   const Index width = outputs_.columns;
   return {parts.with_columns(0, width), parts.with_columns(width, width)};
 }
 
-Messages EdgeMap::multiply(const Pass& pass, View<float> room) const {
-  pass.backend.gemm({input_, weights_.in(pass.parameters), false, true}, parts_in(room),
+Messages EdgeMap::multiply(const Pass& pass, View<float> workspace) const {
+  pass.backend.gemm({input_, weights_.in(pass.parameters), false, true}, parts_in(workspace),
                     pass.scratch);
-  const auto [own, relative] = gradients_in(room);
+  const auto [own, relative] = gradients_in(workspace);
   return {own, relative,
           has_batch_norm() ? Matrix<const float>() : norm_.biases().in(pass.parameters)};
 }
 
 // Both parts take the whole affine map, whose constant cancels in the difference of two relatives.
 // A negative scale is then inside the maximum, where it belongs.
-void EdgeMap::normalise(const Pass& pass, View<float> room) const {
-  const auto [own, relative] = gradients_in(room);
+void EdgeMap::normalise(const Pass& pass, View<float> workspace) const {
+  const auto [own, relative] = gradients_in(workspace);
   for (const Matrix<float> part : {own, relative}) {
     pass.backend.normalise(part, norm_.coefficients(), {}, part);
   }
 }
 
-Messages EdgeMap::forward(const Pass& pass, Matrix<const float> input, View<float> room) {
+Messages EdgeMap::forward(const Pass& pass, Matrix<const float> input, View<float> workspace) {
   input_ = input;
-  const Messages messages = multiply(pass, room);
+  const Messages messages = multiply(pass, workspace);
   if (!has_batch_norm()) return messages;
   norm_.fit(pass, pass.edges.rows(), [&](Matrix<double> sums) {
     pass.backend.add_message_moments(pass.neighbours, messages, sums, pass.scratch);
   });
-  normalise(pass, room);
+  normalise(pass, workspace);
   return messages;
 }
 
-Messages EdgeMap::repeat(const Pass& pass, View<float> room) const {
-  const Messages messages = multiply(pass, room);
-  if (has_batch_norm()) normalise(pass, room);
+Messages EdgeMap::repeat(const Pass& pass, View<float> workspace) const {
+  const Messages messages = multiply(pass, workspace);
+  if (has_batch_norm()) normalise(pass, workspace);
   return messages;
 }
 
-void EdgeMap::backward(const Pass& pass, View<float> gradient_room,
-                       const InputGradient& input_gradient, View<float> room) const {
+void EdgeMap::backward(const Pass& pass, View<float> gradient_workspace,
+                       const InputGradient& input_gradient, View<float> workspace) const {
   Backend& backend = pass.backend;
-  const MessageGradients gradients = gradients_in(gradient_room);
+  const MessageGradients gradients = gradients_in(gradient_workspace);
   const Matrix<float> biases = norm_.biases().in(pass.gradients);
   if (has_batch_norm()) {
     // A message is linear in its parts, so its sums over edges are sums over nodes.
-    const Messages messages = multiply(pass, room);
+    const Messages messages = multiply(pass, workspace);
     norm_.differentiate(pass, [&](Matrix<double> sums) {
       backend.add_products(gradients.own, messages.own, sums, pass.scratch);
       backend.add_products(gradients.relative, messages.relative, sums, pass.scratch);
     });
-    backend.unnormalise_messages(pass.neighbours, pass.reversed, messages, norm_.coefficients(),
-                                 gradients);
+    backend.message_norm_backward(pass.neighbours, pass.reversed, messages, norm_.coefficients(),
+                                  gradients);
   } else if (biases.rows > 0) {
     backend.sum_rows(gradients.own, biases.row(0), pass.scratch);
     backend.copy(biases.top(1), biases.with_rows({1, biases.rows - 1}));
   }
 
-  const Matrix<float> parts = parts_in(gradient_room);
+  const Matrix<float> parts = parts_in(gradient_workspace);
   backend.gemm({parts, input_, true}, weights_.in(pass.gradients), pass.scratch);
   if (!input_gradient.is_wanted()) return;
   backend.gemm({.a = parts, .b = weights_.in(pass.parameters), .accumulate = input_gradient.adds},

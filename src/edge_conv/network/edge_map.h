@@ -7,7 +7,7 @@ namespace edgestep {
 
 /// The first linear map of an edge network, and its batch norm. One product gives every node its
 /// part as a centre and its part as a neighbour, so nothing is stored for each edge and channel.
-/// `room` holds 2 × nodes × outputs floats.
+/// `workspace` holds 2 × nodes × outputs floats.
 class EdgeMap {
  public:
   EdgeMap(const LayerSetup& setup, const std::string& name, const EdgeNetwork& network,
@@ -16,20 +16,20 @@ class EdgeMap {
   const Channels& outputs() const { return outputs_; }
   bool has_batch_norm() const { return norm_.is_batch_norm(); }
 
-  Messages forward(const Pass& pass, Matrix<const float> input, View<float> room);
+  Messages forward(const Pass& pass, Matrix<const float> input, View<float> workspace);
   /// The last forward pass's result again.
-  Messages repeat(const Pass& pass, View<float> room) const;
+  Messages repeat(const Pass& pass, View<float> workspace) const;
 
   /// Where the caller puts the messages' gradients for backward().
-  MessageGradients gradients_in(View<float> gradient_room) const;
-  /// Only a batch norm needs `room`.
-  void backward(const Pass& pass, View<float> gradient_room, const InputGradient& input_gradient,
-                View<float> room) const;
+  MessageGradients gradients_in(View<float> gradient_workspace) const;
+  /// Only a batch norm needs `workspace`.
+  void backward(const Pass& pass, View<float> gradient_workspace,
+                const InputGradient& input_gradient, View<float> workspace) const;
 
  private:
-  Matrix<float> parts_in(View<float> room) const;
-  Messages multiply(const Pass& pass, View<float> room) const;
-  void normalise(const Pass& pass, View<float> room) const;
+  Matrix<float> parts_in(View<float> workspace) const;
+  Messages multiply(const Pass& pass, View<float> workspace) const;
+  void normalise(const Pass& pass, View<float> workspace) const;
 
   Channels outputs_;
   Block weights_;  ///< the centre's above the difference's: Φ above −Θ

@@ -37,7 +37,7 @@ struct Channels {
 /// How networks take their rows.
 struct Tiling {
   Index rows = 0;
-  Index lanes = 1;  ///< tiles at once
+  Index workers = 1;  ///< tiles at once
 };
 
 struct LayerSetup {

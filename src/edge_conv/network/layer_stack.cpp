@@ -31,9 +31,9 @@ LayerStack::LayerStack(const LayerSetup& setup, const EdgeConvSettings& settings
   gradients_[1] = setup.plan.reserve<float>("gradients", nodes, concatenate_ ? 0 : widest[1]);
 }
 
-Index LayerStack::room_floats() const {
+Index LayerStack::workspace_floats() const {
   Index most = 0;
-  for (const Level& level : levels_) most = std::max(most, level.layer.room_floats());
+  for (const Level& level : levels_) most = std::max(most, level.layer.workspace_floats());
   return most;
 }
 
@@ -61,7 +61,7 @@ Matrix<float> LayerStack::gradient(Index nodes) const {
 }
 
 Matrix<const float> LayerStack::forward(const Pass& pass, Matrix<const float> input,
-                                        View<float> room) {
+                                        View<float> workspace) {
   const Index nodes = input.rows;
   Pass own = pass;
   for (Index i = 0; i < std::ssize(levels_); ++i) {
@@ -69,7 +69,7 @@ Matrix<const float> LayerStack::forward(const Pass& pass, Matrix<const float> in
     if (level.edges) own.neighbours = level.edges->find(pass.neighbours, input);
     level.neighbours = own.neighbours;
     const StageRange range(pass.backend, Stage::forward);
-    level.layer.forward(own, input, output_of(i, nodes), room);
+    level.layer.forward(own, input, output_of(i, nodes), workspace);
     input = output_of(i, nodes);
   }
   if (concatenate_) return activations_.matrix().top(nodes);
@@ -77,7 +77,7 @@ Matrix<const float> LayerStack::forward(const Pass& pass, Matrix<const float> in
 }
 
 void LayerStack::backward(const Pass& pass, const InputGradient& input_gradient,
-                          View<float> room) const {
+                          View<float> workspace) const {
   const Index nodes = pass.nodes.rows();
   Pass own = pass;
   for (Index i = std::ssize(levels_) - 1; i >= 0; --i) {
@@ -87,7 +87,7 @@ void LayerStack::backward(const Pass& pass, const InputGradient& input_gradient,
     }
     levels_[i].layer.backward(
         own, gradient_of(i, nodes),
-        i > 0 ? InputGradient{gradient_of(i - 1, nodes), concatenate_} : input_gradient, room);
+        i > 0 ? InputGradient{gradient_of(i - 1, nodes), concatenate_} : input_gradient, workspace);
   }
 }
 

@@ -13,15 +13,15 @@ class LayerStack {
   /// The last layer's, or all the layers' side by side.
   const Channels& outputs() const { return outputs_; }
   /// For each node.
-  Index room_floats() const;
+  Index workspace_floats() const;
 
-  Matrix<const float> forward(const Pass& pass, Matrix<const float> input, View<float> room);
+  Matrix<const float> forward(const Pass& pass, Matrix<const float> input, View<float> workspace);
   /// Of the last forward pass, without padding.
   Matrix<const float> last_output(Index nodes) const;
 
   /// Where backward() expects the gradient of the output.
   Matrix<float> gradient(Index nodes) const;
-  void backward(const Pass& pass, const InputGradient& input_gradient, View<float> room) const;
+  void backward(const Pass& pass, const InputGradient& input_gradient, View<float> workspace) const;
 
  private:
   struct Level {

@@ -8,7 +8,7 @@ Readout::Readout(const LayerSetup& setup, const EdgeConvSettings& settings,
     const SequenceSettings sequence{"nodes", settings.node_widths, settings.bias,
                                     settings.batch_norm, settings.activation()};
     network_.emplace(setup, sequence, inputs, setup.capacity.nodes);
-    if (setup.training) room_floats_ = network_->floats_to_keep();
+    if (setup.training) workspace_floats_ = network_->floats_to_keep();
   }
   const Channels& each = network_ ? network_->outputs() : inputs;
   for (const Pooling kind : settings.poolings) {
@@ -27,24 +27,25 @@ void Readout::pool(const Pass& pass, Index first_node, Matrix<const float> tile)
   }
 }
 
-void Readout::unpool(const Pass& pass, Matrix<const float> gradient, Index first_node,
-                     Matrix<float> tile) const {
+void Readout::pool_backward(const Pass& pass, Matrix<const float> gradient, Index first_node,
+                            Matrix<float> tile) const {
   for (const Part& part : parts_) {
-    pass.nodes.unpool(pass.backend, part.kind, part.winners.matrix(), first_node,
-                      gradient.with_columns(part.first_column, tile.columns), tile,
-                      part.first_column > 0);
+    pass.nodes.pool_backward(pass.backend, part.kind, part.winners.matrix(), first_node,
+                             gradient.with_columns(part.first_column, tile.columns), tile,
+                             part.first_column > 0);
   }
 }
 
 Matrix<const float> Readout::forward(const Pass& pass, Matrix<const float> nodes,
-                                     View<float> room) {
+                                     View<float> workspace) {
   nodes_ = nodes;
   if (network_) {
     TileEnds ends = TileEnds::from(nodes);
     ends.take_output = [&](RowRange rows, Matrix<const float> tile) {
       pool(pass, rows.first, tile);
     };
-    network_->forward(pass, ends, room.part(0, pass.training ? room_floats_ * nodes.rows : 0));
+    network_->forward(pass, ends,
+                      workspace.part(0, pass.training ? workspace_floats_ * nodes.rows : 0));
   } else {
     pool(pass, 0, nodes);
   }
@@ -53,10 +54,10 @@ Matrix<const float> Readout::forward(const Pass& pass, Matrix<const float> nodes
 
 void Readout::backward(const Pass& pass, Matrix<const float> gradient,
                        Matrix<float> node_gradient) const {
-  if (!network_) return unpool(pass, gradient, 0, node_gradient);
+  if (!network_) return pool_backward(pass, gradient, 0, node_gradient);
   TileEnds ends = TileEnds::back(pass.backend, nodes_, {}, {node_gradient});
   ends.give_output_gradient = [&](RowRange rows, Matrix<float> tile) {
-    unpool(pass, gradient, rows.first, tile);
+    pool_backward(pass, gradient, rows.first, tile);
   };
   network_->backward(pass, ends);
 }

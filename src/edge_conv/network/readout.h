@@ -12,10 +12,10 @@ class Readout {
   Readout(const LayerSetup& setup, const EdgeConvSettings& settings, const Channels& inputs);
 
   const Channels& outputs() const { return outputs_; }
-  /// For each node. The room is taken from the forward pass until the backward pass returns.
-  Index room_floats() const { return room_floats_; }
+  /// For each node. The workspace is taken from the forward pass until the backward pass returns.
+  Index workspace_floats() const { return workspace_floats_; }
 
-  Matrix<const float> forward(const Pass& pass, Matrix<const float> nodes, View<float> room);
+  Matrix<const float> forward(const Pass& pass, Matrix<const float> nodes, View<float> workspace);
   void backward(const Pass& pass, Matrix<const float> gradient, Matrix<float> node_gradient) const;
 
  private:
@@ -26,13 +26,13 @@ class Readout {
   };
 
   void pool(const Pass& pass, Index first_node, Matrix<const float> tile) const;
-  void unpool(const Pass& pass, Matrix<const float> gradient, Index first_node,
-              Matrix<float> tile) const;
+  void pool_backward(const Pass& pass, Matrix<const float> gradient, Index first_node,
+                     Matrix<float> tile) const;
 
   std::optional<TiledNetwork> network_;
   std::vector<Part> parts_;
   Channels outputs_;
-  Index room_floats_ = 0;
+  Index workspace_floats_ = 0;
   Buffer<float> pooled_;
   Matrix<const float> nodes_;
 };

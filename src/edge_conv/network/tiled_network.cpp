@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/lanes.h"
+#include "base/workers.h"
 
 namespace edgestep {
 
@@ -24,7 +24,7 @@ TileEnds TileEnds::back(Backend& backend, Matrix<const float> input,
   return ends;
 }
 
-/// One lane's memory, and the rows that it is working on.
+/// One worker's memory, and the rows that it is working on.
 struct TiledNetwork::Tile {
   struct OfMap {
     Matrix<float> product;
@@ -34,7 +34,7 @@ struct TiledNetwork::Tile {
   };
 
   Tile(Scratch& memory, const TiledNetwork& network)
-      : input_room(memory.take<float>(network.tile_rows_, network.input_columns_)),
+      : input_workspace(memory.take<float>(network.tile_rows_, network.input_columns_)),
         scratch(memory.take<std::byte>(network.scratch_bytes_)) {
     Index widest = network.input_columns_;
     for (const Map& map : network.maps_) {
@@ -48,7 +48,8 @@ struct TiledNetwork::Tile {
       own.bias_gradient = memory.take<float>(1, width);
     }
     if (!network.training_) return;
-    for (View<float>& room : gradient_rooms) room = memory.take<float>(network.tile_rows_ * widest);
+    for (View<float>& workspace : gradient_workspaces)
+      workspace = memory.take<float>(network.tile_rows_ * widest);
   }
 
   /// For the last map's output, ask for the map after it.
@@ -56,16 +57,16 @@ struct TiledNetwork::Tile {
     return map == 0 ? input : Matrix<const float>(maps[map - 1].output.top(rows.count));
   }
 
-  /// Points `gradient` at the room that it was not in.
+  /// Points `gradient` at the workspace that it was not in.
   Matrix<float> next_gradient(Index columns) {
-    std::swap(gradient_rooms[0], gradient_rooms[1]);
-    return gradient = as_matrix(gradient_rooms[0], rows.count, columns);
+    std::swap(gradient_workspaces[0], gradient_workspaces[1]);
+    return gradient = as_matrix(gradient_workspaces[0], rows.count, columns);
   }
 
-  Matrix<float> input_room;
+  Matrix<float> input_workspace;
   Scratch scratch;
   std::vector<OfMap> maps;
-  View<float> gradient_rooms[2];
+  View<float> gradient_workspaces[2];
 
   RowRange rows;
   Matrix<const float> input;
@@ -79,7 +80,7 @@ TiledNetwork::TiledNetwork(const LayerSetup& setup, const SequenceSettings& sett
       batch_norm_(settings.batch_norm && !settings.widths.empty()),
       training_(setup.training),
       tile_rows_(std::clamp<Index>(most_rows, 1, setup.tiling.rows)),
-      lanes_(std::clamp<Index>(divide_up(most_rows, tile_rows_), 1, setup.tiling.lanes)) {
+      workers_(std::clamp<Index>(divide_up(most_rows, tile_rows_), 1, setup.tiling.workers)) {
   for (const Index width : settings.widths) {
     const Channels before = std::exchange(outputs_, Channels::padded(width));
     const Index number = settings.first_number + std::ssize(maps_) * settings.modules_per_map();
@@ -94,7 +95,7 @@ TiledNetwork::TiledNetwork(const LayerSetup& setup, const SequenceSettings& sett
         {scratch_bytes_, setup.product_scratch_bytes(tile_rows_, before.columns, outputs_.columns),
          batch_norm_ && training_ ? Backend::sums_scratch_bytes(outputs_.columns) : 0});
   }
-  setup.plan.reserve_scratch(lanes_ * Scratch::bytes_for<Tile>(*this));
+  setup.plan.reserve_scratch(workers_ * Scratch::bytes_for<Tile>(*this));
 }
 
 Index TiledNetwork::floats_to_keep() const {
@@ -108,17 +109,17 @@ void TiledNetwork::sweep(const Pass& pass, Index rows, const std::function<void(
   if (rows == 0) return;
   Scratch memory = pass.scratch;
   std::vector<Tile> tiles;
-  while (std::ssize(tiles) < std::min(lanes_, divide_up(rows, tile_rows_))) {
+  while (std::ssize(tiles) < std::min(workers_, divide_up(rows, tile_rows_))) {
     tiles.emplace_back(memory, *this);
   }
   Index next = 0;
-  const auto load = [&](Index lane) {
-    tiles[lane].rows = {next, std::min(tile_rows_, rows - next)};
-    next += tiles[lane].rows.count;
-    return tiles[lane].rows.count > 0;
+  const auto load = [&](Index worker) {
+    tiles[worker].rows = {next, std::min(tile_rows_, rows - next)};
+    next += tiles[worker].rows.count;
+    return tiles[worker].rows.count > 0;
   };
-  run_in_lanes(std::ssize(tiles), {load, [&](Index lane) { work(tiles[lane]); },
-                                   [&](Index lane) { finish(tiles[lane]); }});
+  run_on_workers(std::ssize(tiles), {load, [&](Index worker) { work(tiles[worker]); },
+                                     [&](Index worker) { finish(tiles[worker]); }});
 }
 
 Matrix<float> TiledNetwork::product_of(const Tile& tile, Index map) const {
@@ -133,7 +134,7 @@ void TiledNetwork::multiply(const Pass& pass, Tile& tile, Index map) const {
 }
 
 void TiledNetwork::advance(const Pass& pass, const TileEnds& ends, Tile& tile, Index maps) const {
-  tile.input = ends.give_input(tile.rows, tile.input_room.top(tile.rows.count));
+  tile.input = ends.give_input(tile.rows, tile.input_workspace.top(tile.rows.count));
   for (Index i = 0; i < maps; ++i) {
     multiply(pass, tile, i);
     pass.backend.normalise(product_of(tile, i), maps_[i].norm.coefficients(), maps_[i].activation,
@@ -180,10 +181,10 @@ void TiledNetwork::retreat(const Pass& pass, const TileEnds& ends, Tile& tile, I
   for (Index i = std::ssize(maps_) - 1; i >= 0; --i) {
     const Map& map = maps_[i];
     const Matrix<float> gradient = tile.gradient;
-    backend.unactivate(map.activation, tile.input_of(i + 1), gradient);
+    backend.activation_backward(map.activation, tile.input_of(i + 1), gradient);
     if (i == goal) return;
     if (batch_norm_) {
-      backend.unnormalise(product_of(tile, i), map.norm.coefficients(), gradient);
+      backend.batch_norm_backward(product_of(tile, i), map.norm.coefficients(), gradient);
     } else if (map.norm.biases().rows > 0) {
       backend.sum_rows(gradient, tile.maps[i].bias_gradient.data, tile.scratch);
     }

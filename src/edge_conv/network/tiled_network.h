@@ -27,8 +27,8 @@ struct TileEnds {
                        Matrix<const float> output_gradient, const InputGradient& input_gradient);
 
   Index rows = 0;
-  /// May put its result in `room`.
-  std::function<Matrix<const float>(RowRange, Matrix<float> room)> give_input;
+  /// May put its result in `workspace`.
+  std::function<Matrix<const float>(RowRange, Matrix<float> workspace)> give_input;
   std::function<void(RowRange, Matrix<const float>)> take_output;
   std::function<void(RowRange, Matrix<float>)> give_output_gradient;
   /// Empty if that gradient is not wanted.
@@ -79,7 +79,7 @@ class TiledNetwork {
   bool batch_norm_;
   bool training_;
   Index tile_rows_;
-  Index lanes_;
+  Index workers_;
   Index scratch_bytes_ = 0;  ///< of one tile's operations
 
   // Of the last forward pass.

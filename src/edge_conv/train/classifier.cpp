@@ -4,11 +4,11 @@
 
 #include <utility>
 
-#include "base/lanes.h"
+#include "base/workers.h"
 
 namespace edgestep {
 
-struct Classifier::Lane {
+struct Classifier::Worker {
   DeviceInput input;
   EdgeConv network;
   GraphBatch batch;
@@ -26,17 +26,17 @@ Classifier::Classifier(Backend& backend, MemoryPlan& plan, const GraphSet& set,
       node_width_(architecture.settings.layers.back().widths.back()),
       batching_(batching) {
   const bool training = use_.training;
-  // A batch that stays whole has its tiles in the lanes instead.
-  const Tiling tiling{backend.grain().tile_rows, batching.whole_batches ? batching.lanes : 1};
-  while (std::ssize(lanes_) < batching.lanes / tiling.lanes) {
+  // A batch that stays whole has its tiles in the workers instead.
+  const Tiling tiling{backend.grain().tile_rows, batching.whole_batches ? batching.workers : 1};
+  while (std::ssize(workers_) < batching.workers / tiling.workers) {
     plan.separate_scratch();
-    lanes_.push_back(std::make_unique<Lane>(Lane{
+    workers_.push_back(std::make_unique<Worker>(Worker{
         {backend, plan, set.mapping(), batching.capacity, batching.stored_nodes, use_.augmentation},
         {backend, plan, architecture, batching.capacity, training, tiling}}));
   }
-  queue_ =
-      std::make_unique<PredictionQueue>(backend, plan, batching.capacity.graphs, classes_,
-                                        lanes_.front()->network.pooled_channels(), use_.embeddings);
+  queue_ = std::make_unique<PredictionQueue>(backend, plan, batching.capacity.graphs, classes_,
+                                             workers_.front()->network.pooled_channels(),
+                                             use_.embeddings);
   plan.count_on_host(batching.reading_bytes(set));
   // Weights are packed, unpacked and kept there.
   plan.count_on_host((training ? 4 : 2) * layout().size() * Index{sizeof(float)});
@@ -49,18 +49,18 @@ Classifier::Classifier(Backend& backend, MemoryPlan& plan, const GraphSet& set,
 
 Classifier::~Classifier() = default;
 
-const ParameterLayout& Classifier::layout() const { return lanes_.front()->network.layout(); }
+const ParameterLayout& Classifier::layout() const { return workers_.front()->network.layout(); }
 
 Index Classifier::graph_embedding_width() const {
-  return lanes_.front()->network.pooled_channels().count();
+  return workers_.front()->network.pooled_channels().count();
 }
 
 void Classifier::start(const Standardisation& standardisation, std::vector<float> class_weights) {
   host_class_weights_ = std::move(class_weights);
   upload(backend_, host_class_weights_, class_weights_);
-  for (const auto& lane : lanes_) {
-    lane->input.start(standardisation);
-    lane->network.start();
+  for (const auto& worker : workers_) {
+    worker->input.start(standardisation);
+    worker->network.start();
   }
   reset_loss();
 }
@@ -71,11 +71,12 @@ std::vector<float> Classifier::get_parameters() const {
   return flat;
 }
 
-void Classifier::run(Feed& feed, const std::function<void(Lane&)>& work,
-                     const std::function<void(Lane&)>& finish) {
-  run_in_lanes(std::ssize(lanes_), {[&](Index lane) { return feed.take(lanes_[lane]->batch); },
-                                    [&](Index lane) { work(*lanes_[lane]); },
-                                    [&](Index lane) { finish(*lanes_[lane]); }});
+void Classifier::run(Feed& feed, const std::function<void(Worker&)>& work,
+                     const std::function<void(Worker&)>& finish) {
+  run_on_workers(std::ssize(workers_),
+                 {[&](Index worker) { return feed.take(workers_[worker]->batch); },
+                  [&](Index worker) { work(*workers_[worker]); },
+                  [&](Index worker) { finish(*workers_[worker]); }});
 }
 
 Feed Classifier::feed_batches(View<const Index> graphs, Index batch_size) {
@@ -97,19 +98,19 @@ Index Classifier::differentiate(Feed& feed, View<const int> classes,
   };
   const LossSettings loss{class_weights_.view(), static_cast<float>(1 / weight),
                           static_cast<float>(regularisation.label_smoothing)};
-  const auto work = [&](Lane& lane) {
-    lane.network.forward(lane.input.load(lane.batch, random(Purpose::augmentation)), parameters(),
-                         random(Purpose::dropout));
-    lane.labels.clear();
-    for (const Index graph : lane.batch.graphs) lane.labels.push_back(classes[graph]);
-    lane.network.backward(lane.labels, loss);
+  const auto work = [&](Worker& worker) {
+    worker.network.forward(worker.input.load(worker.batch, random(Purpose::augmentation)),
+                           parameters(), random(Purpose::dropout));
+    worker.labels.clear();
+    for (const Index graph : worker.batch.graphs) worker.labels.push_back(classes[graph]);
+    worker.network.backward(worker.labels, loss);
   };
-  const auto accumulate = [&](const Lane& lane) {
+  const auto accumulate = [&](const Worker& worker) {
     const StageRange range(backend_, Stage::backward);
     const Index size = layout().size();
-    backend_.add(as_matrix(lane.network.gradients(), 1, size),
+    backend_.add(as_matrix(worker.network.gradients(), 1, size),
                  as_matrix(gradients_.view(), 1, size));
-    backend_.add_losses(lane.network.losses(), weight, loss_sum_.view());
+    backend_.add_losses(worker.network.losses(), weight, loss_sum_.view());
   };
 
   // Only one rank carries the earlier steps' losses into the sum.
@@ -189,10 +190,10 @@ void Classifier::predict_own_share(Feed& feed, const PredictionReceiver& receive
   queue_->clear();
   run(
       feed,
-      [&](Lane& lane) {
-        lane.outputs = lane.network.forward(lane.input.load(lane.batch), parameters());
+      [&](Worker& worker) {
+        worker.outputs = worker.network.forward(worker.input.load(worker.batch), parameters());
       },
-      [&](const Lane& lane) { queue_->add(lane.batch.graphs, lane.outputs, check); });
+      [&](const Worker& worker) { queue_->add(worker.batch.graphs, worker.outputs, check); });
   queue_->flush(check);
 }
 

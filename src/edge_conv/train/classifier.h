@@ -19,7 +19,7 @@ struct Regularisation {
   std::uint32_t epoch = 0;
 };
 
-/// An EdgeConv's parameters, and a network for each lane. It takes any number of graphs through
+/// An EdgeConv's parameters, and a network for each worker. It takes any number of graphs through
 /// them, a micro-batch at a time.
 class Classifier {
  public:
@@ -57,16 +57,16 @@ class Classifier {
   /// An array on the device that is laid out as the parameters are.
   void transfer(Archive& archive, const std::string& group, View<float> flat);
 
-  /// Gives `receive` the graphs in order, in the same pieces on every rank. Throws Error if a
+  /// Gives `receive` the graphs in order, in the same parts on every rank. Throws Error if a
   /// prediction is not finite.
   void predict(View<const Index> graphs, const PredictionReceiver& receive);
 
  private:
-  struct Lane;
+  struct Worker;
 
-  /// Takes this rank's share of the feed's round through the lanes.
-  void run(Feed& feed, const std::function<void(Lane&)>& work,
-           const std::function<void(Lane&)>& finish);
+  /// Takes this rank's share of the feed's round through the workers.
+  void run(Feed& feed, const std::function<void(Worker&)>& work,
+           const std::function<void(Worker&)>& finish);
   void predict_own_share(Feed& feed, const PredictionReceiver& receive);
 
   Backend& backend_;
@@ -76,7 +76,7 @@ class Classifier {
   Index classes_;
   Index node_width_;
   MicroBatching batching_;
-  std::vector<std::unique_ptr<Lane>> lanes_;
+  std::vector<std::unique_ptr<Worker>> workers_;
   std::unique_ptr<PredictionQueue> queue_;
   Buffer<float> parameters_;
   Buffer<float> gradients_;

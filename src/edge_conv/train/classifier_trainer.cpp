@@ -24,13 +24,14 @@ constexpr double seconds_between_reports = 1;
                   epoch));
 }
 
-std::vector<float> weigh_classes(const ClassWeights& weights, const Lesson& lesson, Index count) {
+std::vector<float> weigh_classes(const ClassWeights& weights, const TrainingData& data,
+                                 Index count) {
   if (!weights.given.empty()) return {weights.given.begin(), weights.given.end()};
   std::vector<float> result(count, 1);
   if (!weights.balanced) return result;
   std::vector<double> sizes(count);
-  for (const Index graph : lesson.split.train) ++sizes[lesson.classes[graph]];
-  const double mean = static_cast<double>(lesson.split.train.size()) / static_cast<double>(count);
+  for (const Index graph : data.split.train) ++sizes[data.classes[graph]];
+  const double mean = static_cast<double>(data.split.train.size()) / static_cast<double>(count);
   for (Index i = 0; i < count; ++i) {
     if (sizes[i] > 0) result[i] = static_cast<float>(mean / sizes[i]);
   }
@@ -50,10 +51,10 @@ ClassifierTrainer::ClassifierTrainer(Backend& backend, MemoryPlan& plan, const G
       optimiser_(backend, plan, settings_.optimiser, classifier_.layout().size() / row_length,
                  row_length) {}
 
-Epoch ClassifierTrainer::finish_epoch(const Lesson& lesson, const EpochObserver& observe,
+Epoch ClassifierTrainer::finish_epoch(const TrainingData& data, const EpochObserver& observe,
                                       const Interruptions& interruptions) {
   const Index epoch = position_.epochs;
-  const View<const Index> graphs = view_of(lesson.split.train);
+  const View<const Index> graphs = view_of(data.split.train);
   const RandomStream random{settings_.seed, Purpose::shuffle, static_cast<unsigned>(epoch)};
   const std::vector<Index> order = position_.has_first_release_order
                                        ? first_release_order(set_, graphs, random)
@@ -77,7 +78,7 @@ Epoch ClassifierTrainer::finish_epoch(const Lesson& lesson, const EpochObserver&
   state.seconds = position_.seconds;
   while (position_.graphs < graphs.size) {
     const Stopwatch clock;
-    const Index count = classifier_.differentiate(feed, lesson.classes, regularisation);
+    const Index count = classifier_.differentiate(feed, data.classes, regularisation);
     timed(backend_, Stage::update, [&] {
       optimiser_.step(update, {0, rows}, rate, position_.steps++);
     });
@@ -94,23 +95,23 @@ Epoch ClassifierTrainer::finish_epoch(const Lesson& lesson, const EpochObserver&
   return state;
 }
 
-Epoch::Validation ClassifierTrainer::validate(const Lesson& lesson,
+Epoch::Validation ClassifierTrainer::validate(const TrainingData& data,
                                               const std::vector<float>& class_weights,
                                               const Interruptions& interruptions) {
   double loss = 0;
   double weight = 0;
   double right = 0;
-  classifier_.predict(view_of(lesson.split.validation), [&](const Predictions& some) {
+  classifier_.predict(view_of(data.split.validation), [&](const Predictions& some) {
     for (Index i = 0; i < some.graphs.size; ++i) {
       const View<const float> logits{some.logits.row(i), class_count_};
-      const int label = lesson.classes[some.graphs[i]];
+      const int label = data.classes[some.graphs[i]];
       loss += class_weights[label] * cross_entropy(logits, label);
       weight += class_weights[label];
       right += likeliest(logits) == label ? 1 : 0;
     }
     interruptions.pause(Pause::idle);
   });
-  return {loss / weight, right / static_cast<double>(lesson.split.validation.size())};
+  return {loss / weight, right / static_cast<double>(data.split.validation.size())};
 }
 
 void ClassifierTrainer::transfer(Archive& archive) {
@@ -137,23 +138,23 @@ bool ClassifierTrainer::is_done() const {
          (settings_.patience > 0 && position_.epochs - position_.kept_epoch >= settings_.patience);
 }
 
-Index ClassifierTrainer::fit(const Lesson& lesson, const EpochObserver& observe,
+Index ClassifierTrainer::fit(const TrainingData& data, const EpochObserver& observe,
                              const Interruptions& interruptions) {
   const std::vector<float> class_weights =
-      weigh_classes(settings_.class_weights, lesson, class_count_);
-  classifier_.start(lesson.standardisation, class_weights);
-  classifier_.set_parameters(lesson.parameters);
+      weigh_classes(settings_.class_weights, data, class_count_);
+  classifier_.start(data.standardisation, class_weights);
+  classifier_.set_parameters(data.parameters);
   optimiser_.start();
-  position_ = {lesson.parameters};
+  position_ = {data.parameters};
   if (interruptions.resume != nullptr) transfer(*interruptions.resume);
-  if (position_.graphs < 0 || position_.graphs > std::ssize(lesson.split.train))
+  if (position_.graphs < 0 || position_.graphs > std::ssize(data.split.train))
     throw InputError("the checkpoint is damaged: its epoch has more graphs than the training set");
 
   std::vector<float>& kept = position_.kept;
   while (!is_done()) {
-    Epoch epoch = finish_epoch(lesson, observe, interruptions);
-    if (!lesson.split.validation.empty())
-      epoch.validation = validate(lesson, class_weights, interruptions);
+    Epoch epoch = finish_epoch(data, observe, interruptions);
+    if (!data.split.validation.empty())
+      epoch.validation = validate(data, class_weights, interruptions);
     if (!epoch.validation || epoch.validation->loss < position_.lowest_loss) {
       kept = classifier_.get_parameters();
       position_.kept_epoch = epoch.number;

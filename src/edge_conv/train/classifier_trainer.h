@@ -30,7 +30,7 @@ struct ClassifierTraining {
 };
 
 /// What one training starts from.
-struct Lesson {
+struct TrainingData {
   const Split& split;
   View<const int> classes;  ///< of the whole set
   const std::vector<float>& parameters;
@@ -46,7 +46,7 @@ class ClassifierTrainer {
 
   /// Leaves the classifier with the parameters of the lowest validation loss or, with no validation
   /// set, the last. Returns their epoch. `observe` also hears from within long epochs.
-  Index fit(const Lesson& lesson, const EpochObserver& observe,
+  Index fit(const TrainingData& data, const EpochObserver& observe,
             const Interruptions& interruptions = {});
   /// Call from a pause.
   void transfer(Archive& archive);
@@ -67,9 +67,9 @@ class ClassifierTrainer {
   };
 
   bool is_done() const;
-  Epoch finish_epoch(const Lesson& lesson, const EpochObserver& observe,
+  Epoch finish_epoch(const TrainingData& data, const EpochObserver& observe,
                      const Interruptions& interruptions);
-  Epoch::Validation validate(const Lesson& lesson, const std::vector<float>& class_weights,
+  Epoch::Validation validate(const TrainingData& data, const std::vector<float>& class_weights,
                              const Interruptions& interruptions);
 
   Backend& backend_;

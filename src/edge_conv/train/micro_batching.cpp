@@ -59,7 +59,7 @@ class Chooser {
     return {cut, {graphs, most_nodes, most_edges}};
   }
 
-  /// Room for the largest graphs, should they meet in one batch.
+  /// The capacity for the largest graphs, should they meet in one batch.
   MicroBatching whole(Index batch_size) const {
     const Index graphs = std::min(batch_size, total_.graphs);
     const auto sum_of_largest = [&](const auto& size_of) {
@@ -85,17 +85,17 @@ class Chooser {
     const Index wanted = request_.batch_size.value();
     const Index needed = bytes(whole(wanted));
     const bool over_limit = needed > request_.memory_limit.value_or(INT64_MAX);
-    const Index room = over_limit ? *request_.memory_limit : backend_.available_bytes();
-    if (needed <= room) return whole(wanted);
+    const Index budget = over_limit ? *request_.memory_limit : backend_.available_bytes();
+    if (needed <= budget) return whole(wanted);
 
-    const Index usable = std::min(room, backend_.available_bytes());
+    const Index usable = std::min(budget, backend_.available_bytes());
     const Index possible =
         largest_that(wanted, [&](Index size) { return bytes(whole(size)) <= usable; });
-    if (over_limit && bytes(whole(1)) > room) refuse(room, bytes(whole(1)));
+    if (over_limit && bytes(whole(1)) > budget) refuse(budget, bytes(whole(1)));
     const std::string message = fmt::format(
         "batch norm needs a whole batch at once: {} take {}, but {} {}; {}",
         count_of(whole(wanted).capacity.graphs, "graph"), format_bytes(needed),
-        over_limit ? "run.memory_limit is" : backend_.name() + " has", format_bytes(room),
+        over_limit ? "run.memory_limit is" : backend_.name() + " has", format_bytes(budget),
         possible > 1 ? fmt::format("train.batch_size {} fits", possible)
                      : "not even two graphs fit, so allow more, or set train.augment.subset");
     if (over_limit) throw InputError(message);
@@ -114,7 +114,7 @@ class Chooser {
   }
 
   /// No more than there are micro-batches between two updates.
-  Index useful_lanes(const BatchShape& cut) const {
+  Index useful_workers(const BatchShape& cut) const {
     const Index graphs = std::min(request_.batch_size.value_or(total_.graphs), total_.graphs);
     const Index by_nodes =
         divide_up(2 * graphs * divide_up(total_.nodes, total_.graphs), cut.nodes);
@@ -176,7 +176,7 @@ Index MicroBatching::reading_bytes(const GraphSet& set) const {
   const Index batch = std::max(capacity.nodes, stored_nodes) * mapping.node_bytes() +
                       capacity.graphs * (3 + mapping.centred_count) * Index{sizeof(Index)} +
                       (set.coordinate_count() > 0 ? 0 : edges);
-  return ((whole_batches ? 1 : lanes) + ReadAhead::slots_for(readers)) * batch +
+  return ((whole_batches ? 1 : workers) + ReadAhead::slots_for(readers)) * batch +
          std::max<Index>(1, readers) * set.reader_bytes() + cache_bytes;
 }
 
@@ -197,25 +197,25 @@ MicroBatching choose_micro_batching(Backend& backend, const MicroBatchRequest& r
   MicroBatching batching =
       request.whole_batches ? chooser.fit_whole() : chooser.fit_cut(grain.nodes);
 
-  const Index room =
+  const Index budget =
       std::min(request.memory_limit.value_or(INT64_MAX), backend.available_bytes() / 2);
   // A GPU's limit leaves the host's memory out.
-  const Index host_room = usable_memory_bytes() / 2;
+  const Index host_budget = usable_memory_bytes() / 2;
   const auto fits = [&] {
-    return (!backend.is_host() || chooser.bytes(batching) <= room) &&
-           chooser.host_bytes(batching) <= host_room;
+    return (!backend.is_host() || chooser.bytes(batching) <= budget) &&
+           chooser.host_bytes(batching) <= host_budget;
   };
-  const Index spare = std::min(backend.is_host() ? room - chooser.bytes(batching) : INT64_MAX,
-                               host_room - chooser.host_bytes(batching));
+  const Index spare = std::min(backend.is_host() ? budget - chooser.bytes(batching) : INT64_MAX,
+                               host_budget - chooser.host_bytes(batching));
   batching.cache_bytes = std::clamp<Index>(spare, 0, request.shuffle_cache_bytes);
 
-  const Index most_lanes = request.whole_batches
-                               ? grain.lanes
-                               : std::min(grain.lanes, chooser.useful_lanes(batching.cut));
-  batching.lanes = std::max<Index>(1, largest_that(most_lanes, [&](Index lanes) {
-                                     batching.lanes = lanes;
-                                     return fits();
-                                   }));
+  const Index most_workers = request.whole_batches
+                                 ? grain.workers
+                                 : std::min(grain.workers, chooser.useful_workers(batching.cut));
+  batching.workers = std::max<Index>(1, largest_that(most_workers, [&](Index workers) {
+                                       batching.workers = workers;
+                                       return fits();
+                                     }));
 
   const MicroBatching without_readers = batching;
   const auto set_readers = [&](Index readers) {

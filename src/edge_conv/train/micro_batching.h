@@ -14,13 +14,13 @@ namespace edgestep {
 struct MicroBatching {
   BatchShape cut;       ///< a micro-batch stays within this, unless it is a single graph
   BatchShape capacity;  ///< no micro-batch is larger
-  Index lanes = 1;
+  Index workers = 1;
   bool whole_batches = false;  ///< in training, because the model has a batch norm
   Index stored_nodes = 0;      ///< of a whole batch before its subsets are taken, at most
-  Index readers = 0;           ///< threads that read ahead; with none, the lanes read
+  Index readers = 0;           ///< threads that read ahead; with none, the workers read
   Index cache_bytes = 0;       ///< for the set's slabs
 
-  /// What the micro-batches that are read ahead, and those in the lanes, take on the host.
+  /// What the micro-batches that are read ahead, and those in the workers, take on the host.
   Index reading_bytes(const GraphSet& set) const;
   /// How many of the first of `graphs` make the next micro-batch.
   Index next_size(const GraphSet& set, View<const Index> graphs) const;
@@ -41,7 +41,7 @@ struct MicroBatchRequest {
 
 /// The device's own grain, lowered until the job fits the limit. Throws InputError, naming the
 /// graph, if one does not fit even alone. A whole batch that does not fit is refused too, with
-/// a size that does. What is left goes to the cache, to lanes and to readers, in that order.
+/// a size that does. What is left goes to the cache, to workers and to readers, in that order.
 MicroBatching choose_micro_batching(Backend& backend, const MicroBatchRequest& request);
 
 }  // namespace edgestep

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "base/parallel.h"
-#include "data/graph/neighbours.h"
+#include "data/graph/adjacency_lists.h"
 
 namespace edgestep {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 /// Σ 1 / ln(degree) over common neighbours, with no regard to direction, weights or self loops.
 class AdamicAdar {
  public:
-  explicit AdamicAdar(const Graph& graph) : neighbours_(graph, Neighbours::Way::both) {}
+  explicit AdamicAdar(const Graph& graph) : neighbours_(graph, AdjacencyLists::Way::both) {}
 
   double operator()(Edge pair) const {
     View<const Node> few = neighbours_[pair.source];
@@ -31,7 +31,7 @@ class AdamicAdar {
   }
 
  private:
-  Neighbours neighbours_;
+  AdjacencyLists neighbours_;
 };
 
 /// The source's out-degree times the target's in-degree.

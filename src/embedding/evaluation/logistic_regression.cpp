@@ -12,16 +12,16 @@
 namespace edgestep {
 namespace {
 
-using Objective = std::function<double(const double* at, double* gradient)>;
+using Differentiable = std::function<double(const double* at, double* gradient)>;
 
-void minimise(Objective objective, std::vector<double>& parameters) {
+void minimise(Differentiable objective, std::vector<double>& parameters) {
   lbfgs_parameter_t options;
   lbfgs_parameter_init(&options);
   options.max_iterations = 300;
   options.past = 5;  // Stop once five iterations have gained less than this share.
   options.delta = 1e-4;
   const auto evaluate = [](void* function, const double* at, double* gradient, int, double) {
-    return (*static_cast<Objective*>(function))(at, gradient);
+    return (*static_cast<Differentiable*>(function))(at, gradient);
   };
   // When the line search reaches the limit of float precision, it reports an error and leaves the
   // best point found, which is what we want.

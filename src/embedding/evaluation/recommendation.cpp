@@ -10,7 +10,7 @@
 namespace edgestep {
 namespace {
 
-constexpr std::size_t most_sources = 1000;
+constexpr std::size_t most_sampled_sources = 1000;
 
 /// The edges of a directed bipartite graph all lead to its second side, whose nodes look back.
 bool leads_back(const Graph& graph, Node node) {
@@ -38,7 +38,7 @@ std::vector<Node> sample_sources(const std::vector<Edge>& arcs) {
     if (sources.empty() || sources.back() != arc.source) sources.push_back(arc.source);
   }
   RandomSequence({0, Purpose::sample}).shuffle(view_of(sources));
-  sources.resize(std::min(most_sources, sources.size()));
+  sources.resize(std::min(most_sampled_sources, sources.size()));
   return sources;
 }
 

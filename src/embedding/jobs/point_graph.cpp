@@ -25,7 +25,7 @@ NamedGraph build_point_graph(const EmbeddingConfig& config, Machine& machine) {
   DeviceEdges edges(backend, plan, wiring, {1, nodes, nodes * degree});
   const Buffer<Index> offsets = plan.reserve<Index>("input", 2);
   const Buffer<float> coordinates = plan.reserve<float>("input", nodes, points.dimensions);
-  require_room(plan, config.run, backend, "lower graph.k");
+  require_memory(plan, config.run, backend, "lower graph.k");
   plan.allocate(backend);
   std::vector<Node> neighbours(nodes * degree);
   const std::vector<Index> one_graph{0, nodes};

@@ -56,14 +56,14 @@ class EmbeddingJob {
   std::string plan(bool dry_run) {
     const MemoryPlan memory = plan_for(backend(), largest_training());
     std::string text = fmt::format("{}\n{}\n", named_.summary(), describe(memory, backend()));
-    const Index room = room_for_job(config_.run, backend());
-    const bool too_large = backend().footprint(memory) > room;
+    const Index budget = memory_budget(config_.run, backend());
+    const bool too_large = backend().footprint(memory) > budget;
     if (!dry_run || too_large) std::cerr << text;
     if (too_large) {
-      require_room(
+      require_memory(
           memory, config_.run, backend(),
           find_remedy(largest_training(), named_.graph.nodes, [&](const EmbeddingTraining& other) {
-            return backend().footprint(plan_for(backend(), other)) <= room;
+            return backend().footprint(plan_for(backend(), other)) <= budget;
           }));
     }
     return text;

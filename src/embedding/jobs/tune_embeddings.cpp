@@ -69,7 +69,8 @@ Result tune_embeddings(const Settings& given, const TuningConfig& tuning, const 
         search.own().epochs, "validation_auc", 1, [&](EmbeddingConfig config, Index epochs) {
           config.epochs = epochs;
           EmbeddingTrainer trainer(backend, graph, training_on(graph, config));
-          require_room(trainer.plan(), run, backend, "take the larger settings out of tune.space");
+          require_memory(trainer.plan(), run, backend,
+                         "take the larger settings out of tune.space");
           const Embeddings embeddings =
               trainer.run([](const Epoch&) {}, {.pause = [&](Pause) { stop_if_asked(options); }});
           return rank_links(embeddings, graph.directed, validation.second).auc;

@@ -89,7 +89,7 @@ Result walk(const std::filesystem::path& edges, const std::filesystem::path& out
     Walker walker(backend, plan, named.graph, shape, config.model.sampling.seed);
     const std::string overview = fmt::format("{}\n{}\n", named.summary(), describe(plan, backend));
     if (!options.dry_run) std::cerr << overview;
-    require_room(plan, config.run, backend, "take a smaller graph");
+    require_memory(plan, config.run, backend, "take a smaller graph");
     if (options.dry_run) return {.summary = overview};
 
     plan.allocate(backend);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/pieces.h"
+#include "base/row_blocks.h"
 
 namespace edgestep {
 
@@ -70,7 +70,7 @@ void WatchYourStep::start(float table_bound, float logit) {
 
 void WatchYourStep::load(const Embeddings& embeddings) {
   const auto fill = [&](Matrix<float> table, Index column) {
-    for_each_piece(table.rows, table.stride, [&](RowRange rows, Matrix<float> host) {
+    for_each_row_block(table.rows, table.stride, [&](RowRange rows, Matrix<float> host) {
       for (Index i = 0; i < host.rows; ++i)
         std::copy_n(&embeddings.matrix()(rows[i], column), parameters_.half, host.row(i));
       backend_.upload(host.data, View<float>{table.row(rows.first), host.size()});
@@ -134,7 +134,7 @@ Embeddings download(Backend& backend, const WatchYourStepParameters& parameters)
   const Matrix<float> both = as_matrix(view_of(embeddings.values), nodes, 2 * half);
   const auto gather = [&](const Buffer<float>& table, Index column) {
     const Matrix<float> own = table.matrix().with_columns(0, parameters.half);
-    for_each_piece(nodes, half, [&](RowRange rows, Matrix<float> host) {
+    for_each_row_block(nodes, half, [&](RowRange rows, Matrix<float> host) {
       gather_columns(ranks, backend, own.with_rows(rows), parameters.share, host);
       if (!ranks.is_root()) return;
       for (Index i = 0; i < host.rows; ++i) std::copy_n(host.row(i), half, &both(rows[i], column));

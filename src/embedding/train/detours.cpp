@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/random.h"
-#include "data/graph/neighbours.h"
+#include "data/graph/adjacency_lists.h"
 
 namespace edgestep {
 namespace {
@@ -18,8 +18,8 @@ constexpr Index most_arcs_per_search = 200'000;
 class DetourSearch {
  public:
   explicit DetourSearch(const Graph& graph)
-      : out_(graph, Neighbours::Way::out), reached_by_(graph.nodes) {
-    if (graph.directed) in_.emplace(graph, Neighbours::Way::in);
+      : out_(graph, AdjacencyLists::Way::out), reached_by_(graph.nodes) {
+    if (graph.directed) in_.emplace(graph, AdjacencyLists::Way::in);
   }
 
   /// At most `longest`.
@@ -52,8 +52,8 @@ class DetourSearch {
   }
 
  private:
-  Neighbours out_;
-  std::optional<Neighbours> in_;
+  AdjacencyLists out_;
+  std::optional<AdjacencyLists> in_;
   std::vector<int> reached_by_;  ///< each search has two new marks, one for each end
   int marks_ = 0;
   std::array<std::vector<Node>, 2> frontiers_;

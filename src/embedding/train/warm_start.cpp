@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "base/random.h"
-#include "data/graph/neighbours.h"
+#include "data/graph/adjacency_lists.h"
 
 namespace edgestep {
 
@@ -28,7 +28,7 @@ Embeddings spread_embeddings(const Graph& graph, const Embeddings& earlier,
     order.push_back(node);
   }
 
-  const Neighbours neighbours(graph, Neighbours::Way::both);
+  const AdjacencyLists neighbours(graph, AdjacencyLists::Way::both);
   for (std::size_t i = 0; i < order.size(); ++i) {
     const Node node = order[i];
     const View<const Node> around = neighbours[node];

@@ -70,17 +70,17 @@ std::unique_ptr<Array> NpzReader::read(const std::string& name) const {
   zip_stat(archive_.get(), (name + std::string(extension)).c_str(), 0, &claim);
   if (claim.size > static_cast<std::size_t>(usable_memory_bytes() / 2)) {
     throw InputError(fmt::format(
-        "{}: it claims over half of the memory; store it as HDF5, which is read in pieces",
+        "{}: it claims over half of the memory; store it as HDF5, which is read in parts",
         place(name)));
   }
   std::string bytes;
-  std::string piece(1 << 16, '\0');
-  while (const zip_int64_t count = zip_fread(member.get(), piece.data(), piece.size())) {
+  std::string block(1 << 16, '\0');
+  while (const zip_int64_t count = zip_fread(member.get(), block.data(), block.size())) {
     if (count < 0 || bytes.size() > claim.size) {
       throw InputError(
           fmt::format("{}: damaged: {}", place(name), zip_file_strerror(member.get())));
     }
-    bytes.append(piece, 0, count);
+    bytes.append(block, 0, count);
   }
   return parse_npy(std::move(bytes), place(name));
 }

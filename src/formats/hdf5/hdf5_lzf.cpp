@@ -22,15 +22,15 @@ std::size_t decode(unsigned flags, std::size_t count, const unsigned* parameters
                    std::size_t* capacity, void** buffer) {
   if ((flags & H5Z_FLAG_REVERSE) == 0 || bytes == 0) return 0;
   const std::size_t most = std::min<std::size_t>(highest_compression * bytes, UINT_MAX);
-  for (const std::size_t room :
+  for (const std::size_t limit :
        {std::min<std::size_t>(count > 2 ? parameters[2] : 0, most), most}) {
-    void* const decoded = H5allocate_memory(room, false);
+    void* const decoded = H5allocate_memory(limit, false);
     if (decoded == nullptr) continue;
-    const unsigned size =
-        lzf_decompress(*buffer, static_cast<unsigned>(bytes), decoded, static_cast<unsigned>(room));
+    const unsigned size = lzf_decompress(*buffer, static_cast<unsigned>(bytes), decoded,
+                                         static_cast<unsigned>(limit));
     H5free_memory(size > 0 ? std::exchange(*buffer, decoded) : decoded);
     if (size == 0) continue;
-    *capacity = room;
+    *capacity = limit;
     return size;
   }
   return 0;

@@ -143,7 +143,7 @@ std::optional<Chunking> find_chunking(hid_t dataset) {
   const Hdf5Handle creation(H5Dget_create_plist(dataset));
   if (H5Pget_layout(creation) != H5D_CHUNKED || shape.empty()) return std::nullopt;
   if (H5Pget_nfilters(creation) == 0) {
-    // Uncached, each piece of a row of several dimensions would be one read.
+    // Uncached, each part of a row of several dimensions would be one read.
     return shape.size() > 1 ? std::nullopt : std::optional(Chunking());
   }
   std::vector<hsize_t> chunk(shape.size(), 1);

@@ -22,7 +22,7 @@ class Hdf5Writer {
     create<T>(name, shape).append(values.data(), shape.front());
   }
 
-  /// A dataset that is filled piece by piece, from its start. It lasts as long as the writer.
+  /// A dataset that is filled part by part, from its start. It lasts as long as the writer.
   class Appender {
    public:
     /// Adds `count` indices along the axis. Text is passed as pointers to C strings.
@@ -39,7 +39,7 @@ class Hdf5Writer {
   };
 
   struct Storage {
-    int axis;          ///< along which pieces are added
+    int axis;          ///< along which parts are added
     Index gzip_chunk;  ///< compresses chunks of this many indices, if above 0
   };
 

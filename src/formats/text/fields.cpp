@@ -11,8 +11,6 @@ namespace {
 
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
-bool is_digit(char c) { return std::isdigit(static_cast<unsigned char>(c)) != 0; }
-
 bool is_whole(std::string_view text) { return parse_number<Index>(text).has_value(); }
 
 /// Whether the line is a whole row without the delimiter that gave these fields, as are "1 2 0,5",

@@ -8,8 +8,6 @@
 namespace edgestep {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 /// Moves the leading digits to `plain`, and counts them.
 std::size_t take_digits(std::string_view& text, std::string& plain) {
   const std::size_t count = std::find_if_not(text.begin(), text.end(), is_digit) - text.begin();

@@ -49,7 +49,7 @@ TextStream::TextStream(std::filesystem::path file, std::string key, std::string 
   file_.reset(path_ == standard_input ? gzdopen(dup(STDIN_FILENO), "rb")
                                       : gzopen(path_.c_str(), "rb"));
   if (!file_) throw InputError(fmt::format("cannot open {}", path_.string()));
-  append_piece(buffer_);
+  append_block(buffer_);
   if (const std::string_view advice = recognise_binary(buffer_); !advice.empty()) {
     throw InputError(fmt::format("{}: expected text, but this is {}", path_.string(), advice));
   }
@@ -58,11 +58,11 @@ TextStream::TextStream(std::filesystem::path file, std::string key, std::string 
   if (text().starts_with(byte_order_mark)) consume(byte_order_mark.size());
 }
 
-bool TextStream::append_piece(std::string& bytes) {
-  constexpr unsigned piece = 1U << 16;
+bool TextStream::append_block(std::string& bytes) {
+  constexpr unsigned block = 1U << 16;
   const std::size_t kept = bytes.size();
-  bytes.resize(kept + piece);
-  const int got = gzread(file_.get(), bytes.data() + kept, piece);
+  bytes.resize(kept + block);
+  const int got = gzread(file_.get(), bytes.data() + kept, block);
   int status = Z_OK;
   gzerror(file_.get(), &status);
   if (got < 0 || status != Z_OK) {
@@ -103,8 +103,8 @@ void TextStream::convert() {
 
 bool TextStream::read_more() {
   buffer_.erase(0, std::exchange(consumed_, 0));
-  if (!converter_) return append_piece(buffer_);
-  if (append_piece(unconverted_)) {
+  if (!converter_) return append_block(buffer_);
+  if (append_block(unconverted_)) {
     convert();
     return true;
   }

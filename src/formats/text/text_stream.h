@@ -9,7 +9,7 @@
 
 namespace edgestep {
 
-/// A text file or standard input, plain or gzipped, a piece at a time and without its byte-order
+/// A text file or standard input, plain or gzipped, a block at a time and without its byte-order
 /// mark. Text in another encoding, which that mark or the caller must name, comes as UTF-8. Every
 /// failure is an InputError.
 class TextStream {
@@ -30,7 +30,7 @@ class TextStream {
   bool read_more();
 
  private:
-  bool append_piece(std::string& bytes);
+  bool append_block(std::string& bytes);
   void start_converting();
   void convert();
 

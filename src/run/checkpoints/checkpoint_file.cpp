@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/pieces.h"
+#include "base/row_blocks.h"
 #include "base/text.h"
 #include "edgestep/error.h"
 #include "formats/hdf5/hdf5_writer.h"
@@ -35,7 +35,7 @@ class Writer final : public Archive {
                 ColumnShare share) override {
     auto* dataset =
         file_ != nullptr ? &file_->create<float>(name, {device.rows, share.total}) : nullptr;
-    for_each_piece(device.rows, share.total, [&](RowRange rows, Matrix<float> host) {
+    for_each_row_block(device.rows, share.total, [&](RowRange rows, Matrix<float> host) {
       gather_columns(ranks_, memory, device.with_rows(rows), share, host);
       require_finite(View<float>{host.data, host.size()});
       if (dataset != nullptr) dataset->append(host.data, rows.count);
@@ -78,7 +78,7 @@ class Reader final : public Archive {
     const Hdf5Dataset dataset(file_, name);
     const auto size = [](Index count) { return static_cast<hsize_t>(count); };
     if (dataset.shape() != std::vector{size(device.rows), size(share.total)}) refuse(dataset);
-    for_each_piece(device.rows, device.stride, [&](RowRange rows, Matrix<float> host) {
+    for_each_row_block(device.rows, device.stride, [&](RowRange rows, Matrix<float> host) {
       const std::vector<float> values = dataset.read<float>(
           {{size(rows.first), size(share.first)}, {size(rows.count), size(device.columns)}});
       for (Index i = 0; i < host.rows; ++i) {

@@ -11,12 +11,12 @@
 namespace edgestep::test {
 namespace {
 
-constexpr Index graphs = 64'000;
+constexpr Index set_size = 64'000;
 
 /// Its graphs have one node each, but its storage claims so many bytes for each.
 GraphsInMemory stored_in_slabs(Index graph_bytes, Index graphs_per_slab) {
-  return GraphsInMemory(random_graphs(std::vector<Index>(graphs, 1), 1, 1),
-                        {graph_bytes * graphs_per_slab, graph_bytes * graphs});
+  return GraphsInMemory(random_graphs(std::vector<Index>(set_size, 1), 1, 1),
+                        {graph_bytes * graphs_per_slab, graph_bytes * set_size});
 }
 
 std::vector<Index> order_of(const GraphsInMemory& set, unsigned epoch = 0) {
@@ -33,7 +33,7 @@ TEST(ShuffleTest, EachSlabIsDecodedAboutOnceWithinTheCache) {
     EXPECT_LE(Shuffle(set).cache_bytes(), set.storage().all_bytes / 10);
     std::vector<Index> order = order_of(set);
     for (const Index graph : order) cache.get({0, graph / graphs_per_slab}, 1, [](char*) {});
-    EXPECT_LE(cache.decoded_bytes(), graphs / graphs_per_slab * 11 / 10) << graphs_per_slab;
+    EXPECT_LE(cache.decoded_bytes(), set_size / graphs_per_slab * 11 / 10) << graphs_per_slab;
     std::ranges::sort(order);
     EXPECT_EQ(order, set.all().graphs);
   }
@@ -42,13 +42,13 @@ TEST(ShuffleTest, EachSlabIsDecodedAboutOnceWithinTheCache) {
 TEST(ShuffleTest, ASetThatIsSortedByClassGivesMixedBatches) {
   const std::vector<Index> order = order_of(stored_in_slabs(40'000, 80));
   double squares = 0;
-  for (Index first = 0; first < graphs; first += 64) {
+  for (Index first = 0; first < set_size; first += 64) {
     std::array<double, 4> counts{};
-    for (Index i = first; i < first + 64; ++i) ++counts[order[i] * 4 / graphs];
+    for (Index i = first; i < first + 64; ++i) ++counts[order[i] * 4 / set_size];
     for (const double count : counts) squares += (count - 16) * (count - 16);
   }
   // Under a uniform shuffle, a class's count in a batch would have a variance of 64 · ¼ · ¾ = 12.
-  EXPECT_LT(squares / (graphs / 16.0), 14);
+  EXPECT_LT(squares / (set_size / 16.0), 14);
 }
 
 TEST(ShuffleTest, AGraphHasOtherBatchMatesInEveryEpoch) {

@@ -34,7 +34,7 @@ class EdgeLayerGoldenTest : public DeviceTest {
     parameters_ = upload(layout_.pack(weights, "test"));
     gradients_ = upload(std::vector<float>(layout_.size()));
     input_ = upload(x.values, x.shape[1]);
-    room_ = uninitialised<float>(shape.nodes * layer_->room_floats());
+    room_ = uninitialised<float>(shape.nodes * layer_->workspace_floats());
     reversed_ = uninitialised<std::byte>(device().reversed_bytes(shape));
     neighbours_ = edges_->load(loaded_.emplace(device(), batch_).load());
   }

@@ -168,7 +168,7 @@ TEST(ClassifierTrainerTest, OneSeedGivesTheSameBitsOnOneTwoAndSevenThreads) {
     std::vector<float> parameters;
     with_threads(threads, [&] {
       Training training(sizes, {.epochs = 2, .batch_size = 25, .seed = seed});
-      EXPECT_EQ(training.batching.lanes, threads);
+      EXPECT_EQ(training.batching.workers, threads);
       EXPECT_EQ(training.batching.readers, threads > 1 ? threads : 0);
       training.fit();
       parameters = training.classifier().get_parameters();

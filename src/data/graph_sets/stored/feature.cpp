@@ -85,26 +85,26 @@ void Feature::meet(ArraySource& file, const Layout& layout) {
   for (InFile& each : files_) each.table_rows.first = 0;
 }
 
-void Feature::fail_at_node(const Run& run, Index node, std::string_view cause) const {
-  Index graph = run.first_graph;
-  while (node >= run.layout.sizes[graph]) node -= run.layout.sizes[graph++];
-  files_[run.file].nodes->fail(fmt::format("graph {}, node {}: {}", graph, node, cause));
+void Feature::fail_at_node(const GraphRange& range, Index node, std::string_view cause) const {
+  Index graph = range.first_graph;
+  while (node >= range.layout.sizes[graph]) node -= range.layout.sizes[graph++];
+  files_[range.file].nodes->fail(fmt::format("graph {}, node {}: {}", graph, node, cause));
 }
 
-void Feature::fail(const Run& run, Index node, std::string_view cause) const {
-  if (!has_table()) fail_at_node(run, node, cause);
-  fail_at_node(run, node, fmt::format("its row of {}: {}", quote(source_.values.dataset), cause));
+void Feature::fail(const GraphRange& range, Index node, std::string_view cause) const {
+  if (!has_table()) fail_at_node(range, node, cause);
+  fail_at_node(range, node, fmt::format("its row of {}: {}", quote(source_.values.dataset), cause));
 }
 
-std::vector<Index> Feature::checked_rows(const Run& run) const {
-  const auto& [nodes, table_rows, column, table] = files_[run.file];
-  std::vector<double> stored(run.nodes);
-  run.read(*nodes, {&column, 1}, stored.data());
-  std::vector<Index> rows(run.nodes);
-  for (Index node = 0; node < run.nodes; ++node) {
+std::vector<Index> Feature::checked_rows(const GraphRange& range) const {
+  const auto& [nodes, table_rows, column, table] = files_[range.file];
+  std::vector<double> stored(range.nodes);
+  range.read(*nodes, {&column, 1}, stored.data());
+  std::vector<Index> rows(range.nodes);
+  for (Index node = 0; node < range.nodes; ++node) {
     const double row = stored[node];
     if (!(row >= 0 && row < static_cast<double>(table_rows.count) && is_exact_integer(row))) {
-      fail_at_node(run, node,
+      fail_at_node(range, node,
                    fmt::format("{} is not a row of {}, whose rows are numbered from 0 to {}", row,
                                quote(source_.values.dataset), table_rows.count - 1));
     }
@@ -113,37 +113,37 @@ std::vector<Index> Feature::checked_rows(const Run& run) const {
   return rows;
 }
 
-std::vector<double> Feature::values(const Run& run) const {
-  std::vector<double> values(run.nodes);
+std::vector<double> Feature::values(const GraphRange& range) const {
+  std::vector<double> values(range.nodes);
   if (holds_tables()) {
-    std::ranges::transform(checked_rows(run), values.begin(),
+    std::ranges::transform(checked_rows(range), values.begin(),
                            [&](Index row) { return table_[row * columns_.size()]; });
   } else if (has_table()) {
-    look_up(run, view_of(columns_).part(0, 1), values.data());
+    look_up(range, view_of(columns_).part(0, 1), values.data());
   } else {
-    run.read(*files_[run.file].nodes, view_of(columns_).part(0, 1), values.data());
+    range.read(*files_[range.file].nodes, view_of(columns_).part(0, 1), values.data());
   }
   return values;
 }
 
-void Feature::look_up(const Run& run, View<const Index> columns, double* out) const {
-  if (run.nodes == 0) return;
-  const std::vector<Index> rows = checked_rows(run);
+void Feature::look_up(const GraphRange& range, View<const Index> columns, double* out) const {
+  if (range.nodes == 0) return;
+  const std::vector<Index> rows = checked_rows(range);
   const auto [first, last] = std::ranges::minmax(rows);
   const auto part = std::make_unique_for_overwrite<double[]>((last + 1 - first) * stride_);
-  files_[run.file].table->read_into(first, last + 1 - first, part.get());
+  files_[range.file].table->read_into(first, last + 1 - first, part.get());
   for (const Index row : rows) {
     for (const Index column : columns) *out++ = part[(row - first) * stride_ + column];
   }
 }
 
-void Feature::add_one_hot_value(const Run& run, Index node, double value) {
-  if (!std::isfinite(value)) fail(run, node, fmt::format("it holds {}", value));
+void Feature::add_one_hot_value(const GraphRange& range, Index node, double value) {
+  if (!std::isfinite(value)) fail(range, node, fmt::format("it holds {}", value));
   std::vector<double>& values = source_.one_hot.value();
   const auto place = std::lower_bound(values.begin(), values.end(), value);
   if (place == values.end() || *place != value) values.insert(place, value);
   if (values.size() > most_one_hot_values)
-    fail(run, node, fmt::format("over {} values are too many for one_hot", most_one_hot_values));
+    fail(range, node, fmt::format("over {} values are too many for one_hot", most_one_hot_values));
 }
 
 }  // namespace edgestep

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/graph_sets/stored/run.h"
+#include "data/graph_sets/stored/graph_range.h"
 
 namespace edgestep {
 
@@ -42,25 +42,25 @@ class Feature {
   const NumberTable& own_table() const { return own_table_; }
 
   /// Each node's row of table(). Throws InputError for a row that the file's table lacks.
-  std::vector<Index> checked_rows(const Run& run) const;
+  std::vector<Index> checked_rows(const GraphRange& range) const;
   /// Each node's value in the first column.
-  std::vector<double> values(const Run& run) const;
+  std::vector<double> values(const GraphRange& range) const;
   /// Writes some columns of each node's row, for tables that are not held.
-  void look_up(const Run& run, View<const Index> columns, double* out) const;
+  void look_up(const GraphRange& range, View<const Index> columns, double* out) const;
 
   /// Whether add_one_hot_value() must hear of all the values before width() is known.
   bool seeks_values() const { return seeking_; }
   static constexpr std::size_t most_one_hot_values = 4096;
-  void add_one_hot_value(const Run& run, Index node, double value);
+  void add_one_hot_value(const GraphRange& range, Index node, double value);
 
-  /// Throws InputError about one of the run's nodes, or about its row of the table.
-  [[noreturn]] void fail(const Run& run, Index node, std::string_view cause) const;
+  /// Throws InputError about one of the range's nodes, or about its row of the table.
+  [[noreturn]] void fail(const GraphRange& range, Index node, std::string_view cause) const;
 
  private:
   void choose(const Array& array, Index dimensions);
   /// Returns where table() has its rows.
   RowRange add_table(const Array& array, const NumberTable& whole);
-  [[noreturn]] void fail_at_node(const Run& run, Index node, std::string_view cause) const;
+  [[noreturn]] void fail_at_node(const GraphRange& range, Index node, std::string_view cause) const;
 
   FeatureSource source_;
   bool seeking_;

@@ -73,24 +73,24 @@ void for_each_id(const Array& array, const ColumnChoice& choice, const Visit& vi
 void join_to_labels(Layout& layout, const Array& node_ids, const std::vector<Index>& ids,
                     const Array& label_ids, const ColumnChoice& column) {
   constexpr Index taken = -1;
-  std::unordered_map<Index, Index> run_of;
-  for (Index run = 0; run < std::ssize(ids); ++run) {
-    if (run_of.emplace(ids[run], run).second) continue;
-    node_ids.fail(fmt::format("graph id {} comes again at row {}; sort the rows by graph", ids[run],
-                              layout.first_nodes[run]));
+  std::unordered_map<Index, Index> range_of;
+  for (Index range = 0; range < std::ssize(ids); ++range) {
+    if (range_of.emplace(ids[range], range).second) continue;
+    node_ids.fail(fmt::format("graph id {} comes again at row {}; sort the rows by graph",
+                              ids[range], layout.first_nodes[range]));
   }
   const std::vector<Index> first_nodes = std::exchange(layout.first_nodes, {});
   const std::vector<Node> sizes = std::exchange(layout.sizes, {});
   for_each_id(label_ids, column, [&](Index row, Index id) {
-    const auto [entry, empty] = run_of.emplace(id, taken);
-    const Index run = std::exchange(entry->second, taken);
-    if (!empty && run == taken) {
+    const auto [entry, empty] = range_of.emplace(id, taken);
+    const Index range = std::exchange(entry->second, taken);
+    if (!empty && range == taken) {
       label_ids.fail(fmt::format("row {}: graph id {} has a label already; keep one", row, id));
     }
-    add_graph(layout, node_ids, empty ? 0 : first_nodes[run], empty ? 0 : sizes[run]);
+    add_graph(layout, node_ids, empty ? 0 : first_nodes[range], empty ? 0 : sizes[range]);
   });
   for (const Index id : ids) {
-    if (run_of[id] != taken) label_ids.fail(fmt::format("the graph of id {} has no label", id));
+    if (range_of[id] != taken) label_ids.fail(fmt::format("the graph of id {} has no label", id));
   }
 }
 
@@ -145,8 +145,8 @@ void read_padded(Layout& layout, ArraySource& file, const GraphSetSource& source
     const Index width = array.width(2);
     for_each_row(array, [&](Index graph, const double* values) {
       Index count = 0;
-      for (Index slot = 0; slot < layout.padded_size; ++slot) {
-        const double flag = values[slot * width + column];
+      for (Index cell = 0; cell < layout.padded_size; ++cell) {
+        const double flag = values[cell * width + column];
         if (!std::isfinite(flag))
           array.fail(fmt::format("graph {}: its mask holds {}", graph, flag));
         count += flag != 0 ? 1 : 0;

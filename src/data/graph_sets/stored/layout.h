@@ -6,7 +6,7 @@
 namespace edgestep {
 
 /// Where the graphs of one file have their nodes. The arrays of nodes are [rows, ...] if ragged,
-/// and [graphs, padded_size, ...] if padded; a slot is an index into those first dimensions
+/// and [graphs, padded_size, ...] if padded; a cell is an index into those first dimensions
 /// together.
 struct Layout {
   bool padded = false;
@@ -22,7 +22,7 @@ struct Layout {
   Index first_row(Index graph) const { return padded ? graph : first_nodes[graph]; }
   Index end_row(Index graph) const { return first_row(graph) + (padded ? 1 : sizes[graph]); }
 
-  /// Fails unless the array has an entry for each slot.
+  /// Fails unless the array has an entry for each cell.
   void check(const Array& array) const;
 };
 

@@ -34,8 +34,8 @@ bool share_plane(const Feature& a, const Feature& b) {
 
 /// A centred value can be twice as large as any stored one, and another half allows for rounding.
 double safe_size(const Feature& feature, Index i) {
-  const double room = largest_float / 2 - std::abs(feature.shift(i));
-  return room > 0 ? std::min(largest_float, room / 2 / std::abs(feature.scale(i))) : -1;
+  const double margin = largest_float / 2 - std::abs(feature.shift(i));
+  return margin > 0 ? std::min(largest_float, margin / 2 / std::abs(feature.scale(i))) : -1;
 }
 
 /// Without a branch, the loop is vectorised.
@@ -47,13 +47,13 @@ bool are_within(double safe_size, View<T> values) {
   return doubts == 0;
 }
 
-void read_places(const Feature& feature, const Run& run, std::int32_t* places) {
+void read_places(const Feature& feature, const GraphRange& range, std::int32_t* places) {
   const std::vector<double>& listed = feature.source().one_hot.value();
-  const std::vector<double> values = feature.values(run);
-  for (Index node = 0; node < run.nodes; ++node) {
+  const std::vector<double> values = feature.values(range);
+  for (Index node = 0; node < range.nodes; ++node) {
     const auto found = std::ranges::find(listed, values[node]);
     if (found == listed.end())
-      feature.fail(run, node, fmt::format("{} is not among the values of one_hot", values[node]));
+      feature.fail(range, node, fmt::format("{} is not among the values of one_hot", values[node]));
     places[node] = static_cast<std::int32_t>(found - listed.begin());
   }
 }
@@ -127,19 +127,19 @@ void Planes::add_coordinates(const std::vector<Index>& feature_columns) {
   for (const Index column : feature_columns) mapping_.columns.push_back(mapping_.columns[column]);
 }
 
-bool Planes::read_rows(const Plane& plane, const Run& run, std::int32_t* rows) {
-  const Feature::InFile& file = plane.features.front()->files()[run.file];
-  run.read(*file.nodes, {&file.row_column, 1}, rows);
+bool Planes::read_rows(const Plane& plane, const GraphRange& range, std::int32_t* rows) {
+  const Feature::InFile& file = plane.features.front()->files()[range.file];
+  range.read(*file.nodes, {&file.row_column, 1}, rows);
 
   Index count = INT32_MAX;
   for (const Feature* feature : plane.features)
-    count = std::min(count, feature->files()[run.file].table_rows.count);
+    count = std::min(count, feature->files()[range.file].table_rows.count);
   const auto end = static_cast<std::int32_t>(count);
-  const View<std::int32_t> all{rows, run.nodes};
+  const View<std::int32_t> all{rows, range.nodes};
   int strays = 0;
   for (const std::int32_t row : all) strays |= int{row < 0} | int{row >= end};
   if (strays != 0) {
-    for (const Feature* feature : plane.features) feature->checked_rows(run);
+    for (const Feature* feature : plane.features) feature->checked_rows(range);
     file.nodes->fail("it has changed since it was opened");
   }
 
@@ -152,39 +152,39 @@ bool Planes::read_rows(const Plane& plane, const Run& run, std::int32_t* rows) {
          });
 }
 
-bool Planes::read(const Run& run, Index first_node, GraphBatch& batch) const {
+bool Planes::read(const GraphRange& range, Index first_node, GraphBatch& batch) const {
   bool is_safe = true;
   for (const Plane& plane : planes_) {
-    void* const out = batch.room.data() + plane.start * batch.nodes() + first_node * plane.bytes();
+    void* const out = batch.bytes.data() + plane.start * batch.nodes() + first_node * plane.bytes();
     const Feature& feature = *plane.features.front();
-    const Array& array = *feature.files()[run.file].nodes;
+    const Array& array = *feature.files()[range.file].nodes;
     const View<const Index> columns = view_of(plane.columns);
-    const View<float> floats{static_cast<float*>(out), run.nodes * columns.size};
+    const View<float> floats{static_cast<float*>(out), range.nodes * columns.size};
     const View<double> doubles{static_cast<double*>(out), floats.size};
     switch (plane.kind) {
       case Kind::float32:
-        run.read(array, columns, floats.data);
+        range.read(array, columns, floats.data);
         is_safe &= are_within(plane.safe_size, floats);
         break;
       case Kind::float64:
         if (feature.has_table()) {
-          feature.look_up(run, columns, doubles.data);
+          feature.look_up(range, columns, doubles.data);
         } else {
-          run.read(array, columns, doubles.data);
+          range.read(array, columns, doubles.data);
         }
         is_safe &= are_within(plane.safe_size, doubles);
         break;
       case Kind::table:
-        is_safe &= read_rows(plane, run, static_cast<std::int32_t*>(out));
+        is_safe &= read_rows(plane, range, static_cast<std::int32_t*>(out));
         break;
       case Kind::one_hot:
-        read_places(feature, run, static_cast<std::int32_t*>(out));
+        read_places(feature, range, static_cast<std::int32_t*>(out));
     }
   }
   return is_safe;
 }
 
-void Planes::check(const Run& run, const GraphBatch& batch, Index place) const {
+void Planes::check(const GraphRange& range, const GraphBatch& batch, Index place) const {
   const Assembly assembly = mapping_.assembly(batch);
   const RowRange nodes = batch.nodes_of(place);
   const InputColumn* columns = mapping_.columns.data();
@@ -193,7 +193,7 @@ void Planes::check(const Run& run, const GraphBatch& batch, Index place) const {
       for (Index i = 0; i < feature.width(); ++i) {
         if (std::isfinite(assembly.value(columns[i], place, nodes[node]))) continue;
         const double value = assembly.stored(columns[i], nodes[node]);
-        feature.fail(run, node,
+        feature.fail(range, node,
                      fmt::format("column {} holds {}; {}", feature.columns()[i], value,
                                  std::isfinite(value) ? "scale it into the range of float32"
                                                       : "features must be finite"));

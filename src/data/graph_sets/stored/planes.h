@@ -17,12 +17,13 @@ class Planes {
   void add_coordinates(const std::vector<Index>& feature_columns);
   const InputMapping& mapping() const { return mapping_; }
 
-  /// Fills in a run whose first node is `first_node` of the batch. Throws InputError for a bad row
-  /// or one-hot value. Returns false if it takes check() to tell whether the values are in range.
-  bool read(const Run& run, Index first_node, GraphBatch& batch) const;
-  /// Throws InputError if a feature of a run of one graph, which is `place` in the batch, would not
-  /// be finite. The batch must have its means.
-  void check(const Run& run, const GraphBatch& batch, Index place) const;
+  /// Fills in a range whose first node is `first_node` of the batch. Throws InputError for a bad
+  /// row or one-hot value. Returns false if it takes check() to tell whether the values are in
+  /// range.
+  bool read(const GraphRange& range, Index first_node, GraphBatch& batch) const;
+  /// Throws InputError if a feature of a range of one graph, which is `place` in the batch, would
+  /// not be finite. The batch must have its means.
+  void check(const GraphRange& range, const GraphBatch& batch, Index place) const;
 
  private:
   struct Plane {
@@ -39,7 +40,7 @@ class Planes {
 
   void assign(const Feature& feature);
   void map_columns(const Feature& feature, Plane& plane);
-  static bool read_rows(const Plane& plane, const Run& run, std::int32_t* rows);
+  static bool read_rows(const Plane& plane, const GraphRange& range, std::int32_t* rows);
 
   const std::vector<Feature>& features_;
   std::vector<Plane> planes_;

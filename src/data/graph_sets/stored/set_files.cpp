@@ -72,56 +72,56 @@ void SetFiles::use(Index number) const {
   files_[oldest].source->close();
 }
 
-Run SetFiles::next_run(View<const Index> graphs) const {
+GraphRange SetFiles::next_range(View<const Index> graphs) const {
   const Index number = number_of(graphs[0]);
   const Layout& layout = files_[number].layout;
-  Run run{number, layout, graphs[0] - first_graphs_[number], 1};
-  run.nodes = layout.sizes[run.first_graph];
-  for (; run.graphs < graphs.size; ++run.graphs) {
-    const Index next = run.first_graph + run.graphs;
-    if (graphs[run.graphs] != graphs[0] + run.graphs || next == layout.graphs() ||
+  GraphRange range{number, layout, graphs[0] - first_graphs_[number], 1};
+  range.nodes = layout.sizes[range.first_graph];
+  for (; range.graphs < graphs.size; ++range.graphs) {
+    const Index next = range.first_graph + range.graphs;
+    if (graphs[range.graphs] != graphs[0] + range.graphs || next == layout.graphs() ||
         layout.first_row(next) != layout.end_row(next - 1) ||
-        (layout.end_row(next) - run.first_row()) * layout.padded_size > most_slots_per_run) {
+        (layout.end_row(next) - range.first_row()) * layout.padded_size > most_cells_per_range) {
       break;
     }
-    run.nodes += layout.sizes[next];
+    range.nodes += layout.sizes[next];
   }
-  return run;
+  return range;
 }
 
-void SetFiles::prepare(Run& run) const {
-  if (files_.size() > most_open_files) use(run.file);
-  const Layout& layout = run.layout;
-  const Index slots = run.rows() * layout.padded_size;
-  if (run.nodes == slots) return;
+void SetFiles::prepare(GraphRange& range) const {
+  if (files_.size() > most_open_files) use(range.file);
+  const Layout& layout = range.layout;
+  const Index cells = range.rows() * layout.padded_size;
+  if (range.nodes == cells) return;
 
-  const File& file = files_[run.file];
+  const File& file = files_[range.file];
   std::vector<Index> filled;
-  filled.reserve(run.nodes);
+  filled.reserve(range.nodes);
   if (file.mask != nullptr) {
-    std::vector<double> flags(slots);
-    Run{run.file, layout, run.first_graph, run.graphs, slots}.read(
+    std::vector<double> flags(cells);
+    GraphRange{range.file, layout, range.first_graph, range.graphs, cells}.read(
         *file.mask, {&file.mask_column, 1}, flags.data());
-    for (Index slot = 0; slot < slots; ++slot) {
-      if (flags[slot] != 0) filled.push_back(slot);
+    for (Index cell = 0; cell < cells; ++cell) {
+      if (flags[cell] != 0) filled.push_back(cell);
     }
-    if (std::ssize(filled) != run.nodes) file.mask->fail("it has changed since it was opened");
+    if (std::ssize(filled) != range.nodes) file.mask->fail("it has changed since it was opened");
   } else {
-    for (Index i = 0; i < run.graphs; ++i) {
-      for (Index node = 0; node < layout.sizes[run.first_graph + i]; ++node)
+    for (Index i = 0; i < range.graphs; ++i) {
+      for (Index node = 0; node < layout.sizes[range.first_graph + i]; ++node)
         filled.push_back(i * layout.padded_size + node);
     }
   }
-  run.slots = std::move(filled);
+  range.cells = std::move(filled);
 }
 
-void SetFiles::finish(const Run& run) const {
+void SetFiles::finish(const GraphRange& range) const {
   if (files_.size() <= most_open_files) return;
   // If another thread has closed the file meanwhile, this one may have opened it again.
   std::unique_lock lock(mutex_);
-  if (std::ranges::find(open_, run.file) != open_.end()) return;
+  if (std::ranges::find(open_, range.file) != open_.end()) return;
   lock.unlock();
-  files_[run.file].source->close();
+  files_[range.file].source->close();
 }
 
 Index SetFiles::resident_bytes() const {

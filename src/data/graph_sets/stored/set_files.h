@@ -21,8 +21,8 @@ class SetFiles {
     Index mask_column = 0;
   };
 
-  /// No run is longer, unless it is one graph.
-  static constexpr Index most_slots_per_run = Index{1} << 14;
+  /// No range is longer, unless it is one graph.
+  static constexpr Index most_cells_per_range = Index{1} << 14;
 
   /// A pattern's matches are sorted by byte. Throws InputError if it has none, or for a repeat.
   static std::vector<std::filesystem::path> expand(
@@ -35,11 +35,11 @@ class SetFiles {
   Index graphs() const;
   Index nodes() const;
 
-  /// The longest run that starts `graphs`. It has no slots yet.
-  Run next_run(View<const Index> graphs) const;
-  /// Call these before and after reading a run.
-  void prepare(Run& run) const;
-  void finish(const Run& run) const;
+  /// The longest range that starts `graphs`. It has no cells yet.
+  GraphRange next_range(View<const Index> graphs) const;
+  /// Call these before and after reading a range.
+  void prepare(GraphRange& range) const;
+  void finish(const GraphRange& range) const;
 
   /// Of the files' own buffers and caches, and of what is kept about each graph.
   Index resident_bytes() const;

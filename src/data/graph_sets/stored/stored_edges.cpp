@@ -85,16 +85,16 @@ void StoredEdges::find_offsets(const Layout& layout, Index edges) {
   offsets_.resize(layout.graphs() + 1, edges);
 }
 
-void StoredEdges::read(const Run& run, Index first_node, GraphBatch& batch) const {
+void StoredEdges::read(const GraphRange& range, Index first_node, GraphBatch& batch) const {
   const Array& array = *array_;
-  const Index first_edge = offsets_[run.first_graph];
-  const Ends ends = read_ends(first_edge, offsets_[run.first_graph + run.graphs] - first_edge);
+  const Index first_edge = offsets_[range.first_graph];
+  const Ends ends = read_ends(first_edge, offsets_[range.first_graph + range.graphs] - first_edge);
   const bool by_graph = source_.numbering == Numbering::graph;
 
   std::vector<Index> next;
-  for (Index graph = run.first_graph; graph < run.first_graph + run.graphs; ++graph) {
-    const Index size = run.layout.sizes[graph];
-    const Index base = by_graph ? 0 : run.layout.first_nodes[graph];
+  for (Index graph = range.first_graph; graph < range.first_graph + range.graphs; ++graph) {
+    const Index size = range.layout.sizes[graph];
+    const Index base = by_graph ? 0 : range.layout.first_nodes[graph];
     const auto local = [&](double node) {
       const Index number = is_exact_integer(node) ? static_cast<Index>(node) - base : -1;
       if (number >= 0 && number < size) return number;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "data/graph_sets/batch.h"
-#include "data/graph_sets/stored/run.h"
+#include "data/graph_sets/stored/graph_range.h"
 
 namespace edgestep {
 
@@ -14,8 +14,8 @@ class StoredEdges {
   const Array& array() const { return *array_; }
   Index count(Index graph) const { return offsets_[graph + 1] - offsets_[graph]; }
 
-  /// Adds the edges of the run's graphs, whose first node is `first_node` of the batch.
-  void read(const Run& run, Index first_node, GraphBatch& batch) const;
+  /// Adds the edges of the range's graphs, whose first node is `first_node` of the batch.
+  void read(const GraphRange& range, Index first_node, GraphBatch& batch) const;
 
  private:
   /// Some consecutive edges.

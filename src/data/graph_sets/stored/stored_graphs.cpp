@@ -55,20 +55,20 @@ StoredGraphs::StoredGraphs(const GraphSetSource& source, Labels labels,
 }
 
 void StoredGraphs::will_read_only(View<const Index> graphs) {
-  Index slots = 0;
+  Index cells = 0;
   Index most_edges = 0;
   for (const Index graph : graphs) {
-    slots = std::max(slots, nodes(graph));
+    cells = std::max(cells, nodes(graph));
     most_edges = std::max(most_edges, edges(graph));
   }
   for (const SetFiles::File& file : files_.all()) {
     const Layout& layout = file.layout;
-    slots = std::max({slots, layout.padded_size,
-                      std::min(SetFiles::most_slots_per_run, layout.rows * layout.padded_size)});
+    cells = std::max({cells, layout.padded_size,
+                      std::min(SetFiles::most_cells_per_range, layout.rows * layout.padded_size)});
   }
-  // A run's rows of one array, with their slots; its edges' two ends; and a slab as it is stored.
+  // A range's rows of one array, with their cells; its edges' two ends; and a slab as it is stored.
   reader_bytes_ =
-      (slots * (widest_array_ + 1) + 2 * most_edges) * Index{sizeof(double)} + storage_.slab_bytes;
+      (cells * (widest_array_ + 1) + 2 * most_edges) * Index{sizeof(double)} + storage_.slab_bytes;
   Index table_numbers = 0;
   for (const Feature& feature : features_) {
     for (const Feature::InFile& file : feature.files()) {
@@ -180,19 +180,19 @@ void StoredGraphs::fill_unwatched(GraphBatch& batch) const {
   const View<const Index> graphs = view_of(batch.graphs);
   std::vector<Index> doubtful;
   for (Index place = 0; place < graphs.size;) {
-    Run run = files_.next_run(graphs.part(place, graphs.size - place));
-    files_.prepare(run);
+    GraphRange range = files_.next_range(graphs.part(place, graphs.size - place));
+    files_.prepare(range);
     const Index first_node = batch.graph_offsets[place];
-    const bool is_safe = planes_->read(run, first_node, batch);
-    if (const auto& edges = files_.all()[run.file].edges) edges->read(run, first_node, batch);
-    files_.finish(run);
-    for (const Index end = place + run.graphs; place < end; ++place) {
+    const bool is_safe = planes_->read(range, first_node, batch);
+    if (const auto& edges = files_.all()[range.file].edges) edges->read(range, first_node, batch);
+    files_.finish(range);
+    for (const Index end = place + range.graphs; place < end; ++place) {
       if (!is_safe) doubtful.push_back(place);
     }
   }
   mapping().find_means(batch);
   for (const Index place : doubtful)
-    planes_->check(files_.next_run(graphs.part(place, 1)), batch, place);
+    planes_->check(files_.next_range(graphs.part(place, 1)), batch, place);
 }
 
 void StoredGraphs::fill(GraphBatch& batch) const {

@@ -57,9 +57,9 @@ __global__ void __launch_bounds__(block_size)
 
 }  // namespace
 
-void CudaBackend::unnormalise_messages(const Neighbours& neighbours, View<std::byte> reversed,
-                                       const Messages& messages, const Coefficients& coefficients,
-                                       const MessageGradients& gradients) {
+void CudaBackend::message_norm_backward(const Neighbours& neighbours, View<std::byte> reversed,
+                                        const Messages& messages, const Coefficients& coefficients,
+                                        const MessageGradients& gradients) {
   launch(queue_, "correct_nodes", correct_nodes, queue_.blocks_for(gradients.own.size() / wide),
          neighbours, Reversed::in(reversed, neighbours), messages, coefficients, gradients);
 }

@@ -1,4 +1,4 @@
-#include "data/graph/neighbours.h"
+#include "data/graph/adjacency_lists.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 
 namespace edgestep {
 
-Neighbours::Neighbours(const Graph& graph, Way way)
+AdjacencyLists::AdjacencyLists(const Graph& graph, Way way)
     : offsets_(graph.nodes + 1), counts_(graph.nodes) {
   if (!graph.directed) way = Way::both;
   nodes_.resize((way == Way::both ? 2 : 1) * graph.edges.size());
@@ -20,7 +20,7 @@ Neighbours::Neighbours(const Graph& graph, Way way)
         }
       },
       [&](Index position, Node /*node*/, Node neighbour) { nodes_[position] = neighbour; });
-  // A directed graph lists a node's neighbours in two runs, and a reciprocal one in both.
+  // A directed graph lists a node's neighbours in two sorted lists, and a reciprocal one in both.
   parallel_each(graph.nodes, 1024, [&](Index node) {
     const auto begin = nodes_.begin() + offsets_[node];
     const auto end = nodes_.begin() + offsets_[node + 1];

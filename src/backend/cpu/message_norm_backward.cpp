@@ -4,7 +4,7 @@
 #include "backend/cpu/parallel_graphs.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "backend/cpu/unnormalise_messages.cpp"
+#define HWY_TARGET_INCLUDE "backend/cpu/message_norm_backward.cpp"
 #include <hwy/foreach_target.h>
 
 #include "backend/cpu/simd-inl.h"
@@ -51,9 +51,9 @@ namespace edgestep {
 
 HWY_EXPORT(correct_graphs);
 
-void CpuBackend::unnormalise_messages(const Neighbours& neighbours, View<std::byte> /*reversed*/,
-                                      const Messages& messages, const Coefficients& coefficients,
-                                      const MessageGradients& gradients) {
+void CpuBackend::message_norm_backward(const Neighbours& neighbours, View<std::byte> /*reversed*/,
+                                       const Messages& messages, const Coefficients& coefficients,
+                                       const MessageGradients& gradients) {
   const auto correct = HWY_DYNAMIC_DISPATCH(correct_graphs);
   parallel_scatter(neighbours.graph_offsets, messages.own.columns,
                    [&](Index begin, Index end, Index column, Index count) {

@@ -7,9 +7,9 @@
 
 namespace edgestep {
 
-/// Calls visit(rows, host) for pieces of a matrix that are small beside it.
+/// Calls visit(rows, host) for a matrix's rows, about a megabyte of them at a time.
 template <class Visit>
-void for_each_piece(Index all_rows, Index stride, const Visit& visit) {
+void for_each_row_block(Index all_rows, Index stride, const Visit& visit) {
   const Index rows = std::min(all_rows, divide_up(Index{1} << 18, stride));
   std::vector<float> buffer(rows * stride);
   for (Index first = 0; first < all_rows; first += rows) {

@@ -6,12 +6,12 @@
 namespace edgestep {
 
 /// Each node's neighbours on the host, distinct and in order, without weights or self loops.
-class Neighbours {
+class AdjacencyLists {
  public:
   /// Which arcs of a directed graph count.
   enum class Way { out, in, both };
 
-  Neighbours(const Graph& graph, Way way);
+  AdjacencyLists(const Graph& graph, Way way);
 
   View<const Node> operator[](Index node) const {
     return view_of(nodes_).part(offsets_[node], counts_[node]);

@@ -26,6 +26,7 @@ if(CCACHE)
   set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
+include(cmake/unity.cmake)
 include(cmake/warnings.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)

@@ -1,20 +1,24 @@
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS *.cpp)
-file(GLOB program_sources CONFIGURE_DEPENDS cli/*.cpp)
-list(REMOVE_ITEM library_sources ${program_sources})
-
 # All of the library, for the program, the Python module and the tests.
-add_library(edgestep_core STATIC ${library_sources})
-target_include_directories(edgestep_core PUBLIC ${PROJECT_SOURCE_DIR}/include)
+add_library(edgestep_core STATIC)
+target_include_directories(edgestep_core PUBLIC ${PROJECT_SOURCE_DIR}/include
+                                         PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated ${LZF_INCLUDE_DIR})
 target_link_libraries(edgestep_core PRIVATE edgestep_headers edgestep_dependencies edgestep_warnings)
-set_source_files_properties(backend/cuda_loader.cpp PROPERTIES
-  COMPILE_DEFINITIONS EDGESTEP_WITH_CUDA=$<BOOL:${EDGESTEP_WITH_CUDA}>)
 file(RELATIVE_PATH libraries_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_source_files_properties(backend/modules.cpp PROPERTIES
-  COMPILE_DEFINITIONS EDGESTEP_LIBRARIES_FROM_PROGRAM="${libraries_from_program}")
-set_source_files_properties(formats/hdf5/hdf5_lzf.cpp PROPERTIES INCLUDE_DIRECTORIES ${LZF_INCLUDE_DIR})
+target_compile_definitions(edgestep_core PRIVATE EDGESTEP_WITH_CUDA=$<BOOL:${EDGESTEP_WITH_CUDA}>
+                           EDGESTEP_LIBRARIES_FROM_PROGRAM="${libraries_from_program}")
+
 # Both devices must round inputs and distances alike.
-set_source_files_properties(ops/assembly.cpp backend/cpu/knn_by_tree.cpp PROPERTIES
-  COMPILE_OPTIONS -ffp-contract=off)
+edgestep_unit(edgestep_core unfused FILES ops/assembly.cpp backend/cpu/knn_by_tree.cpp OPTIONS -ffp-contract=off)
+edgestep_unit(edgestep_core vectorised FILES backend/cpu/*.cpp HIGHWAY)
+edgestep_unit(edgestep_core cpu FILES base/*.cpp runtime/*.cpp backend/cpu/*.cpp)
+# Settings and reports are slow to optimise, and no run spends its time in them.
+edgestep_unit(edgestep_core settings OPTIONS -O1
+  FILES formats/yaml/*.cpp run/config/*.cpp run/tuning/*.cpp embedding/embedding_config.cpp edge_conv/config/*.cpp)
+edgestep_unit(edgestep_core reports OPTIONS -O1
+  FILES backend/*.cpp run/*.cpp inspect/*.cpp api/*.cpp *_report.cpp map_sample.cpp safetensors.cpp)
+foreach(folder formats data embedding edge_conv)
+  edgestep_unit(edgestep_core ${folder} FILES ${folder}/*.cpp)
+endforeach()
 
 # report.html is one text in the library, with its style and scripts within it.
 file(READ run/report/page/page.html EDGESTEP_REPORT_PAGE)
@@ -24,8 +28,6 @@ foreach(part page.html page.css charts.js map.js page.js)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS run/report/page/${part})
 endforeach()
 configure_file(run/report/page/page.h.in generated/report_page.h @ONLY)
-set_source_files_properties(run/report/monitor.cpp PROPERTIES
-  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # The same code for users' programs. It exports only what include/edgestep/ declares.
 add_library(edgestep SHARED $<TARGET_OBJECTS:edgestep_core>)
@@ -37,9 +39,9 @@ target_link_libraries(edgestep PRIVATE edgestep_dependencies)
 set_target_properties(edgestep PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
-add_executable(edgestep_program ${program_sources})
+add_executable(edgestep_program)
+edgestep_unit(edgestep_program cli FILES cli/*.cpp OPTIONS -O0)  # The commands are thin.
 target_include_directories(edgestep_program SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
 target_link_libraries(edgestep_program PRIVATE edgestep_core edgestep_headers edgestep_warnings fmt::fmt)
-target_compile_options(edgestep_program PRIVATE -O1)  # The commands are thin, and CLI11 is slow to compile.
 set_target_properties(edgestep_program PROPERTIES OUTPUT_NAME edgestep
                                                   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

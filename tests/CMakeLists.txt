@@ -4,8 +4,8 @@ include(GoogleTest)
 set(EDGESTEP_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
     "The folder of public data and golden values; tests that need it skip without it")
 
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
-add_library(test_support STATIC ${support_sources})
+add_library(test_support STATIC)
+edgestep_unit(test_support support FILES support/*.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC edgestep_core edgestep_headers edgestep_dependencies
                                           edgestep_warnings GTest::gmock)
@@ -14,19 +14,21 @@ target_compile_definitions(test_support PRIVATE
   EDGESTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}" EDGESTEP_SHARED_DIR="${EDGESTEP_SHARED_DIR}"
   EDGESTEP_PROGRAM="$<TARGET_FILE:edgestep_program>")
 
-# The suites in these folders run on every device. All the others need only the host.
-file(GLOB device_sources CONFIGURE_DEPENDS backend/*_test.cpp embedding/model/*_test.cpp
-     embedding/train/*_test.cpp edge_conv/network/*_test.cpp edge_conv/train/*_test.cpp)
-file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS *_test.cpp)
-list(REMOVE_ITEM host_sources ${device_sources})
-foreach(kind host device)
-  add_executable(${kind}_tests ${${kind}_sources})
-  target_link_libraries(${kind}_tests PRIVATE test_support GTest::gmock_main)
+foreach(program host_tests device_tests)
+  add_executable(${program})
+  target_link_libraries(${program} PRIVATE test_support GTest::gmock_main)
 endforeach()
+# The suites in these folders run on every device. All the others need only the host.
+edgestep_unit(device_tests operations FILES backend/*_test.cpp)
+edgestep_unit(device_tests models FILES embedding/model/*_test.cpp embedding/train/*_test.cpp
+                                        edge_conv/network/*_test.cpp edge_conv/train/*_test.cpp)
+edgestep_unit(host_tests commands FILES cli/*_test.cpp)
+edgestep_unit(host_tests files FILES formats/*_test.cpp data/*_test.cpp)
+edgestep_unit(host_tests others FILES *_test.cpp)
 
 target_compile_definitions(host_tests PRIVATE EDGESTEP_WITH_CUDA=$<BOOL:${EDGESTEP_WITH_CUDA}>)
 if(MPI_FOUND)
-  set_property(SOURCE cli/ranks_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS EDGESTEP_WITH_MPI=1)
+  target_compile_definitions(host_tests PRIVATE EDGESTEP_WITH_MPI=1)
 endif()
 add_dependencies(host_tests edgestep_program)
 gtest_discover_tests(host_tests TEST_FILTER -PublicData*:*NcclThatHangs*)
@@ -89,8 +91,9 @@ endforeach()
 if(TARGET emulated_nccl)
   target_link_libraries(emulated_hooks PRIVATE emulated_nccl)
   target_link_libraries(emulated_sanitizers PRIVATE emulated_nccl)
-  set_property(SOURCE cli/ranks_test.cpp ${PROJECT_SOURCE_DIR}/cuda/communicator.cu
-               APPEND PROPERTY COMPILE_DEFINITIONS EDGESTEP_WITH_NCCL=1)
+  foreach(target host_tests emulated_hooks emulated_sanitizers)
+    target_compile_definitions(${target} PRIVATE EDGESTEP_WITH_NCCL=1)
+  endforeach()
 endif()
 add_library(mock_nvml SHARED mocks/nvml.cpp)
 target_link_libraries(mock_nvml PRIVATE edgestep_warnings)

@@ -4,7 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(edgestep_python NB_SUPPRESS_WARNINGS bindings.cpp)
-target_link_libraries(edgestep_python PRIVATE edgestep_core edgestep_warnings)
+target_link_libraries(edgestep_python PRIVATE edgestep_core edgestep_headers edgestep_dependencies edgestep_warnings)
 
 # The build folder gets the package as a wheel would have it, of links, for the tests.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/edgestep)

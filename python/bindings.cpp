@@ -1,4 +1,4 @@
-// The public C++ API as the private module edgestep._core. Jobs run without the GIL.
+// The jobs of src/api/ as the private module edgestep._core. Jobs run without the GIL.
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
@@ -7,25 +7,28 @@
 #include <nanobind/stl/vector.h>
 
 #include <atomic>
-#include <iostream>
 #include <mutex>
 #include <utility>
 
-#include "edgestep/results.h"
-#include "edgestep/train.h"
+#include "api/jobs.h"
+#include "embedding/jobs/queries.h"
 
 namespace edgestep {
 namespace {
 
 namespace nb = nanobind;
-using Path = std::filesystem::path;
+using api::Path;
 using Texts = std::vector<std::string>;
 
-/// Python's hold on a job that runs in another thread. It takes the place of standard error.
-class Channel final : public std::streambuf {
+/// Python's hold on a job that runs in another thread: its options, its log and its stopping.
+class Job {
  public:
-  void open() { original_ = std::cerr.rdbuf(this); }
-  void close() { std::cerr.rdbuf(original_); }
+  Job(Texts settings, bool overwrite, bool resume)
+      : options{std::move(settings), overwrite, false, resume, [this] { return stopping_.load(); }},
+        log{[this](std::string_view text) { add_message(text); },
+            Log::standard_error().is_terminal} {}
+
+  void stop() { stopping_ = true; }
 
   nb::bytes take_messages() {
     const std::scoped_lock lock(mutex_);
@@ -33,25 +36,15 @@ class Channel final : public std::streambuf {
     return nb::bytes(taken.data(), taken.size());
   }
 
-  void stop() { stopping_ = true; }
-  Options options(Texts settings, bool overwrite, bool resume) {
-    return {std::move(settings), overwrite, false, resume, [this] { return stopping_.load(); }};
-  }
+  const Options options;
+  const Log log;
 
  private:
-  std::streamsize xsputn(const char* text, std::streamsize size) override {
+  void add_message(std::string_view text) {
     const std::scoped_lock lock(mutex_);
-    messages_.append(text, size);
-    return size;
+    messages_ += text;
   }
 
-  int overflow(int c) override {
-    const auto one = static_cast<char>(c);
-    if (c != traits_type::eof()) xsputn(&one, 1);
-    return traits_type::not_eof(c);
-  }
-
-  std::streambuf* original_ = nullptr;
   std::mutex mutex_;
   std::string messages_;
   std::atomic<bool> stopping_ = false;
@@ -59,44 +52,65 @@ class Channel final : public std::streambuf {
 
 using Rows = std::vector<std::tuple<std::string, std::string, std::int64_t, double>>;
 
-LinkVisitor collect(Rows& rows, const Options& options) {
-  return [&](const Link& link) {
-    if (options.should_stop()) throw Stopped("on request");
+/// The rows that `ask(context, visitor)` gives.
+template <class Ask>
+Rows collect(const Job& job, const Ask& ask) {
+  const Context context(job.log, job.options.should_stop);
+  Rows rows;
+  ask(context, [&](const Link& link) {
+    context.stop_if_asked();
     rows.emplace_back(link.source, link.target, link.rank, link.score);
-  };
+  });
+  return rows;
 }
 
 void bind_jobs(nb::module_& module) {
   const nb::call_guard<nb::gil_scoped_release> released;
-  nb::class_<Channel>(module, "Channel")
-      .def(nb::init<>())
-      .def("open", &Channel::open)
-      .def("close", &Channel::close)
-      .def("take_messages", &Channel::take_messages)
-      .def("stop", &Channel::stop)
-      .def("options", &Channel::options, nb::keep_alive<0, 1>());
-  const nb::class_<Options> opaque(module, "Options");
+  nb::class_<Job>(module, "Job")
+      .def(nb::init<Texts, bool, bool>())
+      .def("take_messages", &Job::take_messages)
+      .def("stop", &Job::stop);
   nb::class_<Result>(module, "Result")
       .def_ro("metrics", &Result::metrics)
       .def_ro("device", &Result::device);
 
-  module.def("train", &train, released);
-  module.def("tune", &tune, released);
-  module.def("embed", &embed, released);
-  module.def("knn", &knn, released);
-  module.def("export_file", &export_file, released);
+  module.def(
+      "train",
+      [](const Path& config, const Job& job) { return api::train(config, job.options, job.log); },
+      released);
+  module.def(
+      "tune",
+      [](const Path& config, const Job& job) { return api::tune(config, job.options, job.log); },
+      released);
+  module.def(
+      "embed",
+      [](const Path& edges, const Path& output, const Job& job) {
+        return api::embed(edges, output, job.options, job.log);
+      },
+      released);
+  module.def(
+      "knn",
+      [](const Path& config, const Path& output, const Job& job) {
+        return api::knn(config, output, job.options, job.log);
+      },
+      released);
   module.def(
       "classify",
       [](const Path& model, const std::vector<Path>& inputs, const Path& output, bool graphs,
-         const Options& options) {
-        return classify(model, inputs, output, {.graphs = graphs}, options);
+         const Job& job) {
+        return api::classify(model, inputs, output, {.graphs = graphs}, job.options, job.log);
       },
       released);
   module.def(
       "walk",
-      [](const Path& edges, const Path& output, std::int64_t walks, std::int64_t length,
-         const Options& options) {
-        return walk(edges, output, {walks, length}, options);
+      [](const Path& edges, const Path& output, Index walks, Index length, const Job& job) {
+        return api::walk(edges, output, {walks, length}, job.options, job.log);
+      },
+      released);
+  module.def(
+      "export_file",
+      [](const Path& file, const std::string& format, const Path& output, const Job& job) {
+        api::export_file(file, format, output, job.options.overwrite, job.log);
       },
       released);
 }
@@ -107,33 +121,33 @@ void bind_queries(nb::module_& module) {
       .value("either", Side::either)
       .value("source", Side::source)
       .value("target", Side::target);
-  nb::class_<NodeEmbeddings>(module, "NodeEmbeddings")
+  nb::class_<EmbeddingQueries>(module, "NodeEmbeddings")
       .def(nb::init<const Path&>(), released)
       .def(
           "similar",
-          [](const NodeEmbeddings& self, const std::string& node, std::int64_t top, Side side,
-             const Options& options) {
-            Rows rows;
-            self.similar(node, {top, side}, collect(rows, options));
-            return rows;
+          [](const EmbeddingQueries& self, const std::string& node, Index top, Side side,
+             const Job& job) {
+            return collect(job, [&](const Context& context, const LinkVisitor& visit) {
+              self.similar(context, node, {top, side}, visit);
+            });
           },
           released)
       .def(
           "recommend",
-          [](const NodeEmbeddings& self, const Texts& nodes, bool all, std::int64_t top, Side side,
-             const Options& options) {
-            Rows rows;
-            all ? self.recommend_all({top, side}, collect(rows, options))
-                : self.recommend(nodes, {top, side}, collect(rows, options));
-            return rows;
+          [](const EmbeddingQueries& self, const Texts& nodes, bool all, Index top, Side side,
+             const Job& job) {
+            return collect(job, [&](const Context& context, const LinkVisitor& visit) {
+              all ? self.recommend_all(context, {top, side}, visit)
+                  : self.recommend(context, nodes, {top, side}, visit);
+            });
           },
           released)
       .def(
           "score",
-          [](const NodeEmbeddings& self, const Path& pairs, const Options& options) {
-            Rows rows;
-            self.score(pairs, options.settings, collect(rows, options));
-            return rows;
+          [](const EmbeddingQueries& self, const Path& pairs, const Job& job) {
+            return collect(job, [&](const Context& context, const LinkVisitor& visit) {
+              self.score(context, pairs, job.options.settings, visit);
+            });
           },
           released);
 }

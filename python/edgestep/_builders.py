@@ -32,7 +32,7 @@ def knn_graph(
             "graph.self": loop,
             "run.device": device,
         }
-        run(lambda options: _core.knn("", folder / "edges.h5", options), layout, keys)
+        run(lambda job: _core.knn("", folder / "edges.h5", job), layout, keys)
         with h5py.File(folder / "edges.h5") as edges:
             return np.asarray(edges["edge_index"])
 
@@ -58,7 +58,7 @@ def random_walks(
         }
         file = folder / "walks.h5"
         run(
-            lambda options: _core.walk(edges.file, file, walks, length, options),
+            lambda job: _core.walk(edges.file, file, walks, length, job),
             given(keys),
             edges.settings("data.edges"),
         )

@@ -77,7 +77,7 @@ class EdgeConvClassifier(Estimator):
                 "train.batch_size": self.batch_size,
             }
             self.device_ = run(
-                lambda options: _core.train("", options),
+                lambda job: _core.train("", job),
                 given(layout | keys | self._training() | self._resources(device)),
                 self.settings,
                 {"run.output": folder / "run"},
@@ -129,8 +129,8 @@ class EdgeConvClassifier(Estimator):
                 layout["data.features"] = self._mapping_for_arrays()
             wanted = dataset == "graph_embeddings"
             run(
-                lambda options: _core.classify(
-                    folder / "model.h5", [file], folder / "out.h5", wanted, options
+                lambda job: _core.classify(
+                    folder / "model.h5", [file], folder / "out.h5", wanted, job
                 ),
                 given(self._resources(device)),
                 layout,

@@ -36,7 +36,7 @@ class Embeddings:
 
     def similar(self, node: object, top: int = 10, side: Side = "either") -> list[Link]:
         """The nearest other nodes, by cosine."""
-        rows = run(lambda options: self._queries.similar(str(node), top, _core.Side[side], options))
+        rows = run(lambda job: self._queries.similar(str(node), top, _core.Side[side], job))
         return [Link(*row) for row in rows]
 
     def recommend(
@@ -49,9 +49,7 @@ class Embeddings:
             else [str(node) for node in (() if nodes is None else nodes)]
         )
         rows = run(
-            lambda options: self._queries.recommend(
-                ids, nodes is None, top, _core.Side[side], options
-            )
+            lambda job: self._queries.recommend(ids, nodes is None, top, _core.Side[side], job)
         )
         return [Link(*row) for row in rows]
 
@@ -59,11 +57,9 @@ class Embeddings:
         """Each pair's link score, or NaN where a node is unknown."""
         with scratch_folder() as folder:
             stored = store_edges(pairs, folder)
-            rows = run(
-                lambda options: self._queries.score(stored.file, options), stored.settings("pairs")
-            )
+            rows = run(lambda job: self._queries.score(stored.file, job), stored.settings("pairs"))
         return np.array([row[3] for row in rows])
 
     def export(self, format: str, output: FilePath, *, overwrite: bool = False) -> None:
         """As word2vec, tsv, npy or projector."""
-        run(lambda _: _core.export_file(self.file, format, output, overwrite))
+        run(lambda job: _core.export_file(self.file, format, output, job), overwrite=overwrite)

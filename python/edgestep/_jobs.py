@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -19,9 +18,6 @@ from . import _core
 FilePath: TypeAlias = str | os.PathLike[str]
 Settings: TypeAlias = Mapping[str, Any]
 T = TypeVar("T")
-
-# A job takes all the cores, and the process's standard error.
-_one_at_a_time = threading.Lock()
 
 
 def _plain(value: object) -> object:
@@ -51,7 +47,7 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def run(
-    job: Callable[[_core.Options], T],
+    work: Callable[[_core.Job], T],
     *layers: Settings | None,
     verbose: bool = False,
     overwrite: bool = False,
@@ -61,30 +57,26 @@ def run(
 
     The job has a thread of its own, so that this one can hear Ctrl-C and stop it between steps.
     """
-    channel = _core.Channel()
-    options = channel.options(
+    job = _core.Job(
         [text for layer in layers for text in assignments(layer or {})], overwrite, resume
     )
     log: list[str] = []
 
     def relay() -> None:
-        log.append(channel.take_messages().decode(errors="replace"))
+        log.append(job.take_messages().decode(errors="replace"))
         if verbose and log[-1]:
             print(log[-1], end="", file=sys.stderr, flush=True)
 
-    with _one_at_a_time:
-        channel.open()
-        try:
-            with ThreadPoolExecutor(1) as thread:
-                future = thread.submit(job, options)
-                try:
-                    while not wait([future], timeout=0.1).done:
-                        relay()
-                finally:
-                    channel.stop()
-        finally:
-            channel.close()
-            relay()
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            future = thread.submit(work, job)
+            try:
+                while not wait([future], timeout=0.1).done:
+                    relay()
+            finally:
+                job.stop()
+    finally:
+        relay()
     for line in "".join(log).splitlines():
         if not verbose and line.startswith("warning: "):
             warnings.warn(line.removeprefix("warning: "), stacklevel=3)

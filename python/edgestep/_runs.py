@@ -31,7 +31,7 @@ def train(
     file, keys = _split(config)
     layers = (keys, settings, given({"run.device": device}))
     return run(
-        lambda options: _core.train(file, options),
+        lambda job: _core.train(file, job),
         *layers,
         verbose=verbose,
         overwrite=overwrite,
@@ -51,7 +51,7 @@ def tune(
     file, keys = _split(config)
     layers = (keys, settings, given({"run.device": device}))
     return run(
-        lambda options: _core.tune(file, options), *layers, verbose=verbose, overwrite=overwrite
+        lambda job: _core.tune(file, job), *layers, verbose=verbose, overwrite=overwrite
     ).metrics
 
 

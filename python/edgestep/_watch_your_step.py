@@ -59,7 +59,7 @@ class WatchYourStep(Estimator):
                 "model.warm_start": self.warm_start,
             }
             result = run(
-                lambda options: _core.embed(edges.file, file, options),
+                lambda job: _core.embed(edges.file, file, job),
                 given(keys | self._training() | self._resources(device)),
                 edges.settings("data.edges"),
                 self.settings,

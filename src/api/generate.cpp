@@ -5,7 +5,7 @@
 #include "data/generators/communities.h"
 #include "data/generators/events_file.h"
 #include "formats/output_file.h"
-#include "runtime/log.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 
@@ -24,9 +24,9 @@ void generate_communities(const std::filesystem::path& output, const Communities
     }
     write_text(options.labels, labels);
   }
-  note("wrote {}: {} among {}, in communities of about {}", output.string(),
-       count_of(std::ssize(graph.edges), "edge"), count_of(graph.nodes, "node"),
-       graph.nodes / communities);
+  Context().note("wrote {}: {} among {}, in communities of about {}", output.string(),
+                 count_of(std::ssize(graph.edges), "edge"), count_of(graph.nodes, "node"),
+                 graph.nodes / communities);
 }
 
 void generate_events(const std::filesystem::path& output, const EventsOptions& options) {
@@ -41,8 +41,8 @@ void generate_events(const std::filesystem::path& output, const EventsOptions& o
     write_generated_geometry(geometry);
   }
   write_events(output, generator, options.compress);
-  note("wrote {}: {} of rings, discs and tracks, on the sensors in {}", output.string(),
-       count_of(options.events, "event"), geometry.string());
+  Context().note("wrote {}: {} of rings, discs and tracks, on the sensors in {}", output.string(),
+                 count_of(options.events, "event"), geometry.string());
 }
 
 }  // namespace edgestep

@@ -6,7 +6,6 @@
 #include "embedding/embedding_config.h"
 #include "formats/input_file.h"
 #include "run/config/records.h"
-#include "runtime/log.h"
 
 namespace edgestep {
 namespace {
@@ -15,13 +14,14 @@ const ModelTraits& traits_of(ModelKind kind) {
   return kind == ModelKind::edge_conv ? edge_conv_traits() : embedding_traits();
 }
 
-Value load_configuration(const std::filesystem::path& file) {
+Value load_configuration(const Context& context, const std::filesystem::path& file) {
   Value document = load_yaml(file);
   if (!starts_with(file, "# Written by edgestep")) return document;
   const ModelTraits& model = traits_of(find_model_kind({document}));
   if (const std::vector<std::string> lost = lost_keys(model, document); !lost.empty()) {
-    warn("an earlier edgestep wrote {}, and left out {}; if that run set any of them, set it again",
-         file.string(), fmt::join(lost, ", "));
+    context.warn(
+        "an earlier edgestep wrote {}, and left out {}; if that run set any of them, set it again",
+        file.string(), fmt::join(lost, ", "));
   }
   return complete_record(model, std::move(document));
 }
@@ -40,9 +40,10 @@ ModelKind find_model_kind(const Settings& settings) {
   return has_graphs ? ModelKind::edge_conv : ModelKind::watch_your_step;
 }
 
-Configuration::Configuration(const std::filesystem::path& file, const Options& options)
+Configuration::Configuration(const Context& context, const std::filesystem::path& file,
+                             const Options& options)
     : settings{file.empty() ? Value{.origin = "the settings"}
-                            : load_configuration(file == "-" ? standard_input : file),
+                            : load_configuration(context, file == "-" ? standard_input : file),
                parse_settings(options)},
       kind(find_model_kind(settings)),
       tuning(take_tuning_config(traits_of(kind), settings.document, settings.assignments)) {}

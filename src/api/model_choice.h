@@ -2,6 +2,7 @@
 
 #include "run/config/settings.h"
 #include "run/tuning/tuning_config.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 
@@ -13,7 +14,7 @@ ModelKind find_model_kind(const Settings& settings);
 
 /// A YAML file, which may be no path at all, and the settings that follow it.
 struct Configuration {
-  Configuration(const std::filesystem::path& file, const Options& options);
+  Configuration(const Context& context, const std::filesystem::path& file, const Options& options);
 
   Settings settings;  ///< without the section `tune`
   ModelKind kind;

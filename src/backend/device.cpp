@@ -6,7 +6,6 @@
 
 #include "backend/cuda_loader.h"
 #include "base/text.h"
-#include "runtime/log.h"
 
 namespace edgestep {
 namespace {
@@ -16,7 +15,7 @@ struct Choice {
   std::string reason;
 };
 
-Choice open_gpu(std::optional<int> index, const Ranks* ranks) {
+Choice open_gpu(std::optional<int> index, const Ranks& ranks) {
   const CudaModule& cuda = load_cuda_module();
   const int count = cuda.device_count();
   if (index && *index >= count) {
@@ -25,8 +24,8 @@ Choice open_gpu(std::optional<int> index, const Ranks* ranks) {
   }
   if (index) return {cuda.open(*index), "as requested"};
   if (count == 1) return {cuda.open(0), "the only GPU"};
-  if (ranks != nullptr && ranks->size() > 1) {
-    return {cuda.open(ranks->place().local_rank % count), "the ranks take the GPUs in turn"};
+  if (ranks.size() > 1) {
+    return {cuda.open(ranks.place().local_rank % count), "the ranks take the GPUs in turn"};
   }
 
   std::string failures;
@@ -53,7 +52,7 @@ Choice open_gpu(std::optional<int> index, const Ranks* ranks) {
   throw Error(fmt::format("none of the {} GPUs can be used{}", count, failures));
 }
 
-Choice choose_automatically(const Work& work, Ranks* ranks) {
+Choice choose_automatically(const Work& work, Ranks& ranks) {
   // Starting CUDA and its libraries takes about a second, in which a few cores do this much.
   constexpr double least_core_seconds = 3;
   const auto cpu = [](const std::string& why) { return Choice{make_cpu_backend(), "auto " + why}; };
@@ -63,7 +62,7 @@ Choice choose_automatically(const Work& work, Ranks* ranks) {
       return cpu("finds this job too small to gain from a GPU; run.device: cuda overrules that");
     }
     Choice gpu = open_gpu(std::nullopt, ranks);
-    if (ranks != nullptr) gpu.backend->join(*ranks);
+    gpu.backend->join(ranks);
     const Index needed = work.bytes ? work.bytes(*gpu.backend) : 0;
     const Index available = gpu.backend->available_bytes();
     if (needed <= available) return gpu;
@@ -74,7 +73,7 @@ Choice choose_automatically(const Work& work, Ranks* ranks) {
   }
 }
 
-Choice choose(const DeviceRequest& request, const Work& work, Ranks* ranks) {
+Choice choose(const DeviceRequest& request, const Work& work, Ranks& ranks) {
   if (request.kind == DeviceRequest::Kind::cpu) return {make_cpu_backend(), "as requested"};
   if (request.kind == DeviceRequest::Kind::automatic) return choose_automatically(work, ranks);
   try {
@@ -87,10 +86,13 @@ Choice choose(const DeviceRequest& request, const Work& work, Ranks* ranks) {
 
 }  // namespace
 
-std::unique_ptr<Backend> open_device(const DeviceRequest& request, const Work& work, Ranks* ranks) {
+std::unique_ptr<Backend> open_device(const Context& context, const DeviceRequest& request,
+                                     const Work& work) {
+  Ranks& ranks = context.ranks();
   Choice choice = choose(request, work, ranks);
-  if (ranks != nullptr) choice.backend->join(*ranks);
-  note("device: {} ({}); {}", choice.backend->name(), choice.backend->description(), choice.reason);
+  choice.backend->join(ranks);
+  context.note("device: {} ({}); {}", choice.backend->name(), choice.backend->description(),
+               choice.reason);
   return std::move(choice.backend);
 }
 

@@ -5,6 +5,7 @@
 
 #include "backend/device_request.h"
 #include "ops/backend.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 
@@ -21,8 +22,8 @@ struct Work {
 
 /// Opens the device and tells the user which it is. Only `auto` may settle for the CPU, and then it
 /// says why; a request for CUDA that cannot be met throws. Several ranks take their machine's GPUs
-/// in turn.
-std::unique_ptr<Backend> open_device(const DeviceRequest& request, const Work& work = {},
-                                     Ranks* ranks = nullptr);
+/// in turn. The context must outlive the device.
+std::unique_ptr<Backend> open_device(const Context& context, const DeviceRequest& request,
+                                     const Work& work = {});
 
 }  // namespace edgestep

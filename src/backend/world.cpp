@@ -5,10 +5,10 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <mutex>
 
 #include "backend/modules.h"
 #include "base/text.h"
-#include "runtime/log.h"
 
 namespace edgestep {
 namespace {
@@ -21,7 +21,7 @@ int count_in(const char* variable) {
 
 /// The processes that were started to work together. mpirun's word comes first, because under Slurm
 /// its daemons are the tasks.
-int processes_launched() {
+int processes_launched(const Context& context) {
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
     if (const int count = count_in(name); count > 0) return count;
   }
@@ -29,17 +29,16 @@ int processes_launched() {
   const int tasks = count_in("SLURM_STEP_NUM_TASKS");
   if (tasks <= 1 || std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr)
     return tasks;
-  note(
+  context.note(
       "Slurm started {} tasks without PMIx or PMI, so each runs on its own; for one job on all of "
       "them, use srun --mpi=pmix",
       tasks);
   return 1;
 }
 
-Ranks& start() {
-  static Ranks alone;
-  const int launched = processes_launched();
-  if (launched <= 1) return alone;
+Ranks* start_ranks(const Context& context) {
+  const int launched = processes_launched(context);
+  if (launched <= 1) return nullptr;
 
   const auto module = find_module("libedgestep_mpi.so");
   // Open MPI's own plugins look for its symbols among the global ones.
@@ -58,14 +57,22 @@ Ranks& start() {
                     "--mpi=pmix, or mpirun",
                     launched));
   }
-  return ranks;
+  return &ranks;
 }
 
 }  // namespace
 
-Ranks& world() {
-  static Ranks& ranks = start();
+Ranks* world(const Context& context) {
+  static Ranks* const ranks = start_ranks(context);
   return ranks;
+}
+
+Context join_world(const Log& log, std::function<bool()> should_stop) {
+  Ranks* const ranks = world(Context(log));
+  if (ranks == nullptr) return Context(log, std::move(should_stop));
+  static std::mutex turns;
+  return Context(log, std::move(should_stop),
+                 {std::make_shared<std::unique_lock<std::mutex>>(turns), ranks});
 }
 
 }  // namespace edgestep

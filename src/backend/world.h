@@ -1,13 +1,17 @@
 #pragma once
 
 #include "edgestep/error.h"
-#include "runtime/ranks.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 
-/// The ranks that mpirun or srun started. The first call starts MPI, unless there is only one. A
-/// task that Slurm started without PMIx or PMI is a rank on its own.
-Ranks& world();
+/// The ranks that mpirun or srun started, or null if this process is on its own, as a task that
+/// Slurm started without PMIx or PMI is. The first call starts MPI, which a process can do once.
+Ranks* world(const Context& context);
+
+/// A context among those ranks. Collectives must come in one order, so jobs on several ranks take
+/// turns: this waits until the last such context and its copies are gone.
+Context join_world(const Log& log, std::function<bool()> should_stop = {});
 
 /// A job's run.device lists several devices, but it has one process.
 class NeedsRanks : public Error {

@@ -16,7 +16,7 @@ constexpr int failure = 1;
 constexpr int bad_input = 2;
 constexpr int try_again = 75;
 
-/// This stays null unless the command depends on the ranks.
+/// This stays null unless there are several, and the command depends on them.
 edgestep::Ranks* ranks = nullptr;
 
 bool is_root() { return ranks == nullptr || ranks->is_root(); }
@@ -46,7 +46,7 @@ void handle_signals() {
 /// three commands ask for the ranks in order to refuse more than one.
 void join_ranks(const CLI::App& program) {
   for (const char* command : {"train", "embed", "classify", "doctor", "tune", "knn", "walk"}) {
-    if (program.got_subcommand(command)) ranks = &edgestep::world();
+    if (program.got_subcommand(command)) ranks = edgestep::world(edgestep::Context());
   }
   if (is_root()) return;
   std::cout.setstate(std::ios::failbit);
@@ -86,7 +86,7 @@ int run(int count, char** arguments) {
 
 int fail(const char* message, int status) {
   const std::string cause = edgestep::printable(message);
-  if (ranks == nullptr || ranks->size() == 1) {
+  if (ranks == nullptr) {
     std::cerr << "error: " << cause << '\n';
     return status;
   }

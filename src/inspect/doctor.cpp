@@ -1,5 +1,3 @@
-#include "edgestep/doctor.h"
-
 #include <fmt/ranges.h>
 #include <hwy/targets.h>
 #include <unistd.h>
@@ -11,12 +9,12 @@
 #include "backend/device.h"
 #include "backend/nvml.h"
 #include "backend/self_test/self_test.h"
-#include "backend/world.h"
 #include "base/text.h"
+#include "inspect/inspect.h"
 #include "inspect/survey.h"
 #include "run/report/metrics_json.h"
+#include "runtime/context.h"
 #include "runtime/limits.h"
-#include "runtime/threads.h"
 
 namespace edgestep {
 namespace {
@@ -64,8 +62,8 @@ Json examine(const std::function<std::unique_ptr<Backend>()>& open,
 }
 
 /// The bytes of a sum that all ranks complete in a second.
-Json time_all_reduce(Backend& backend) {
-  backend.join(world());
+Json time_all_reduce(const Context& context, Backend& backend) {
+  backend.join(context.ranks());
   const std::string address = backend.pci_address();
   const auto before = nvml::bytes_sent_by_nvlink(address);
   Workbench bench(backend, true);
@@ -78,10 +76,10 @@ Json time_all_reduce(Backend& backend) {
   return result;
 }
 
-Json examine_ranks(const std::vector<int>& gpus) {
-  Ranks& ranks = world();
+Json examine_ranks(const Context& context, const std::vector<int>& gpus) {
+  Ranks& ranks = context.ranks();
   ranks.wait_for_all();
-  Json result{{"count", ranks.size()}, {"cpu", time_all_reduce(*make_cpu_backend())}};
+  Json result{{"count", ranks.size()}, {"cpu", time_all_reduce(context, *make_cpu_backend())}};
   std::unique_ptr<Backend> gpu;
   if (!gpus.empty()) gpu = load_cuda_module().open(gpus[ranks.place().local_rank % gpus.size()]);
   std::array<char, 256> host{};
@@ -90,8 +88,8 @@ Json examine_ranks(const std::vector<int>& gpus) {
   if (gpu) cards.push_back(std::hash<std::string>()(host.data() + gpu->pci_address()));
   cards = ranks.concatenate(cards);
   const bool all_differ = std::ssize(std::set(cards.begin(), cards.end())) == ranks.size();
-  result["cuda"] =
-      all_differ ? time_all_reduce(*gpu) : Json("not measured, since a rank has no GPU of its own");
+  result["cuda"] = all_differ ? time_all_reduce(context, *gpu)
+                              : Json("not measured, since a rank has no GPU of its own");
   return result;
 }
 
@@ -134,7 +132,7 @@ std::string outline(const Json& section, const std::string& indent = "") {
 
 }  // namespace
 
-Diagnosis doctor(std::int64_t timed_nodes) {
+Diagnosis diagnose(const Context& context, Index timed_nodes) {
   constexpr Index most_nodes = Index{1} << 24;
   if (timed_nodes != 0 && (timed_nodes < self_test_nodes || timed_nodes > most_nodes)) {
     throw InputError(fmt::format("--time takes from {} to {} nodes", self_test_nodes, most_nodes));
@@ -145,14 +143,14 @@ Diagnosis doctor(std::int64_t timed_nodes) {
               {"cpu", survey_cpu()},
               {"cuda", survey_gpus(gpus)},
               {"libraries", survey_libraries()}};
-  with_threads(usable_cores(), [&] {
+  context.with_threads(usable_cores()).execute([&] {
     const std::vector<Trial> expected = run_portable_trials();
     report["self_test"]["cpu"] = examine(make_cpu_backend, expected, timed_nodes);
     for (const int gpu : gpus) {
       report["self_test"][fmt::format("cuda:{}", gpu)] =
           examine([&] { return load_cuda_module().open(gpu); }, expected, timed_nodes);
     }
-    if (world().size() > 1) report["ranks"] = examine_ranks(gpus);
+    if (context.ranks().size() > 1) report["ranks"] = examine_ranks(context, gpus);
   });
   const Json& results = report["self_test"];
   const bool passed = std::all_of(results.begin(), results.end(),

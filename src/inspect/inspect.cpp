@@ -9,6 +9,7 @@
 #include "formats/input_file.h"
 #include "formats/text/table_columns.h"
 #include "inspect/graph_set_guess.h"
+#include "inspect/inspect.h"
 
 namespace edgestep {
 namespace {
@@ -16,11 +17,11 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Reads the graph as the draft says. Where that is ambiguous, it adds the likelier reading.
-NamedGraph read_by_guessing(Draft& draft) {
+NamedGraph read_by_guessing(const Context& context, Draft& draft) {
   while (true) {
     const EmbeddingConfig config = read_embedding_config(Command::train, {}, draft.assignments());
     try {
-      return read_graph(config.data);
+      return read_graph(context, config.data);
     } catch (const AmbiguousInput& doubt) {
       if (draft.has(doubt.key) || !is_regular_file(config.data.edges.table.file)) throw;
       draft.set(doubt.key, doubt.guess, "the file can be read in another way too");
@@ -35,7 +36,7 @@ void guess_weights(Draft& draft, const std::string& column) {
             column.empty() ? "true" : yaml_text(column), "the file has weights");
 }
 
-void draft_embeddings(Draft& draft, const fs::path& file) {
+void draft_embeddings(const Context& context, Draft& draft, const fs::path& file) {
   draft.set("model.kind", "watch_your_step");
   if (draft.has("data.points.dataset")) {
     draft.set("data.points.file", yaml_text(file.native()));
@@ -44,7 +45,7 @@ void draft_embeddings(Draft& draft, const fs::path& file) {
     return draft.remark(count_of(points.ids.size(), "point"));
   }
   draft.set("data.edges.file", yaml_text(file.native()));
-  NamedGraph named = read_by_guessing(draft);
+  NamedGraph named = read_by_guessing(context, draft);
   if (named.format.directed) {
     draft.set("data.directed", *named.format.directed ? "true" : "false");
   } else {
@@ -54,7 +55,7 @@ void draft_embeddings(Draft& draft, const fs::path& file) {
     draft.offer("data.bipartite", "true", "if sources and targets are two kinds of node");
   if (named.format.unread_weights) guess_weights(draft, *named.format.unread_weights);
   if ((named.format.unread_weights || named.format.directed == true) && is_regular_file(file))
-    named = read_by_guessing(draft);
+    named = read_by_guessing(context, draft);
   draft.remark(named.format.description);
   draft.remark(named.summary());
   // A graph with fewer edges may have no cycle, and so none to spare.
@@ -62,10 +63,10 @@ void draft_embeddings(Draft& draft, const fs::path& file) {
     draft.set("evaluate.links.holdout", "0.1");
 }
 
-void draft_classifier(Draft& draft) {
+void draft_classifier(const Context& context, Draft& draft) {
   draft.set("model.kind", "edge_conv");
   const ClassifierConfig config = read_classifier_config(Command::train, {}, draft.assignments());
-  draft.remark(LabelledGraphs(config).describe());
+  draft.remark(LabelledGraphs(context, config).describe());
 }
 
 /// Names the array that a graph would come from, where the reader would not find it by itself.
@@ -114,7 +115,7 @@ void guess_graph_array(const Catalogue& catalogue, Draft& draft) {
   draft.set("graph.k", "15", "a common choice");
 }
 
-void draft_for_arrays(Draft& draft, const fs::path& file) {
+void draft_for_arrays(const Context& context, Draft& draft, const fs::path& file) {
   const std::unique_ptr<ArraySource> opened = open_array_source(file);
   ArraySource& arrays = *opened;
   const Catalogue catalogue(arrays);
@@ -122,10 +123,10 @@ void draft_for_arrays(Draft& draft, const fs::path& file) {
   try {
     if (catalogue.matrices().empty() && guess_graph_set(file, catalogue, draft)) {
       draft.set("data.files", fmt::format("[{}]", yaml_text(file.native())));
-      return draft_classifier(draft);
+      return draft_classifier(context, draft);
     }
     guess_graph_array(catalogue, draft);
-    draft_embeddings(draft, file);
+    draft_embeddings(context, draft, file);
   } catch (const InputError& error) {
     draft.remark(fmt::format("This draft needs a change before it runs: {}", error.what()));
   }
@@ -142,7 +143,7 @@ std::string describe_own_file(Draft& draft, const fs::path& file, const std::str
 
 }  // namespace
 
-std::string inspect(const fs::path& file) {
+std::string draft_configuration(const Context& context, const fs::path& file) {
   const fs::path path = resolve_path(file);
   Draft draft;
   draft.remark(path.native());
@@ -152,11 +153,11 @@ std::string inspect(const fs::path& file) {
   draft.set("run.output", yaml_text("runs/" + (path / "").parent_path().stem().string()));
   if (is_directory(path)) {
     draft.set("data.tu", yaml_text(path.native()));
-    draft_classifier(draft);
+    draft_classifier(context, draft);
   } else if (holds_arrays(path)) {
-    draft_for_arrays(draft, path);
+    draft_for_arrays(context, draft, path);
   } else {
-    draft_embeddings(draft, path);
+    draft_embeddings(context, draft, path);
   }
   return draft.to_yaml();
 }

@@ -9,23 +9,23 @@
 #include <cstring>
 
 #include "edgestep/error.h"
-#include "runtime/log.h"
 
 namespace edgestep {
 
 namespace fs = std::filesystem;
 
-FolderLock::FolderLock(const fs::path& folder) : file_(absolute(folder) / ".edgestep-lock") {
+FolderLock::FolderLock(const Context& context, const fs::path& folder)
+    : file_(absolute(folder) / ".edgestep-lock") {
   std::error_code ignored;
   for (fs::path part = file_.parent_path(); !exists(part, ignored); part = part.parent_path()) {
     outermost_created_ = part;
   }
   do {
     create_directories(folder, ignored);
-  } while (!take());
+  } while (!take(context));
 }
 
-bool FolderLock::take() {
+bool FolderLock::take(const Context& context) {
   const std::string folder = file_.parent_path();
   descriptor_ = open(file_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   if (descriptor_ < 0) {
@@ -33,8 +33,8 @@ bool FolderLock::take() {
   }
   if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK) {
-      warn("{} cannot be locked ({}); see to it that no other run uses it", folder,
-           std::strerror(errno));
+      context.warn("{} cannot be locked ({}); see to it that no other run uses it", folder,
+                   std::strerror(errno));
       return true;
     }
     close(descriptor_);

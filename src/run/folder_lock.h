@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "runtime/context.h"
+
 namespace edgestep {
 
 /// Keeps other runs out of a folder. The kernel holds the lock, so it ends with its process however
@@ -9,14 +11,14 @@ namespace edgestep {
 class FolderLock {
  public:
   /// Throws InputError if another process has the lock.
-  explicit FolderLock(const std::filesystem::path& folder);
+  FolderLock(const Context& context, const std::filesystem::path& folder);
   FolderLock(const FolderLock&) = delete;
   FolderLock& operator=(const FolderLock&) = delete;
   ~FolderLock();
 
  private:
   /// False if the file was replaced meanwhile.
-  bool take();
+  bool take(const Context& context);
 
   std::filesystem::path file_;
   std::filesystem::path outermost_created_;

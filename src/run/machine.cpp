@@ -3,21 +3,18 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <iostream>
 
 #include "base/text.h"
 #include "formats/output_file.h"
+#include "runtime/context.h"
 #include "runtime/limits.h"
-#include "runtime/log.h"
-#include "runtime/threads.h"
 
 namespace edgestep {
 namespace {
 
-DeviceRequest own_request(const DeviceRequest& request) {
+DeviceRequest own_request(const DeviceRequest& request, const Ranks::Place& place) {
   const std::vector<std::string>& names = request.by_local_rank;
   if (names.empty()) return request;
-  const Ranks::Place& place = world().place();
   if (place.size == 1) throw NeedsRanks(std::ssize(names));
   if (place.local_size != std::ssize(names)) {
     throw InputError(fmt::format("run.device lists {}, but this machine has {}; list one for each",
@@ -29,26 +26,19 @@ DeviceRequest own_request(const DeviceRequest& request) {
 
 }  // namespace
 
-int own_cores() {
-  const Ranks::Place& place = world().place();
-  return std::max(1, usable_cores() / place.sharing_cores);
-}
-
-void stop_if_asked(const Options& options) {
-  if (options.should_stop && options.should_stop()) throw Stopped("on request");
-}
-
-Machine::Machine(RunConfig& run)
-    : run_(run), request_(own_request(run.device)), profile_(!run.trace.empty()) {
-  world().timeout_seconds = run.rank_timeout;
-  world().traffic = {};
-  if (request_.kind != DeviceRequest::Kind::automatic)
-    backend_ = open_device(request_, {}, &world());
+Machine::Machine(const Context& context, RunConfig& run)
+    : context_(context),
+      run_(run),
+      request_(own_request(run.device, context.ranks().place())),
+      profile_(!run.trace.empty()) {
+  context_.ranks().timeout_seconds = run.rank_timeout;
+  context_.ranks().traffic = {};
+  if (request_.kind != DeviceRequest::Kind::automatic) backend_ = open_device(context, request_);
 }
 
 Backend& Machine::device_for(const Work& work, const std::vector<Operations>& operations) {
-  Ranks& ranks = world();
-  if (!backend_) backend_ = open_device(request_, work, &ranks);
+  Ranks& ranks = context_.ranks();
+  if (!backend_) backend_ = open_device(context_, request_, work);
   request_ = DeviceRequest::parse(backend_->name()).value();
   // Among several ranks, one GPU's number would not do for the others.
   if (run_.device.by_local_rank.empty())
@@ -77,27 +67,29 @@ StageTimer& Machine::timer() { return profile_; }
 
 RunTimes Machine::times() const {
   RunTimes times = profile_.times(request_.text());
-  times.ranks = world().size();
-  times.traffic = world().traffic;
+  times.ranks = context_.ranks().size();
+  times.traffic = context_.ranks().traffic;
   times.feeding_advice = feeding_advice_;
   if (meter_) times.gpu_utilisation = meter_->mean();
   return times;
 }
 
 void Machine::report() const {
-  if (!profile_.has_work() || !world().is_root()) return;
-  std::cerr << times().to_text();
-  if (!run_.trace.empty()) profile_.write_trace(run_.output / run_.trace, request_.text());
+  if (!profile_.has_work() || !context_.ranks().is_root()) return;
+  context_.log().write(times().to_text());
+  if (!run_.trace.empty())
+    profile_.write_trace(context_, run_.output / run_.trace, request_.text());
 }
 
-Result with_machine(RunConfig& run, const Options& options,
+Result with_machine(const Context& context, RunConfig& run, const Options& options,
                     const std::function<Result(Machine&)>& work) {
   if (!run.trace.empty())
     check_output(run.output / run.trace, options.overwrite || options.resume || options.dry_run);
-  run.threads = run.threads.value_or(own_cores());
+  run.threads = run.threads.value_or(context.threads());
+  const Context threaded = context.with_threads(static_cast<int>(*run.threads));
   Result result;
-  with_threads(static_cast<int>(*run.threads), [&] {
-    Machine machine(run);
+  threaded.execute([&] {
+    Machine machine(threaded, run);
     try {
       result = work(machine);
       result.device = run.device.text();
@@ -110,8 +102,8 @@ Result with_machine(RunConfig& run, const Options& options,
   return result;
 }
 
-void require_one_process(std::string_view command) {
-  if (world().size() == 1) return;
+void require_one_process(const Context& context, std::string_view command) {
+  if (context.ranks().size() == 1) return;
   throw InputError(
       fmt::format("{} runs as one process; start it without mpirun, on one device", command));
 }

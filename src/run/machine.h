@@ -13,14 +13,13 @@
 
 namespace edgestep {
 
-/// For jobs that have no checkpoints: throws Stopped if the caller asks for that.
-void stop_if_asked(const Options& options);
-
 /// A job's device, and the clock of its stages. A device that was asked for opens at once, so that
 /// a missing GPU is told before any data is read; `auto` waits to see the work.
 class Machine {
  public:
-  explicit Machine(RunConfig& run);
+  Machine(const Context& context, RunConfig& run);
+
+  const Context& context() const { return context_; }
 
   /// The first call settles the device, and records it in the configuration. A GPU must then pass
   /// the self-test of the operations.
@@ -35,6 +34,7 @@ class Machine {
   void report() const;
 
  private:
+  const Context& context_;
   RunConfig& run_;
   DeviceRequest request_;  ///< this rank's
   Profile profile_;
@@ -43,15 +43,12 @@ class Machine {
   std::string feeding_advice_;
 };
 
-/// The cores that this rank has to itself.
-int own_cores();
-
 /// Runs `work` on the threads that `run` asks for, and records how many they are.
-Result with_machine(RunConfig& run, const Options& options,
+Result with_machine(const Context& context, RunConfig& run, const Options& options,
                     const std::function<Result(Machine&)>& work);
 
 /// Throws InputError if there are several ranks.
-void require_one_process(std::string_view command);
+void require_one_process(const Context& context, std::string_view command);
 
 /// "cpu", or "cuda:0 (the card)".
 std::string describe(const Backend& backend);

@@ -28,13 +28,13 @@ std::string start_of(const std::filesystem::path& file) {
 
 }  // namespace
 
-RunFolder::RunFolder(std::filesystem::path folder, std::vector<RunFile> results,
-                     const Options& options, bool is_root)
+RunFolder::RunFolder(const Context& context, std::filesystem::path folder,
+                     std::vector<RunFile> results, const Options& options)
     : folder_(std::move(folder)), written_(std::move(results)) {
   if (options.resume && options.overwrite)
     throw InputError("--resume cannot be used with --overwrite; keep one");
-  if (!is_root) return;
-  if (!options.dry_run) lock_.emplace(folder_);
+  if (!context.ranks().is_root()) return;
+  if (!options.dry_run) lock_.emplace(context, folder_);
   written_.insert(written_.end(),
                   {RunFile::checkpoint, RunFile::config, RunFile::metrics, RunFile::report});
   for (const RunFile file : written_) {

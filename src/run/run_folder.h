@@ -18,8 +18,8 @@ class RunFolder {
  public:
   /// Throws InputError unless the results and their record may be written. Except in a dry run, it
   /// holds the folder's lock. Ranks other than the root only read, and check nothing.
-  RunFolder(std::filesystem::path folder, std::vector<RunFile> results, const Options& options,
-            bool is_root);
+  RunFolder(const Context& context, std::filesystem::path folder, std::vector<RunFile> results,
+            const Options& options);
 
   std::filesystem::path operator[](RunFile file) const;
   std::filesystem::path events() const { return folder_ / "tensorboard"; }

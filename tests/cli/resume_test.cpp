@@ -222,7 +222,7 @@ TEST_F(ResumeTest, OtherSettingsOrDataAreRefusedByNameButAMovedFileIsNot) {
 
 TEST_F(ResumeTest, ALiveRunKeepsOthersOutOfItsFolderAndADeadOneDoesNot) {
   {
-    const FolderLock lock(path("run"));
+    const FolderLock lock(Context(), path("run"));
     expect_failure(2, "another run is using", embed + " --resume");
   }
   write("run/.edgestep-lock", "");

@@ -58,10 +58,11 @@ class RoundTripTest : public FolderTest {
 
   static std::vector<Named> read(const EdgeSource& source) {
     std::vector<Named> list;
-    read_edge_list(source, {"edges", true, true, false,
-                            [&](std::string_view from, std::string_view to, float weight) {
-                              list.emplace_back(from, to, weight);
-                            }});
+    read_edge_list(
+        Context(), source,
+        {"edges", true, true, false, [&](std::string_view from, std::string_view to, float weight) {
+           list.emplace_back(from, to, weight);
+         }});
     return list;
   }
 
@@ -193,7 +194,8 @@ TEST_F(RoundTripTest, GraphsAndTheirEmbeddings) {
     const fs::path list = path(one_of({"g.txt", "g.gz", "g.h5"}));
     write_edges(list, graph);
     std::vector<Edge> listed;
-    read_edge_list({{list}}, {.edge = [&](std::string_view from, std::string_view to, float) {
+    read_edge_list(Context(), {{list}},
+                   {.edge = [&](std::string_view from, std::string_view to, float) {
                      listed.push_back({std::stoi(std::string(from)), std::stoi(std::string(to))});
                    }});
     ASSERT_EQ(listed, graph.edges);

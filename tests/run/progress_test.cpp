@@ -1,8 +1,6 @@
-#include "run/report/progress.h"
+#include "run/training/training_progress.h"
 
 #include <gmock/gmock.h>
-
-#include <sstream>
 
 namespace edgestep::test {
 namespace {
@@ -11,12 +9,13 @@ using testing::EndsWith;
 using testing::StartsWith;
 
 std::string show(bool terminal) {
-  std::ostringstream out;
+  std::string out;
   {
-    Progress progress(out, terminal, 100, 3000, "node");
+    TrainingProgress progress(Context({[&](std::string_view text) { out += text; }, terminal}), 100,
+                              3000, "node");
     for (Index epoch = 1; epoch <= 100; ++epoch) progress.update({epoch, 0.25, 2});
   }
-  return out.str();
+  return out;
 }
 
 TEST(ProgressTest, ALogGetsAFewPlainLines) {

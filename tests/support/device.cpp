@@ -21,7 +21,8 @@ std::unique_ptr<Backend> open_test_device() {
   const std::string simd = setting("EDGESTEP_TEST_SIMD", "");
   if (simd == "avx2") hwy::DisableTargets(HWY_AVX2 - 1);
   if (simd == "portable") hwy::DisableTargets(HWY_EMU128 - 1);
-  return open_device(DeviceRequest::parse(setting("EDGESTEP_TEST_DEVICE", "cpu")).value());
+  static const Context context;
+  return open_device(context, DeviceRequest::parse(setting("EDGESTEP_TEST_DEVICE", "cpu")).value());
 }
 
 }  // namespace

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "data/edges/sparse_arrays.h"
 #include "edgestep/error.h"
 #include "formats/text/table_columns.h"
-#include "runtime/log.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 namespace {
@@ -62,8 +63,8 @@ std::vector<EdgeField> find_members(ArraySource& file, const std::string& group,
 }
 
 /// Of [2, edges], or of [edges, 2] with perhaps a column of weights.
-std::vector<EdgeField> find_fields(ArraySource& file, const Array& pairs, const EdgeSource& source,
-                                   const EdgeSink& sink) {
+std::vector<EdgeField> find_fields(const Context& context, ArraySource& file, const Array& pairs,
+                                   const EdgeSource& source, const EdgeSink& sink) {
   const std::vector<Index>& shape = pairs.shape();
   const bool chosen = !source.source.empty() && !source.target.empty();
   // A square may be a dense adjacency matrix.
@@ -77,7 +78,7 @@ std::vector<EdgeField> find_fields(ArraySource& file, const Array& pairs, const 
   }
   const int axis = shape[0] == 2 && !chosen ? 1 : 0;
   if (axis == 1 && shape[1] == 2)
-    warn("{} is [2, 2]; its first row is taken for the sources", pairs.place());
+    context.warn("{} is [2, 2]; its first row is taken for the sources", pairs.place());
   const Index width = shape[1 - axis];
 
   const bool own_weights =
@@ -145,7 +146,8 @@ void visit_edges(const std::vector<EdgeField>& fields, const EdgeSink& sink) {
 
 }  // namespace
 
-EdgeListFormat read_edge_arrays(const EdgeSource& source, const EdgeSink& sink) {
+EdgeListFormat read_edge_arrays(const Context& context, const EdgeSource& source,
+                                const EdgeSink& sink) {
   const std::unique_ptr<ArraySource> opened = open_array_source(source.table.file);
   ArraySource& file = *opened;
   const std::string name = choose_dataset(file, source);
@@ -157,8 +159,9 @@ EdgeListFormat read_edge_arrays(const EdgeSource& source, const EdgeSink& sink) 
   }
 
   const bool has_members = name.empty() || !file.members(name).empty();
-  const std::vector<EdgeField> fields = has_members ? find_members(file, name, source, sink)
-                                                    : find_fields(file, file[name], source, sink);
+  const std::vector<EdgeField> fields = has_members
+                                            ? find_members(file, name, source, sink)
+                                            : find_fields(context, file, file[name], source, sink);
   visit_edges(fields, sink);
 
   EdgeListFormat format{fmt::format("{} in {}", count_of(fields[0].edges(), "pair"),

@@ -5,6 +5,7 @@
 namespace edgestep {
 
 /// From HDF5, npz or npy: one array of pairs, an array or field for each end, or a sparse matrix.
-EdgeListFormat read_edge_arrays(const EdgeSource& source, const EdgeSink& sink);
+EdgeListFormat read_edge_arrays(const Context& context, const EdgeSource& source,
+                                const EdgeSink& sink);
 
 }  // namespace edgestep

@@ -31,8 +31,9 @@ void check_first_edge(const TableReader& table, const std::string& key) {
   }
 }
 
-EdgeListFormat read_table(TextStream stream, const EdgeSource& source, const EdgeSink& sink) {
-  TableReader table(std::move(stream), source.table, edge_columns(source, sink.weighted));
+EdgeListFormat read_table(const Context& context, TextStream stream, const EdgeSource& source,
+                          const EdgeSink& sink) {
+  TableReader table(context, std::move(stream), source.table, edge_columns(source, sink.weighted));
   for (bool is_first = true; table.next(); is_first = false) {
     if (is_first && source.target.empty()) check_first_edge(table, sink.key);
     const double weight = sink.weighted ? table.number(2) : 1;
@@ -81,14 +82,16 @@ std::optional<std::string> weight_fault(double weight) {
   return fmt::format("a weight must be 0, or from 1.2e-38 to 3.4e38, but this one is {}", weight);
 }
 
-EdgeListFormat read_edge_list(const EdgeSource& source, const EdgeSink& sink) {
-  if (holds_arrays(source.table.file)) return read_edge_arrays(source, sink);
+EdgeListFormat read_edge_list(const Context& context, const EdgeSource& source,
+                              const EdgeSink& sink) {
+  if (holds_arrays(source.table.file)) return read_edge_arrays(context, source, sink);
   refuse_keys(source, sink, "text",
               {{"dataset", !source.dataset.empty()}, {"ids", !source.ids.empty()}});
 
   TextStream stream(source.table.file, sink.key, source.table.encoding);
   const bool matrix = is_matrix_market(stream.text());
-  if (!matrix && !is_xml(stream.text())) return read_table(std::move(stream), source, sink);
+  if (!matrix && !is_xml(stream.text()))
+    return read_table(context, std::move(stream), source, sink);
   refuse_keys(source, sink, matrix ? "Matrix Market" : "GraphML",
               {{"source", !source.source.empty()},
                {"target", !source.target.empty()},

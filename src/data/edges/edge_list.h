@@ -38,7 +38,8 @@ struct EdgeListFormat {
 };
 
 /// Tells the format by the contents, and visits the pairs in order.
-EdgeListFormat read_edge_list(const EdgeSource& source, const EdgeSink& sink);
+EdgeListFormat read_edge_list(const Context& context, const EdgeSource& source,
+                              const EdgeSink& sink);
 
 // For the readers of the formats.
 

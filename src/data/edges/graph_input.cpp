@@ -10,7 +10,7 @@
 #include "data/edges/graph_builder.h"
 #include "edgestep/error.h"
 #include "formats/arrays/array.h"
-#include "runtime/log.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 namespace {
@@ -36,51 +36,54 @@ void settle_header(const NamedGraph& named) {
 }
 
 /// Ids are text, so one that a program has spelt in another way becomes another node.
-void warn_of_altered_ids(const NodeIds& ids) {
+void warn_of_altered_ids(const Context& context, const NodeIds& ids) {
   // In UTF-8, these bytes start the combining accents, and most Latin letters that have their own.
   const std::string_view all(ids.text().data(), ids.text().size());
   if (all.find('\xCC') != std::string_view::npos && all.find('\xC3') != std::string_view::npos) {
-    warn(
+    context.warn(
         "some ids have accents as characters of their own, and some do not; those that look alike "
         "are two nodes until you normalise them (NFC)");
   }
   for (Index node = 0; node < ids.size(); ++node) {
     const std::string_view id = ids[node];
     if (id.ends_with(".0") && ids.find(id.substr(0, id.size() - 2), ids.sides()[node]) != no_node) {
-      return warn("{} and {} are two nodes, since ids are text; if they are one, write them alike",
-                  quote(id), quote(id.substr(0, id.size() - 2)));
+      return context.warn(
+          "{} and {} are two nodes, since ids are text; if they are one, write them alike",
+          quote(id), quote(id.substr(0, id.size() - 2)));
     }
     if (const std::size_t remark = id.find(" #");
         remark != std::string_view::npos &&
         ids.find(id.substr(0, remark), ids.sides()[node]) != no_node) {
-      return warn("{} is a node of its own; a comment needs a line to itself", quote(id));
+      return context.warn("{} is a node of its own; a comment needs a line to itself", quote(id));
     }
     if (id.size() > 4 && id.substr(id.size() - 4, 2) == "E+" && is_number(id)) {
-      return warn("the id {} looks rounded by a spreadsheet, which merges nodes; save ids as text",
-                  quote(id));
+      return context.warn(
+          "the id {} looks rounded by a spreadsheet, which merges nodes; save ids as text",
+          quote(id));
     }
   }
 }
 
-void warn_of_altered_labels(const std::vector<std::string>& classes) {
+void warn_of_altered_labels(const Context& context, const std::vector<std::string>& classes) {
   for (const std::string& name : classes) {
     if (name == "NA" || name == "N/A" || lower_case(name) == "nan" || lower_case(name) == "null")
-      warn("{} is a class of its own; leave a missing label empty", quote(name));
+      context.warn("{} is a class of its own; leave a missing label empty", quote(name));
     if (std::count(classes.begin(), classes.end(), name + ".0") > 0)
-      return warn("{} and {} are two classes; if they are one, write them alike", quote(name),
-                  quote(name + ".0"));
+      return context.warn("{} and {} are two classes; if they are one, write them alike",
+                          quote(name), quote(name + ".0"));
   }
 }
 
-void warn_of_what_was_left(const NamedGraph& named) {
+void warn_of_what_was_left(const Context& context, const NamedGraph& named) {
   if (named.format.directed == true && !named.graph.directed) {
-    warn(
+    context.warn(
         "the file's edges are directed, but they are read both ways; data.directed: true keeps "
         "their direction");
   }
   if (named.removed.unequal_duplicates > 0) {
-    warn("{} differed in weight, and the largest was kept; data.duplicates: sum adds them up",
-         count_of(named.removed.unequal_duplicates, "duplicate"));
+    context.warn(
+        "{} differed in weight, and the largest was kept; data.duplicates: sum adds them up",
+        count_of(named.removed.unequal_duplicates, "duplicate"));
   }
 }
 
@@ -88,7 +91,7 @@ void warn_of_what_was_left(const NamedGraph& named) {
 /// where the graph has no node of that spelling.
 class NodeFinder {
  public:
-  explicit NodeFinder(const NodeIds& ids) : ids_(ids) {}
+  NodeFinder(const Context& context, const NodeIds& ids) : context_(context), ids_(ids) {}
 
   Node operator()(std::string_view id, std::uint8_t side) {
     const Node node = ids_.find(id, side);
@@ -98,11 +101,12 @@ class NodeFinder {
                            ? ids_.find(std::to_string(static_cast<Index>(value)), side)
                            : no_node;
     if (whole != no_node && !std::exchange(has_said_so_, true))
-      note("taking the id {} for {}, and others like it", quote(id), quote(ids_[whole]));
+      context_.note("taking the id {} for {}, and others like it", quote(id), quote(ids_[whole]));
     return whole;
   }
 
  private:
+  const Context& context_;
   const NodeIds& ids_;
   bool has_said_so_ = false;
 };
@@ -144,17 +148,18 @@ std::string NamedGraph::summary() const {
   return text;
 }
 
-NamedGraph read_graph(const GraphSource& source) {
+NamedGraph read_graph(const Context& context, const GraphSource& source) {
   NamedGraph named;
   Graph& graph = named.graph;
   GraphBuilder builder(named.ids, graph.edges, source.bipartite);
-  named.format = read_edge_list(
-      source.edges, {"data.edges", source.weighted, source.directed, source.bipartite,
-                     [&](std::string_view from, std::string_view to, float weight) {
-                       builder.add_edge(from, to);
-                       if (source.weighted) graph.weights.push_back(weight);
-                     },
-                     [&](std::string_view id, std::uint8_t side) { builder.add_node(id, side); }});
+  named.format =
+      read_edge_list(context, source.edges,
+                     {"data.edges", source.weighted, source.directed, source.bipartite,
+                      [&](std::string_view from, std::string_view to, float weight) {
+                        builder.add_edge(from, to);
+                        if (source.weighted) graph.weights.push_back(weight);
+                      },
+                      [&](std::string_view id, std::uint8_t side) { builder.add_node(id, side); }});
   builder.finish();
   graph.nodes = named.ids.size();
   graph.directed = source.directed;
@@ -162,26 +167,27 @@ NamedGraph read_graph(const GraphSource& source) {
 
   settle_header(named);
   const std::string file = source.edges.table.file.string();
-  note("read {}: {}", file, named.format.description);
+  context.note("read {}: {}", file, named.format.description);
   if (!is_utf8({named.ids.text().data(), named.ids.text().size()})) {
     throw InputError(fmt::format("{} has ids that are not UTF-8 text; store them as that", file));
   }
-  warn_of_altered_ids(named.ids);
+  warn_of_altered_ids(context, named.ids);
   named.removed = simplify(graph, source.duplicates);
   if (graph.edges.empty()) {
     throw InputError(fmt::format("{} holds no edges{}", file,
                                  named.removed.zero_weights > 0 ? " of a weight above 0" : ""));
   }
-  warn_of_what_was_left(named);
+  warn_of_what_was_left(context, named);
   return named;
 }
 
 std::vector<Edge> read_pairs(
-    const EdgeSource& source, const std::string& key, const NamedGraph& named,
+    const Context& context, const EdgeSource& source, const std::string& key,
+    const NamedGraph& named,
     const std::function<void(std::string_view, std::string_view)>& see_ids) {
   const bool bipartite = !named.graph.sides.empty();
   std::vector<Edge> pairs;
-  NodeFinder find(named.ids);
+  NodeFinder find(context, named.ids);
   std::string stranger;
   const auto add = [&](std::string_view from, std::string_view to, float /*weight*/) {
     pairs.push_back({find(from, 0), find(to, bipartite ? 1 : 0)});
@@ -190,14 +196,14 @@ std::vector<Edge> read_pairs(
     if (see_ids) see_ids(from, to);
   };
   const EdgeListFormat format =
-      read_edge_list(source, {key, false, named.graph.directed, bipartite, add});
+      read_edge_list(context, source, {key, false, named.graph.directed, bipartite, add});
   if (format.doubt && pairs.size() > 1) {
     const bool names_nodes = named.ids.find(format.doubt->first) != no_node ||
                              named.ids.find(format.doubt->second, bipartite ? 1 : 0) != no_node;
     if (names_nodes == format.doubt->taken_for_header) format.doubt->refuse();
   }
   const std::string file = source.table.file.string();
-  note("read {}: {}, {}", file, count_of(std::ssize(pairs), "pair"), format.description);
+  context.note("read {}: {}, {}", file, count_of(std::ssize(pairs), "pair"), format.description);
 
   const Index unknown = std::count_if(pairs.begin(), pairs.end(), [](Edge pair) {
     return pair.source == no_node || pair.target == no_node;
@@ -208,22 +214,23 @@ std::vector<Edge> read_pairs(
         pairs.empty() ? "" : ", but ids " + compare_spelling(stranger, named.ids), key));
   }
   if (unknown > 0) {
-    warn("{} has {} with a node that the graph lacks, {}; each scores {}", file,
-         count_of(unknown, "pair"), compare_spelling(stranger, named.ids),
-         see_ids ? "nothing" : "0");
+    context.warn("{} has {} with a node that the graph lacks, {}; each scores {}", file,
+                 count_of(unknown, "pair"), compare_spelling(stranger, named.ids),
+                 see_ids ? "nothing" : "0");
   }
   return pairs;
 }
 
-NodeLabels read_labels(const LabelSource& source, const NamedGraph& named) {
+NodeLabels read_labels(const Context& context, const LabelSource& source, const NamedGraph& named) {
   TableReader table(
-      TextStream(source.table.file, "evaluate.labels", source.table.encoding), source.table,
+      context, TextStream(source.table.file, "evaluate.labels", source.table.encoding),
+      source.table,
       {{"node", source.node, {"node", "id", "name"}},
        {"label", source.label, {"label", "class", "category", "community", "group"}, true}});
   std::map<Node, std::string> label_of;
   Index unknown = 0;
   Index empty = 0;
-  NodeFinder find(named.ids);
+  NodeFinder find(context, named.ids);
   std::string stranger;
   while (table.next()) {
     const Node node = find_labelled_node(table, source, find);
@@ -255,14 +262,15 @@ NodeLabels read_labels(const LabelSource& source, const NamedGraph& named) {
   }
   labels.class_count = static_cast<int>(classes.size());
   const std::string file = source.table.file.string();
-  note("read {}: {} with {}, {}", file, count_of(std::ssize(labels.nodes), "node"),
-       count_of(labels.class_count, "different label"), table.description());
+  context.note("read {}: {} with {}, {}", file, count_of(std::ssize(labels.nodes), "node"),
+               count_of(labels.class_count, "different label"), table.description());
   if (unknown > 0) {
-    warn("{} has {} for nodes that the graph lacks, {}; the probe leaves them out", file,
-         count_of(unknown, "label"), compare_spelling(stranger, named.ids));
+    context.warn("{} has {} for nodes that the graph lacks, {}; the probe leaves them out", file,
+                 count_of(unknown, "label"), compare_spelling(stranger, named.ids));
   }
-  if (empty > 0) warn("{} has {}; the probe leaves them out", file, count_of(empty, "empty label"));
-  warn_of_altered_labels(labels.class_names);
+  if (empty > 0)
+    context.warn("{} has {}; the probe leaves them out", file, count_of(empty, "empty label"));
+  warn_of_altered_labels(context, labels.class_names);
   return labels;
 }
 

@@ -27,12 +27,13 @@ struct NamedGraph {
 };
 
 /// The graph has at least one edge.
-NamedGraph read_graph(const GraphSource& source);
+NamedGraph read_graph(const Context& context, const GraphSource& source);
 
 /// At least one pair. An id that the graph lacks becomes no_node, and is counted in a warning.
 /// `see_ids`, if given, sees each pair as the file has it.
 std::vector<Edge> read_pairs(
-    const EdgeSource& source, const std::string& key, const NamedGraph& named,
+    const Context& context, const EdgeSource& source, const std::string& key,
+    const NamedGraph& named,
     const std::function<void(std::string_view, std::string_view)>& see_ids = {});
 
 struct LabelSource {
@@ -44,6 +45,6 @@ struct LabelSource {
 };
 
 /// The labels of the nodes that the graph has, by node; classes are numbered in that order.
-NodeLabels read_labels(const LabelSource& source, const NamedGraph& named);
+NodeLabels read_labels(const Context& context, const LabelSource& source, const NamedGraph& named);
 
 }  // namespace edgestep

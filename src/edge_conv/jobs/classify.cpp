@@ -1,15 +1,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iostream>
 
 #include "base/text.h"
 #include "edge_conv/files/model_file.h"
 #include "edge_conv/files/predictions_file.h"
 #include "edge_conv/jobs/classifier_report.h"
 #include "edge_conv/jobs/graph_scan.h"
+#include "edge_conv/jobs/jobs.h"
 #include "formats/output_file.h"
-#include "runtime/log.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 namespace {
@@ -49,15 +49,16 @@ void check_kind_of_output(const fs::path& output, const WantedEmbeddings& wanted
 }
 
 /// Each graph's class, or nothing if the graphs have no labels.
-std::vector<int> known_classes(const StoredGraphs& set, const Classes& classes) {
+std::vector<int> known_classes(const Context& context, const StoredGraphs& set,
+                               const Classes& classes) {
   if (!set.labels()) return {};
   std::vector<int> known = set.labels()->classify(classes);
   const Index others = std::count(known.begin(), known.end(), no_class);
   // A new file's name is a label only if it is one of the classes.
   if (others == set.size() && set.resolved().labels.per_file) return {};
   if (others > 0)
-    note("the accuracy leaves out {} whose label is ignored or not a class",
-         count_of(others, "graph"));
+    context.note("the accuracy leaves out {} whose label is ignored or not a class",
+                 count_of(others, "graph"));
   return known;
 }
 
@@ -70,15 +71,16 @@ Result summarise(const std::optional<ClassificationMetrics>& metrics, const Clas
 
 }  // namespace
 
-Result classify(const fs::path& model, const std::vector<fs::path>& inputs, const fs::path& output,
-                const WantedEmbeddings& wanted, const Options& options) {
+Result classify_graphs(const Context& context, const fs::path& model,
+                       const std::vector<fs::path>& inputs, const fs::path& output,
+                       const WantedEmbeddings& wanted, const Options& options) {
   check_kind_of_output(output, wanted);
   const StoredModel stored = read_model(model);
   ClassifierConfig config = configure(model, stored, inputs, options);
   check_distinct(model, output);
   check_output(output, options.overwrite || options.dry_run);
-  return with_machine(config.run, options, [&](Machine& machine) -> Result {
-    StoredGraphs set(config.data, StoredGraphs::Labels::optional, stored.closing_offset);
+  return with_machine(context, config.run, options, [&](Machine& machine) -> Result {
+    StoredGraphs set(context, config.data, StoredGraphs::Labels::optional, stored.closing_offset);
     check_not_an_input({set.resolved()}, output);
     if (set.feature_count() != stored.features) {
       throw InputError(
@@ -93,7 +95,7 @@ Result classify(const fs::path& model, const std::vector<fs::path>& inputs, cons
         machine.device_for({estimate_seconds(set, config.model, 1)}, {Operations::layers});
     std::optional<Classifier> classifier;
     MicroBatchPlan plan(
-        backend, config.run,
+        context, backend, config.run,
         {set, view_of(graphs), architecture.wiring, std::nullopt, config.run.memory_limit,
          [&](MemoryPlan& memory, const MicroBatching& batching) {
            classifier.emplace(backend, memory, set, architecture, batching,
@@ -102,17 +104,17 @@ Result classify(const fs::path& model, const std::vector<fs::path>& inputs, cons
            memory.count_on_host(set.size() * result_bytes_per_graph(architecture.classes) +
                                 batching.capacity.nodes * node_floats * Index{sizeof(float)});
          }});
-    plan.prepare_reading(set, config.run, machine);
-    if (options.dry_run) return check_without_running(set, plan, backend, options);
-    std::cerr << describe(set) + plan.describe(backend);
+    plan.prepare_reading(set, machine);
+    if (options.dry_run) return check_without_running(context, set, plan, backend);
+    context.log().write(describe(set) + plan.describe(backend));
 
-    const std::vector<int> known = known_classes(set, stored.classes);
+    const std::vector<int> known = known_classes(context, set, stored.classes);
     plan.memory.allocate(backend);
     classifier.value().start(stored.standardisation);
     classifier.value().set_parameters(classifier.value().layout().pack(stored.weights, model));
     std::vector<float> probabilities(set.size() * architecture.classes);
     const Matrix<float> rows = as_matrix(view_of(probabilities), set.size(), architecture.classes);
-    if (!world().is_root()) {
+    if (!context.ranks().is_root()) {
       classifier.value().predict(view_of(graphs), [](const Predictions&) {});
       set.require_unchanged();
       return {};
@@ -121,13 +123,13 @@ Result classify(const fs::path& model, const std::vector<fs::path>& inputs, cons
       PredictionsFile file(temporary);
       file.expect_embeddings(set, wanted, classifier.value().graph_embedding_width(),
                              config.model.layers.back().widths.back());
-      PassProgress progress("classifying", set.size());
+      PassProgress progress(context, "classifying", set.size(), "graph");
       classifier.value().predict(view_of(graphs), [&](const Predictions& some) {
         for (Index i = 0; i < some.graphs.size; ++i)
           softmax({some.logits.row(i), rows.columns}, rows.row(some.graphs[i]));
         file.add_embeddings(some.graph_embeddings, some.node_embeddings);
         progress.add(some.graphs.size);
-        stop_if_asked(options);
+        context.stop_if_asked();
       });
       set.require_unchanged();
       file.finish({set, stored.classes, view_of(graphs), rows, !known.empty()});

@@ -7,7 +7,7 @@
 #include "base/fingerprint.h"
 #include "base/text.h"
 #include "data/graph_sets/shuffle.h"
-#include "runtime/log.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 namespace {
@@ -153,7 +153,7 @@ void GraphContents::warn_of_padding(Index zero_ended, std::string_view among) co
   const GraphSetSource& data = config_.data;
   if (zero_ended == 0 || !data_.set().is_padded() || !data.counts.empty() || data.mask.given())
     return;
-  warn(
+  scan_.context().warn(
       "rows of zeros end {}{}, and count as nodes; if they are padding, set data.counts or "
       "data.mask",
       count_of(zero_ended, "graph"), among);
@@ -217,7 +217,7 @@ void GraphContents::start(Archive* saved) {
 }
 
 void GraphContents::read_the_rest() {
-  checksums_.pool(world());
+  checksums_.pool(scan_.context().ranks());
   const std::vector<Index> rest = checksums_.unconfirmed(data_.used());
   std::vector<std::vector<std::uint32_t>> sums(scan_.slots());
   scan_.run(
@@ -228,7 +228,7 @@ void GraphContents::read_the_rest() {
 
 void GraphContents::transfer(Archive& archive) {
   if (!archive.is_reading()) data_.set().require_unchanged();
-  checksums_.transfer(archive, world());
+  checksums_.transfer(archive, scan_.context().ranks());
   // The first release kept none, but checking its fingerprint has computed them.
   if (!config_.standardise || !archive.has("standardisation/0/mean")) return;
   for (std::size_t i = 0; i < standardisations_.size(); ++i) {

@@ -5,7 +5,7 @@ namespace edgestep {
 void GraphScan::run(std::string activity, View<const Index> graphs, const Visit& prepare,
                     const Visit& finish) const {
   const MicroBatching cutting{{.graphs = 2048, .nodes = Index{1} << 14, .edges = Index{1} << 19}};
-  PassProgress progress(std::move(activity), graphs.size);
+  PassProgress progress(context_, std::move(activity), graphs.size, "graph");
   std::vector<View<const Index>> chosen(slots());
   std::vector<GraphBatch> batches(slots());
   const auto choose = [&](Index slot) {
@@ -20,17 +20,15 @@ void GraphScan::run(std::string activity, View<const Index> graphs, const Visit&
   for (ReadAhead ahead(readers_, {choose, read}); const auto slot = ahead.next(); ahead.release()) {
     if (finish) finish(*slot, batches[*slot]);
     progress.add(batches[*slot].size());
-    between_batches_();
+    stop_if_asked_ ? stop_if_asked_() : context_.stop_if_asked();
   }
   set_.require_unchanged();
 }
 
-Result check_without_running(const StoredGraphs& set, const MicroBatchPlan& plan,
-                             const Backend& backend, const Options& options) {
+Result check_without_running(const Context& context, const StoredGraphs& set,
+                             const MicroBatchPlan& plan, const Backend& backend) {
   const std::vector<Index> graphs = all_graphs(set);
-  GraphScan(set, plan.batching.readers, [&] {
-    stop_if_asked(options);
-  }).run("checking the data", view_of(graphs));
+  GraphScan(context, set, plan.batching.readers).run("checking the data", view_of(graphs));
   return {.summary = describe(set) + plan.describe(backend)};
 }
 

@@ -10,9 +10,12 @@ class GraphScan {
   /// Hears of a batch, and of the slot that has it.
   using Visit = std::function<void(Index slot, const GraphBatch&)>;
 
-  /// `between_batches` may throw to stop a pass.
-  GraphScan(const StoredGraphs& set, Index readers, std::function<void()> between_batches)
-      : set_(set), readers_(readers), between_batches_(std::move(between_batches)) {}
+  /// `stop_if_asked` is called between batches, in place of the context's own if it is given.
+  GraphScan(const Context& context, const StoredGraphs& set, Index readers,
+            std::function<void()> stop_if_asked = {})
+      : context_(context), set_(set), readers_(readers), stop_if_asked_(std::move(stop_if_asked)) {}
+
+  const Context& context() const { return context_; }
 
   Index slots() const { return ReadAhead::slots_for(readers_); }
 
@@ -22,13 +25,14 @@ class GraphScan {
            const Visit& finish = {}) const;
 
  private:
+  const Context& context_;
   const StoredGraphs& set_;
   Index readers_;
-  std::function<void()> between_batches_;
+  std::function<void()> stop_if_asked_;
 };
 
 /// The dry run of a job that passes all of a set through the device. It reads every graph.
-Result check_without_running(const StoredGraphs& set, const MicroBatchPlan& plan,
-                             const Backend& backend, const Options& options);
+Result check_without_running(const Context& context, const StoredGraphs& set,
+                             const MicroBatchPlan& plan, const Backend& backend);
 
 }  // namespace edgestep

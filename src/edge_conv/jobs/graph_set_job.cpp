@@ -3,19 +3,20 @@
 #include <fmt/format.h>
 
 #include <bit>
-#include <iostream>
 #include <numeric>
 #include <utility>
 
 #include "base/text.h"
 #include "formats/output_file.h"
-#include "runtime/log.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 namespace {
 
 /// The change that would feed the device faster.
-std::string feeding_advice(const GraphSet& set, const MicroBatchPlan& plan, Index threads) {
+std::string feeding_advice(const Context& context, const GraphSet& set,
+                           const MicroBatchPlan& plan) {
+  const int threads = context.threads();
   const GraphSet::Storage storage = set.storage();
   if (plan.is_short_of_cache || (threads > 1 && plan.batching.readers < threads))
     return "reading ahead is short of memory, so raise run.memory_limit or free some of the host's";
@@ -23,7 +24,8 @@ std::string feeding_advice(const GraphSet& set, const MicroBatchPlan& plan, Inde
     return "HDF5 decodes these datasets on one thread, so store them as plain arrays, contiguous "
            "or with gzip";
   }
-  if (threads < own_cores()) return fmt::format("raise run.threads, up to {}", own_cores());
+  if (threads < context.own_cores())
+    return fmt::format("raise run.threads, up to {}", context.own_cores());
   if (storage.chunk_nodes > 1)
     return "give the job more cores, or store the files without compression";
   return "give the job more cores, or put the files on a faster disk";
@@ -97,7 +99,8 @@ double estimate_seconds(const StoredGraphs& set, const EdgeConvSettings& model, 
                                 products_per_second);
 }
 
-MicroBatchPlan::MicroBatchPlan(Backend& backend, RunConfig& run, const MicroBatchRequest& request) {
+MicroBatchPlan::MicroBatchPlan(const Context& context, Backend& backend, RunConfig& run,
+                               const MicroBatchRequest& request) {
   MicroBatchRequest whole = request;
   whole.reserve = [&](MemoryPlan& plan, const MicroBatching& tried) {
     plan.count_on_host(request.set.resident_bytes());
@@ -113,8 +116,8 @@ MicroBatchPlan::MicroBatchPlan(Backend& backend, RunConfig& run, const MicroBatc
     // A coarse figure is likelier to come out the same when the run is resumed.
     run.memory_limit = whole.memory_limit =
         std::max(Index{1} << 20, static_cast<Index>(std::bit_floor<std::size_t>(available)));
-    note("{} has only {}, so run.memory_limit is {}", backend.name(), format_bytes(available),
-         format_bytes(*run.memory_limit));
+    context.note("{} has only {}, so run.memory_limit is {}", backend.name(),
+                 format_bytes(available), format_bytes(*run.memory_limit));
     choose();
   }
   require_memory(memory, run, backend,
@@ -122,17 +125,16 @@ MicroBatchPlan::MicroBatchPlan(Backend& backend, RunConfig& run, const MicroBatc
                                    : "lower run.memory_limit, for smaller micro-batches");
   is_short_of_cache = batching.cache_bytes < request.shuffle_cache_bytes;
   if (is_short_of_cache && request.set.storage().chunk_nodes > 1) {
-    warn(
+    context.warn(
         "the files' compressed chunks need a cache of {}, but there is room for {}, so each is "
         "decoded many times an epoch; raise run.memory_limit, or store smaller chunks",
         format_bytes(request.shuffle_cache_bytes), format_bytes(batching.cache_bytes));
   }
 }
 
-void MicroBatchPlan::prepare_reading(const StoredGraphs& set, const RunConfig& run,
-                                     Machine& machine) const {
+void MicroBatchPlan::prepare_reading(const StoredGraphs& set, Machine& machine) const {
   set.cache().reserve(set.cache().capacity() + batching.cache_bytes);
-  machine.advise_on_feeding(feeding_advice(set, *this, run.threads.value_or(1)));
+  machine.advise_on_feeding(feeding_advice(machine.context(), set, *this));
 }
 
 std::string MicroBatchPlan::describe(const Backend& backend) const {
@@ -145,10 +147,6 @@ std::string MicroBatchPlan::describe(const Backend& backend) const {
                      count_of(batching.capacity.nodes, "node"), batching.workers,
                      edgestep::describe(memory, backend));
 }
-
-PassProgress::PassProgress(std::string activity, Index graphs)
-    : activity_(std::move(activity)),
-      progress_(std::cerr, errors_go_to_terminal(), 1, graphs, "graph") {}
 
 std::optional<ClassificationMetrics> measure(View<const Index> graphs,
                                              Matrix<const float> probabilities,

@@ -1,12 +1,11 @@
 // What the jobs on a set of graphs share.
 #pragma once
 
-#include "base/stopwatch.h"
 #include "data/graph_sets/stored/stored_graphs.h"
 #include "edge_conv/config/classifier_config.h"
 #include "edge_conv/tasks/classification.h"
 #include "run/machine.h"
-#include "run/report/progress.h"
+#include "runtime/progress.h"
 
 namespace edgestep {
 
@@ -26,10 +25,11 @@ double estimate_seconds(const StoredGraphs& set, const EdgeConvSettings& model, 
 /// are those that this memory belongs to. If the limit is `auto` and the device is short of memory,
 /// what it has becomes the limit.
 struct MicroBatchPlan {
-  MicroBatchPlan(Backend& backend, RunConfig& run, const MicroBatchRequest& request);
+  MicroBatchPlan(const Context& context, Backend& backend, RunConfig& run,
+                 const MicroBatchRequest& request);
 
   /// Gives the set its cache, and the machine its advice for a device that waits for data.
-  void prepare_reading(const StoredGraphs& set, const RunConfig& run, Machine& machine) const;
+  void prepare_reading(const StoredGraphs& set, Machine& machine) const;
   std::string describe(const Backend& backend) const;
 
   MicroBatching batching;
@@ -41,19 +41,6 @@ struct MicroBatchPlan {
 inline Index result_bytes_per_graph(Index classes) {
   return 48 + 2 * classes * Index{sizeof(float)};
 }
-
-/// Shows how far one pass over some graphs has come, if it takes a while.
-class PassProgress {
- public:
-  PassProgress(std::string activity, Index graphs);
-  void add(Index graphs) { progress_.update(activity_, done_ += graphs, clock_.seconds()); }
-
- private:
-  std::string activity_;
-  Progress progress_;
-  Stopwatch clock_;
-  Index done_ = 0;
-};
 
 /// Over the graphs that have a class; empty if none has. `classes` covers the whole set.
 std::optional<ClassificationMetrics> measure(View<const Index> graphs,

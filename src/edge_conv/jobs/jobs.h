@@ -7,13 +7,18 @@
 
 namespace edgestep {
 
-Result train_classifier(ClassifierConfig settings, const Options& options);
-Result tune_classifier(const Settings& given, const TuningConfig& tuning, const Options& options);
+Result train_classifier(const Context& context, ClassifierConfig settings, const Options& options);
+Result tune_classifier(const Context& context, const Settings& given, const TuningConfig& tuning,
+                       const Options& options);
 
 /// Trains a classifier only to judge its settings.
-double lowest_validation_loss(ClassifierConfig settings, Machine& machine, const Options& options);
+double lowest_validation_loss(ClassifierConfig settings, Machine& machine);
 
-Result write_neighbours(ClassifierConfig settings, const std::filesystem::path& output,
-                        const Options& options);
+Result classify_graphs(const Context& context, const std::filesystem::path& model,
+                       const std::vector<std::filesystem::path>& inputs,
+                       const std::filesystem::path& output, const WantedEmbeddings& wanted,
+                       const Options& options);
+Result write_neighbours(const Context& context, ClassifierConfig settings,
+                        const std::filesystem::path& output, const Options& options);
 
 }  // namespace edgestep

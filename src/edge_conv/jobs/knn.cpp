@@ -1,14 +1,12 @@
 #include <fmt/format.h>
 
-#include <iostream>
-
 #include "base/text.h"
 #include "base/workers.h"
 #include "edge_conv/files/neighbours_file.h"
 #include "edge_conv/jobs/graph_scan.h"
 #include "edge_conv/jobs/jobs.h"
 #include "formats/output_file.h"
-#include "runtime/log.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 namespace {
@@ -26,15 +24,15 @@ InputMapping without_features(InputMapping mapping) {
   return mapping;
 }
 
-void find_neighbours(Backend& backend, const GraphSet& set, View<const Index> graphs,
-                     const MicroBatching& batching, std::vector<Worker>& workers,
-                     NeighboursFile& file, const Options& options) {
+void find_neighbours(const Context& context, Backend& backend, const GraphSet& set,
+                     View<const Index> graphs, const MicroBatching& batching,
+                     std::vector<Worker>& workers, NeighboursFile& file) {
   for (Worker& worker : workers) worker.input.start();
   Feed feed(backend, set, batching, graphs, {});
   feed.next_round();
-  PassProgress progress("finding neighbours", graphs.size);
+  PassProgress progress(context, "finding neighbours", graphs.size, "graph");
   const auto load = [&](Index worker) {
-    stop_if_asked(options);
+    context.stop_if_asked();
     return feed.take(workers[worker].batch);
   };
   const auto work = [&](Index number) {
@@ -53,11 +51,11 @@ void find_neighbours(Backend& backend, const GraphSet& set, View<const Index> gr
 
 }  // namespace
 
-Result write_neighbours(ClassifierConfig settings, const std::filesystem::path& output,
-                        const Options& options) {
+Result write_neighbours(const Context& context, ClassifierConfig settings,
+                        const std::filesystem::path& output, const Options& options) {
   check_output(output, options.overwrite || options.dry_run);
-  return with_machine(settings.run, options, [&](Machine& machine) -> Result {
-    StoredGraphs set(settings.data, StoredGraphs::Labels::optional);
+  return with_machine(context, settings.run, options, [&](Machine& machine) -> Result {
+    StoredGraphs set(context, settings.data, StoredGraphs::Labels::optional);
     settings.data = set.resolved();
     check_not_an_input(settings, output);
     const std::vector<Index> graphs = all_graphs(set);
@@ -79,17 +77,17 @@ Result write_neighbours(ClassifierConfig settings, const std::filesystem::path& 
       }
     };
     MicroBatchPlan plan(
-        backend, settings.run,
+        context, backend, settings.run,
         {set, view_of(graphs), wiring, std::nullopt, settings.run.memory_limit, reserve});
-    plan.prepare_reading(set, settings.run, machine);
-    if (options.dry_run) return check_without_running(set, plan, backend, options);
-    std::cerr << describe(set) + plan.describe(backend);
+    plan.prepare_reading(set, machine);
+    if (options.dry_run) return check_without_running(context, set, plan, backend);
+    context.log().write(describe(set) + plan.describe(backend));
 
     plan.memory.allocate(backend);
     Index edges = 0;
     write_output(output, [&](const std::filesystem::path& temporary) {
       NeighboursFile file(temporary, set, [&](Index nodes) { return wiring.degree(nodes); });
-      find_neighbours(backend, set, view_of(graphs), plan.batching, workers, file, options);
+      find_neighbours(context, backend, set, view_of(graphs), plan.batching, workers, file);
       set.require_unchanged();
       edges = file.edges();
       file.close();

@@ -12,8 +12,8 @@
 
 namespace edgestep {
 
-LabelledGraphs::LabelledGraphs(const ClassifierConfig& config)
-    : config_(config), set_(config.data, StoredGraphs::Labels::required) {
+LabelledGraphs::LabelledGraphs(const Context& context, const ClassifierConfig& config)
+    : config_(config), set_(context, config.data, StoredGraphs::Labels::required) {
   const GraphLabels& labels = set_.labels().value();
   labels.check_listed(config.data.tu.empty());
   classes_ = labels.classes();

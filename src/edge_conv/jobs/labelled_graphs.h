@@ -9,7 +9,7 @@ namespace edgestep {
 class LabelledGraphs {
  public:
   /// Reads the sizes and the labels. Throws InputError if the configuration does not fit them.
-  explicit LabelledGraphs(const ClassifierConfig& config);
+  LabelledGraphs(const Context& context, const ClassifierConfig& config);
 
   const StoredGraphs& set() const { return set_; }
   const Classes& classes() const { return classes_; }

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iostream>
 #include <utility>
 
 #include "base/fingerprint.h"
@@ -16,7 +15,8 @@
 #include "edge_conv/jobs/jobs.h"
 #include "formats/output_file.h"
 #include "run/run_folder.h"
-#include "runtime/log.h"
+#include "run/training/training_progress.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 namespace {
@@ -61,7 +61,8 @@ std::map<std::string, Index> sizes_of(const Split& split) {
 }
 
 /// Tells the augmentation which features are coordinates.
-ClassifierTraining adapt_training(ClassifierTraining training, const StoredGraphs& set) {
+ClassifierTraining adapt_training(const Context& context, ClassifierTraining training,
+                                  const StoredGraphs& set) {
   Augmentation& augmentation = training.augmentation;
   augmentation.feature_columns = set.coordinate_columns();
   const Index coordinates = set.coordinate_count();
@@ -72,7 +73,8 @@ ClassifierTraining adapt_training(ClassifierTraining training, const StoredGraph
         *augmentation.rotate, count_of(coordinates, "column")));
   }
   if (augmentation.moves_points() && augmentation.feature_columns.empty()) {
-    warn("graph.coordinates are not features, so train.augment moves the neighbours' search alone");
+    context.warn(
+        "graph.coordinates are not features, so train.augment moves the neighbours' search alone");
   }
   return training;
 }
@@ -80,10 +82,12 @@ ClassifierTraining adapt_training(ClassifierTraining training, const StoredGraph
 class ClassifierJob {
  public:
   /// Opens the data and plans the memory. What the data decides is filled in in `config`.
-  ClassifierJob(ClassifierConfig& config, Machine& machine, std::function<void()> while_scanning)
+  ClassifierJob(ClassifierConfig& config, Machine& machine,
+                std::function<void()> stop_if_asked = {})
       : config_(config),
         machine_(machine),
-        data_(config),
+        context_(machine.context()),
+        data_(context_, config),
         backend_(machine.device_for(
             {estimate_seconds(data_.set(), config.model,
                               2.0 * static_cast<double>(std::max<Index>(1, config.training.epochs) *
@@ -91,16 +95,17 @@ class ClassifierJob {
             {Operations::layers, Operations::optimisers})),
         architecture_{config.model, wiring_of(data_.set()), data_.set().feature_count(),
                       data_.classes().size()},
-        training_(adapt_training(config.training, data_.set())),
-        plan_(backend_, config.run,
+        training_(adapt_training(context_, config.training, data_.set())),
+        plan_(context_, backend_, config.run,
               {data_.set(), data_.used(), architecture_.wiring, config.training.batch_size,
                config.run.memory_limit,
                [&](MemoryPlan& plan, const MicroBatching& batching) { reserve(plan, batching); },
                config.model.has_batch_norm(), training_.augmentation,
                Shuffle(data_.set()).cache_bytes()}),
-        contents_(config, data_, {data_.set(), plan_.batching.readers, std::move(while_scanning)}),
+        contents_(config, data_,
+                  {context_, data_.set(), plan_.batching.readers, std::move(stop_if_asked)}),
         report_{edgestep::describe(backend_), data_.classes()} {
-    plan_.prepare_reading(data_.set(), config.run, machine);
+    plan_.prepare_reading(data_.set(), machine);
     config.check = GraphContents::resolve(config.check, data_);
     config.data = data_.set().resolved();
     config.data.labels.classes = data_.classes().names;
@@ -139,7 +144,7 @@ class ClassifierJob {
   }
 
   /// In place of begin() and run(). It reads no test graph, and writes nothing.
-  double lowest_validation_loss(const Options& options) {
+  double lowest_validation_loss() {
     const Split split = data_.split();
     if (split.validation.empty())
       throw InputError("tune needs a validation set; give it a share in data.split");
@@ -151,7 +156,7 @@ class ClassifierJob {
                            lowest =
                                epoch.validation ? std::min(lowest, epoch.validation->loss) : lowest;
                          },
-                         {.pause = [&](Pause) { stop_if_asked(options); }});
+                         {.pause = [&](Pause) { context_.stop_if_asked(); }});
     return lowest;
   }
 
@@ -168,18 +173,19 @@ class ClassifierJob {
       report_.folds.push_back({.set_sizes = sizes_of(data_.split(fold))});
     }
     for (auto fold = static_cast<int>(first); fold < config_.folds; ++fold) {
-      note("fold {} of {}", fold + 1, config_.folds);
+      context_.note("fold {} of {}", fold + 1, config_.folds);
       Split held_out = data_.split(fold);
       const Standardisation& own = contents_.standardisation(fold);
       report_.folds.push_back(fit_and_test(held_out, own));
       if (!config_.refit) std::tie(split, standardisation) = std::tie(held_out, own);
     }
-    if (config_.folds > 0 && config_.refit) note("training again, on the graphs of all the folds");
+    if (config_.folds > 0 && config_.refit)
+      context_.note("training again, on the graphs of all the folds");
     report_.saved = config_.refit ? fit_and_test(split, standardisation) : report_.folds.back();
     // This reads any graph that was trained on only before a resume, and fails if it has changed.
     timed(backend_, Stage::read, [&] { checkpoints_->add_to_record(GraphContents::all_graphs); });
 
-    if (!world().is_root()) return report_;
+    if (!context_.ranks().is_root()) return report_;
     const StageRange range(backend_, Stage::save);
     save_model(folder[RunFile::model], standardisation);
     write_split(folder[RunFile::split], split, data_.fold_of());
@@ -205,7 +211,7 @@ class ClassifierJob {
     Index cut = plan_.batching.cut.nodes;
     archive.transfer_number("micro_batch_nodes", cut);
     if (cut != plan_.batching.cut.nodes)
-      note("micro-batches differ from the checkpoint's, so rounding will too");
+      context_.note("micro-batches differ from the checkpoint's, so rounding will too");
     transfer(archive, "history", current.history);
     if (report_.folds.empty()) return;
     archive.transfer("folds/probabilities", probabilities_);
@@ -234,8 +240,7 @@ class ClassifierJob {
         }};
     if (interruptions.resume != nullptr) transfer_results(*interruptions.resume, record);
 
-    Progress progress(std::cerr, errors_go_to_terminal(), config_.training.epochs,
-                      std::ssize(split.train), "graph");
+    TrainingProgress progress(context_, config_.training.epochs, std::ssize(split.train), "graph");
     progress.resume(record.history);
     const auto observe = [&](const Epoch& epoch) {
       if (epoch.share_done == 1) record.history.push_back(epoch);
@@ -250,12 +255,14 @@ class ClassifierJob {
   TrainingRecord fit_and_test(const Split& split, const Standardisation& standardisation) {
     TrainingRecord record = fit(split, standardisation);
     const Index epochs = std::ssize(record.history);
-    if (epochs < config_.training.epochs) note("stopped after epoch {}, by train.patience", epochs);
+    if (epochs < config_.training.epochs)
+      context_.note("stopped after epoch {}, by train.patience", epochs);
     if (record.kept_epoch < epochs)
-      note("kept the model of epoch {}, which had the lowest validation loss", record.kept_epoch);
+      context_.note("kept the model of epoch {}, which had the lowest validation loss",
+                    record.kept_epoch);
     if (split.test.empty()) return record;
 
-    PassProgress progress("testing", std::ssize(split.test));
+    PassProgress progress(context_, "testing", std::ssize(split.test), "graph");
     double right = 0;
     classifier().predict(view_of(split.test), [&](const Predictions& some) {
       for (Index i = 0; i < some.graphs.size; ++i) {
@@ -295,6 +302,7 @@ class ClassifierJob {
 
   const ClassifierConfig& config_;
   Machine& machine_;
+  const Context& context_;
   Checkpoints* checkpoints_ = nullptr;
   LabelledGraphs data_;
   Backend& backend_;
@@ -311,24 +319,23 @@ class ClassifierJob {
 
 }  // namespace
 
-double lowest_validation_loss(ClassifierConfig settings, Machine& machine, const Options& options) {
-  return ClassifierJob(settings, machine, [&] { stop_if_asked(options); })
-      .lowest_validation_loss(options);
+double lowest_validation_loss(ClassifierConfig settings, Machine& machine) {
+  return ClassifierJob(settings, machine).lowest_validation_loss();
 }
 
-Result train_classifier(ClassifierConfig settings, const Options& options) {
-  RunFolder folder(settings.run.output, {RunFile::model, RunFile::split, RunFile::predictions},
-                   options, world().is_root());
+Result train_classifier(const Context& context, ClassifierConfig settings, const Options& options) {
+  RunFolder folder(context, settings.run.output,
+                   {RunFile::model, RunFile::split, RunFile::predictions}, options);
   for (const auto& file : folder.files_at_stake()) check_not_an_input(settings, file);
-  Checkpoints checkpoints(edge_conv_traits(), folder, settings.run, options);
-  return with_machine(settings.run, options, [&](Machine& machine) -> Result {
+  Checkpoints checkpoints(context, edge_conv_traits(), folder, settings.run, options.resume);
+  return with_machine(context, settings.run, options, [&](Machine& machine) -> Result {
     recall_one_hot_values(settings.data, checkpoints);
     ClassifierJob job(settings, machine, [&] { checkpoints.stop_if_asked(); });
     if (options.dry_run) {
       job.check_all_graphs();
       return {.summary = job.describe()};
     }
-    std::cerr << job.describe();
+    context.log().write(job.describe());
     if (auto finished = job.begin(checkpoints)) return *finished;
     return supervise(checkpoints, [&]() -> Result {
       const ClassifierReport& report = job.run(folder);

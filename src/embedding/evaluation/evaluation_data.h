@@ -13,7 +13,7 @@ struct EvaluationData {
   std::optional<NodeLabels> labels;
 };
 
-EvaluationData prepare_evaluation(const EvaluationConfig& config, const NamedGraph& named,
-                                  std::uint64_t seed);
+EvaluationData prepare_evaluation(const Context& context, const EvaluationConfig& config,
+                                  const NamedGraph& named, std::uint64_t seed);
 
 }  // namespace edgestep

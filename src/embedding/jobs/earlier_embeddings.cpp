@@ -4,14 +4,15 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "edgestep/error.h"
 #include "embedding/files/embeddings_file.h"
-#include "runtime/log.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 
-EarlierEmbeddings::EarlierEmbeddings(const EmbeddingConfig& config, const NamedGraph& named,
-                                     const EvaluationData& evaluation)
+EarlierEmbeddings::EarlierEmbeddings(const Context& context, const EmbeddingConfig& config,
+                                     const NamedGraph& named, const EvaluationData& evaluation)
     : rows(named.graph.nodes) {
   StoredEmbeddings stored = read_embeddings(config.warm_start);
   const std::string file = config.warm_start;
@@ -30,8 +31,8 @@ EarlierEmbeddings::EarlierEmbeddings(const EmbeddingConfig& config, const NamedG
   const Index matched = named.graph.nodes - fresh;
   if (matched == 0)
     throw InputError(fmt::format("{} has none of the graph's ids; check model.warm_start", file));
-  note("starting from {}: {} matched, {} new, {} gone", file, count_of(matched, "node"), fresh,
-       graph.nodes - matched);
+  context.note("starting from {}: {} matched, {} new, {} gone", file, count_of(matched, "node"),
+               fresh, graph.nodes - matched);
   embeddings = std::move(stored.embeddings);
 
   if (!evaluation.links) return;
@@ -41,8 +42,8 @@ EarlierEmbeddings::EarlierEmbeddings(const EmbeddingConfig& config, const NamedG
                graph.has_edge({rows[edge.source], rows[edge.target]});
       });
   if (seen > 0)
-    warn("{} was trained on {}, which makes the measurement too good", file,
-         count_of(seen, "test edge"));
+    context.warn("{} was trained on {}, which makes the measurement too good", file,
+                 count_of(seen, "test edge"));
 }
 
 }  // namespace edgestep

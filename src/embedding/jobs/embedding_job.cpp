@@ -22,7 +22,8 @@ EmbeddingConfig configure_for_file(Command command, const std::filesystem::path&
 
 NamedGraph load_graph(const EmbeddingConfig& config, Machine& machine) {
   if (config.points.k > 0) return build_point_graph(config, machine);
-  return timed(machine.timer(), Stage::read, [&] { return read_graph(config.data); });
+  return timed(machine.timer(), Stage::read,
+               [&] { return read_graph(machine.context(), config.data); });
 }
 
 EmbeddingTraining training_on(const Graph& graph, const EmbeddingConfig& config) {

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "data/device/device_edges.h"
 #include "embedding/jobs/embedding_plan.h"
-#include "runtime/log.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 
@@ -12,9 +12,9 @@ NamedGraph build_point_graph(const EmbeddingConfig& config, Machine& machine) {
   const Index nodes = points.ids.size();
   const Wiring wiring{config.points.k, points.dimensions, config.points.with_self};
   const Index degree = wiring.degree(nodes);
-  note("read {}: {} in {}, each to be joined to {}", config.points.file.string(),
-       count_of(nodes, "point"), count_of(wiring.coordinates, "coordinate"),
-       count_of(degree, "nearest neighbour"));
+  machine.context().note("read {}: {} in {}, each to be joined to {}", config.points.file.string(),
+                         count_of(nodes, "point"), count_of(wiring.coordinates, "coordinate"),
+                         count_of(degree, "nearest neighbour"));
 
   const double seconds =
       estimate_seconds(config, nodes, nodes * degree) + wiring.estimate_seconds(nodes);

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <iostream>
 #include <numeric>
 #include <utility>
 
@@ -13,8 +12,8 @@
 #include "embedding/jobs/jobs.h"
 #include "embedding/train/warm_start.h"
 #include "run/checkpoints/checkpoints.h"
-#include "run/report/progress.h"
-#include "runtime/log.h"
+#include "run/training/training_progress.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 namespace {
@@ -22,17 +21,17 @@ namespace {
 class EmbeddingJob {
  public:
   /// Reads all the data. Settings that depend on it are resolved in `config`.
-  EmbeddingJob(EmbeddingConfig& config, Machine& machine, const Options& options)
+  EmbeddingJob(EmbeddingConfig& config, Machine& machine)
       : config_(config),
         machine_(machine),
-        options_(options),
+        context_(machine.context()),
         named_(load_graph(config, machine)),
         evaluation_(timed(machine.timer(), Stage::read, [&] {
-          return prepare_evaluation(config.evaluate, named_, config.model.sampling.seed);
+          return prepare_evaluation(context_, config.evaluate, named_, config.model.sampling.seed);
         })) {
     const Graph& graph = named_.graph;
     config.model.slices = std::min(config.model.slices, graph.nodes);
-    if (!config.warm_start.empty()) earlier_.emplace(config, named_, evaluation_);
+    if (!config.warm_start.empty()) earlier_.emplace(context_, config, named_, evaluation_);
     trainings_ = {
         training_on(evaluation_.without_holdout ? *evaluation_.without_holdout : graph, config)};
     if (refits()) trainings_.push_back(training_on(graph, config));
@@ -58,7 +57,7 @@ class EmbeddingJob {
     std::string text = fmt::format("{}\n{}\n", named_.summary(), describe(memory, backend()));
     const Index budget = memory_budget(config_.run, backend());
     const bool too_large = backend().footprint(memory) > budget;
-    if (!dry_run || too_large) std::cerr << text;
+    if (!dry_run || too_large) context_.log().write(text);
     if (too_large) {
       require_memory(
           memory, config_.run, backend(),
@@ -97,19 +96,19 @@ class EmbeddingJob {
       const Graph& measured = evaluation_.without_holdout ? *evaluation_.without_holdout : whole;
       embeddings = fit(measured, 0);
       const StageRange range(backend(), Stage::evaluate);
-      if (evaluation_.links && world().is_root())
+      if (evaluation_.links && context_.ranks().is_root())
         report_.links =
             evaluate_links(measured, embeddings, *evaluation_.links, config_.evaluate.recall_at);
     }
     if (refit) {
-      world().wait_for_all();
-      note("training again, on all the edges");
+      context_.ranks().wait_for_all();
+      context_.note("training again, on all the edges");
       evaluation_.without_holdout.reset();
       embeddings = {};
       report_.holdout_history = std::exchange(report_.history, {});
       embeddings = fit(whole, 1);
     }
-    if (!world().is_root()) return report_;
+    if (!context_.ranks().is_root()) return report_;
     embeddings.attention.resize(config_.model.hops);  // Hops that were left out weigh nothing.
     report_.attention = embeddings.attention;
     if (evaluation_.labels) {
@@ -165,7 +164,7 @@ class EmbeddingJob {
 
   Embeddings fit(const Graph& graph, Index training) {
     EmbeddingTrainer trainer(backend(), graph, trainings_[training]);
-    Interruptions interruptions{.pause = [&](Pause) { stop_if_asked(options_); }};
+    Interruptions interruptions{.pause = [&](Pause) { context_.stop_if_asked(); }};
     if (checkpoints_ != nullptr) {
       interruptions.resume = checkpoints_->saved_state(training);
       interruptions.pause = [&](Pause pause) {
@@ -179,7 +178,7 @@ class EmbeddingJob {
     }
     if (interruptions.resume != nullptr) transfer_report(*interruptions.resume, training);
 
-    Progress progress(std::cerr, errors_go_to_terminal(), config_.epochs, graph.nodes, "node");
+    TrainingProgress progress(context_, config_.epochs, graph.nodes, "node");
     progress.resume(report_.history);
     const auto observe = [&](const Epoch& epoch) {
       report_.history.push_back(epoch);
@@ -195,7 +194,7 @@ class EmbeddingJob {
 
   const EmbeddingConfig& config_;
   Machine& machine_;
-  const Options& options_;
+  const Context& context_;
   NamedGraph named_;
   EvaluationData evaluation_;
   std::optional<EarlierEmbeddings> earlier_;
@@ -212,12 +211,12 @@ Result summarise(const EmbeddingReport& report, const std::filesystem::path& out
 
 }  // namespace
 
-Result train_embeddings(EmbeddingConfig settings, const Options& options) {
-  RunFolder folder(settings.run.output, {RunFile::embeddings}, options, world().is_root());
+Result train_embeddings(const Context& context, EmbeddingConfig settings, const Options& options) {
+  RunFolder folder(context, settings.run.output, {RunFile::embeddings}, options);
   for (const auto& file : folder.files_at_stake()) check_not_an_input(settings, file);
-  Checkpoints checkpoints(embedding_traits(), folder, settings.run, options);
-  return with_machine(settings.run, options, [&](Machine& machine) -> Result {
-    EmbeddingJob job(settings, machine, options);
+  Checkpoints checkpoints(context, embedding_traits(), folder, settings.run, options.resume);
+  return with_machine(context, settings.run, options, [&](Machine& machine) -> Result {
+    EmbeddingJob job(settings, machine);
     const std::string plan = job.plan(options.dry_run);
     if (options.dry_run) return {.summary = plan};
     if (auto finished = checkpoints.begin(job.identity(), job.backend(), job.memory()))
@@ -230,11 +229,11 @@ Result train_embeddings(EmbeddingConfig settings, const Options& options) {
   });
 }
 
-Result embed(const std::filesystem::path& edges, const std::filesystem::path& output,
-             const Options& options) {
+Result embed_edges(const Context& context, const std::filesystem::path& edges,
+                   const std::filesystem::path& output, const Options& options) {
   EmbeddingConfig settings = configure_for_file(Command::embed, edges, output, options);
-  return with_machine(settings.run, options, [&](Machine& machine) -> Result {
-    EmbeddingJob job(settings, machine, options);
+  return with_machine(context, settings.run, options, [&](Machine& machine) -> Result {
+    EmbeddingJob job(settings, machine);
     const std::string plan = job.plan(options.dry_run);
     if (options.dry_run) return {.summary = plan};
     return summarise(job.run(output, nullptr), output);

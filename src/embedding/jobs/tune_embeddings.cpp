@@ -9,7 +9,8 @@ namespace edgestep {
 namespace {
 
 /// The training edges, less some to judge by. Test edges that `evaluate` holds out are in neither.
-std::pair<Graph, LinkTest> split_for_validation(Graph graph, const EmbeddingConfig& config,
+std::pair<Graph, LinkTest> split_for_validation(const Context& context, Graph graph,
+                                                const EmbeddingConfig& config,
                                                 const TuningConfig& tuning) {
   if (config.evaluate.holdout > 0)
     graph = hold_out_links(graph, config.evaluate.holdout, config.model.sampling.seed).training;
@@ -20,12 +21,12 @@ std::pair<Graph, LinkTest> split_for_validation(Graph graph, const EmbeddingConf
     throw InputError(
         "tune needs edges to hold out and pairs that are none, but the graph has no cycle or no "
         "such pair");
-  note("judging by {}", count_of(std::ssize(split.held_out), "held-out training edge"));
+  context.note("judging by {}", count_of(std::ssize(split.held_out), "held-out training edge"));
   return {split.training, {std::move(split.held_out), std::move(non_edges)}};
 }
 
-void check_embedding_tuning(const TuningConfig& tuning, const EmbeddingConfig& config,
-                            const Options& options) {
+void check_embedding_tuning(const Context& context, const TuningConfig& tuning,
+                            const EmbeddingConfig& config, const Options& options) {
   const auto is_of_graph = [](const std::vector<Value>& choices) {
     return choices.front().key.starts_with("graph.");
   };
@@ -44,22 +45,23 @@ void check_embedding_tuning(const TuningConfig& tuning, const EmbeddingConfig& c
        {evaluate.edges.table.file, evaluate.non_edges.table.file, evaluate.labels.table.file}) {
     if (!file.empty()) require_readable(file);
   }
-  const RunFolder free(config.run.output, {RunFile::embeddings}, options, true);
+  const RunFolder free(context, config.run.output, {RunFile::embeddings}, options);
 }
 
 }  // namespace
 
-Result tune_embeddings(const Settings& given, const TuningConfig& tuning, const Options& options) {
-  Search<EmbeddingConfig> search(given, tuning, options, read_embedding_config);
-  check_embedding_tuning(tuning, search.own(), options);
+Result tune_embeddings(const Context& context, const Settings& given, const TuningConfig& tuning,
+                       const Options& options) {
+  Search<EmbeddingConfig> search(context, given, tuning, options, read_embedding_config);
+  check_embedding_tuning(context, tuning, search.own(), options);
   if (options.dry_run) return {.summary = search.list()};
 
   EmbeddingConfig chosen;
   RunConfig run = search.own().run;
   run.trace.clear();
-  with_machine(run, options, [&](Machine& machine) {
-    const auto validation =
-        split_for_validation(load_graph(search.own(), machine).graph, search.own(), tuning);
+  with_machine(context, run, options, [&](Machine& machine) {
+    const auto validation = split_for_validation(context, load_graph(search.own(), machine).graph,
+                                                 search.own(), tuning);
     const Graph& graph = validation.first;
     const double seconds = static_cast<double>(tuning.trials) / 2 *
                            estimate_seconds(search.own(), graph.nodes, graph.arcs());
@@ -72,16 +74,16 @@ Result tune_embeddings(const Settings& given, const TuningConfig& tuning, const 
           require_memory(trainer.plan(), run, backend,
                          "take the larger settings out of tune.space");
           const Embeddings embeddings =
-              trainer.run([](const Epoch&) {}, {.pause = [&](Pause) { stop_if_asked(options); }});
+              trainer.run([](const Epoch&) {}, {.pause = [&](Pause) { context.stop_if_asked(); }});
           return rank_links(embeddings, graph.directed, validation.second).auc;
         });
     return Result();
   });
 
-  note("training with the chosen settings, on all the training edges");
+  context.note("training with the chosen settings, on all the training edges");
   Result result;
   try {
-    result = train_embeddings(chosen, options);
+    result = train_embeddings(context, chosen, options);
   } catch (const Stopped&) {
     throw Stopped(fmt::format("after tuning; go on with: edgestep train {} --resume",
                               search.output().string()));

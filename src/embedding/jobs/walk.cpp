@@ -1,12 +1,11 @@
 #include <fmt/format.h>
 
-#include <iostream>
-
 #include "base/text.h"
 #include "data/edges/graph_output.h"
 #include "embedding/jobs/embedding_job.h"
 #include "embedding/jobs/embedding_plan.h"
-#include "runtime/log.h"
+#include "embedding/jobs/jobs.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 namespace {
@@ -66,9 +65,10 @@ class Walker {
 
 }  // namespace
 
-Result walk(const std::filesystem::path& edges, const std::filesystem::path& output,
-            const WalkShape& shape, const Options& options) {
-  require_one_process("walk");
+Result write_random_walks(const Context& context, const std::filesystem::path& edges,
+                          const std::filesystem::path& output, const WalkShape& shape,
+                          const Options& options) {
+  require_one_process(context, "walk");
   constexpr Index most = 1'000'000;
   if (shape.walks < 1 || shape.walks > most || shape.length < 2 || shape.length > most) {
     throw InputError(
@@ -77,9 +77,9 @@ Result walk(const std::filesystem::path& edges, const std::filesystem::path& out
                     most, shape.walks, shape.length));
   }
   EmbeddingConfig config = configure_for_file(Command::walk, edges, output, options);
-  return with_machine(config.run, options, [&](Machine& machine) -> Result {
+  return with_machine(context, config.run, options, [&](Machine& machine) -> Result {
     const NamedGraph named =
-        timed(machine.timer(), Stage::read, [&] { return read_graph(config.data); });
+        timed(machine.timer(), Stage::read, [&] { return read_graph(context, config.data); });
     constexpr double steps_per_second = 1e8;
     const auto steps =
         static_cast<double>(named.graph.nodes) * static_cast<double>(shape.walks * shape.length);
@@ -88,14 +88,14 @@ Result walk(const std::filesystem::path& edges, const std::filesystem::path& out
     plan.count_on_host(host_bytes(named, {}));
     Walker walker(backend, plan, named.graph, shape, config.model.sampling.seed);
     const std::string overview = fmt::format("{}\n{}\n", named.summary(), describe(plan, backend));
-    if (!options.dry_run) std::cerr << overview;
+    if (!options.dry_run) context.log().write(overview);
     require_memory(plan, config.run, backend, "take a smaller graph");
     if (options.dry_run) return {.summary = overview};
 
     plan.allocate(backend);
     walker.start();
     write_walks(output, named, walker.total(), shape.length, [&] {
-      stop_if_asked(options);
+      context.stop_if_asked();
       return walker.next_batch();
     });
     return {.summary = fmt::format("{}: {}\n", count_of(walker.total(), "walk"), output.string())};

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "formats/input_file.h"
 #include "formats/text/table_columns.h"
-#include "runtime/log.h"
 
 namespace edgestep {
 
@@ -19,8 +18,10 @@ void DoubtfulRow::refuse() const {
       key + ".header", taken_for_header ? "false" : "true");
 }
 
-TableReader::TableReader(TextStream stream, const TableSource& source, std::vector<Column> columns)
-    : columns_(std::move(columns)),
+TableReader::TableReader(const Context& context, TextStream stream, const TableSource& source,
+                         std::vector<Column> columns)
+    : context_(context),
+      columns_(std::move(columns)),
       comments_given_(source.comments.has_value()),
       lines_(std::move(stream), source),
       numbers_(columns_.size(), NumberReader(source.decimal)) {
@@ -145,7 +146,7 @@ void TableReader::check_comments() const {
       "or false",
       lines_.reader().place(lines_.doubtful_comment()), key());
   if (has_signed_id_) throw AmbiguousInput(message, key() + ".comments", "false");
-  warn("{}. It was taken for a comment", message);
+  context_.warn("{}. It was taken for a comment", message);
 }
 
 bool TableReader::next() {

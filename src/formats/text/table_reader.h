@@ -3,6 +3,7 @@
 #include "formats/text/fields.h"
 #include "formats/text/number_reader.h"
 #include "formats/text/table_lines.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 
@@ -23,7 +24,8 @@ struct DoubtfulRow {
 class TableReader {
  public:
   /// The stream's key lets messages name the remedy. There are at least two columns.
-  TableReader(TextStream stream, const TableSource& source, std::vector<Column> columns);
+  TableReader(const Context& context, TextStream stream, const TableSource& source,
+              std::vector<Column> columns);
 
   bool next();
   std::string_view operator[](std::size_t column) const {
@@ -52,6 +54,7 @@ class TableReader {
   void check_comments() const;
   void check_shape() const;
 
+  const Context& context_;
   std::vector<Column> columns_;
   bool comments_given_;
   TableLines lines_;

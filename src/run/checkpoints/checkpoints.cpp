@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "backend/world.h"
 #include "base/fingerprint.h"
 #include "base/text.h"
 #include "formats/input_file.h"
@@ -12,7 +11,7 @@
 #include "run/config/records.h"
 #include "run/machine.h"
 #include "run/report/metrics_json.h"
-#include "runtime/log.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 namespace {
@@ -42,7 +41,7 @@ Result result_of(const Json& record, const fs::path& folder) {
 }  // namespace
 
 std::optional<std::string> Checkpoints::earlier_settings() const {
-  if (!options_.resume) return std::nullopt;
+  if (!resume_) return std::nullopt;
   if (exists(folder_[RunFile::checkpoint]))
     return read_identity(folder_[RunFile::checkpoint]).settings;
   if (finished_record(folder_[RunFile::metrics]).is_null()) return std::nullopt;
@@ -88,16 +87,17 @@ std::optional<Result> Checkpoints::begin(RunIdentity identity, Backend& backend,
                                          Monitor::MemoryUse memory, CostlyFingerprints costly) {
   identity_ = std::move(identity);
   costly_ = std::move(costly);
-  if (world().is_root()) monitor_.emplace(folder_, identity_.settings, std::move(memory));
+  if (context_.ranks().is_root())
+    monitor_.emplace(context_, folder_, identity_.settings, std::move(memory));
   backend_ = &backend;
   device_ = describe(backend);
   last_save_ = clock_.seconds();
-  std::optional<Result> finished = options_.resume ? find_start() : std::nullopt;
+  std::optional<Result> finished = resume_ ? find_start() : std::nullopt;
 
   std::vector<Index> facts{finished ? 2 : saved_ ? 1 : 0, first_training_};
   for (const auto& named : identity_.fingerprints) facts.push_back(named.second);
   const std::vector<Index> seen =
-      world().concatenate(std::vector{Fingerprint().add(facts).value()});
+      context_.ranks().concatenate(std::vector{Fingerprint().add(facts).value()});
   for (std::size_t rank = 1; rank < seen.size(); ++rank) {
     if (seen[rank] == seen[0]) continue;
     throw InputError(fmt::format(
@@ -117,7 +117,7 @@ std::optional<Result> Checkpoints::find_start() {
   if (!exists(file)) {
     if (!finished.is_null() && !is_extended(read_bytes(folder_[RunFile::config])))
       return result_of(finished, run_.output);
-    note("there is no checkpoint, so the run starts from the beginning");
+    context_.note("there is no checkpoint, so the run starts from the beginning");
     return std::nullopt;
   }
 
@@ -131,11 +131,11 @@ std::optional<Result> Checkpoints::find_start() {
   if (!finished.is_null() && !extended && !is_extended(earlier.settings))
     return result_of(finished, run_.output);
   if (extended && first_training_ > 0) {
-    note("the run's earlier trainings had fewer epochs, so it starts from the beginning");
+    context_.note("the run's earlier trainings had fewer epochs, so it starts from the beginning");
     saved_.reset();
     first_training_ = 0;
   } else {
-    note("resuming from {}", file.string());
+    context_.note("resuming from {}", file.string());
   }
   return std::nullopt;
 }
@@ -143,10 +143,10 @@ std::optional<Result> Checkpoints::find_start() {
 Checkpoints::Alarms Checkpoints::agree_on_alarms() const {
   const auto vote = [](bool yes) { return yes ? 1.0F : 0.0F; };
   // Taking a step first lets a job that requeues itself get on, however long it takes to start.
-  std::array votes{vote(options_.should_stop && options_.should_stop()),
+  std::array votes{vote(context_.is_asked_to_stop()),
                    vote(has_stepped_ && clock_.seconds() >= run_.time_limit.value_or(INFINITY)),
                    vote(clock_.seconds() - last_save_ >= run_.checkpoint_seconds)};
-  world().sum(view_of(votes));
+  context_.ranks().sum(view_of(votes));
   return {votes[0] > 0, votes[1] > 0, votes[2] > 0};
 }
 
@@ -164,12 +164,12 @@ void Checkpoints::write_status(const char* status) const {
 void Checkpoints::save(Index training, const std::function<void(Archive&)>& transfer) {
   const StageRange range(*backend_, Stage::save);
   const auto write = [&](const fs::path& file) {
-    write_checkpoint(world(), file, identity_, [&](Archive& archive) {
+    write_checkpoint(context_.ranks(), file, identity_, [&](Archive& archive) {
       archive.transfer_number("training", training);
       transfer(archive);
     });
   };
-  if (world().is_root()) {
+  if (context_.ranks().is_root()) {
     write_output(folder_[RunFile::checkpoint], [&](const fs::path& temporary) {
       write(temporary);
       // An earlier run's record must not pass for that of this checkpoint.
@@ -221,7 +221,7 @@ void Checkpoints::record_failure(bool stopped) noexcept {
     if (monitor_) monitor_->show_end(status);
     if (has_saved_) write_status(status);
   } catch (const std::exception& error) {
-    warn("{}", error.what());
+    context_.warn("{}", error.what());
   }
 }
 

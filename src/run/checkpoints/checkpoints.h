@@ -19,9 +19,9 @@ class Checkpoints {
   using CostlyFingerprints = std::map<std::string, std::function<Index()>>;
 
   /// The time limit counts from here.
-  Checkpoints(const ModelTraits& model, RunFolder& folder, const RunConfig& run,
-              const Options& options)
-      : model_(model), folder_(folder), run_(run), options_(options) {}
+  Checkpoints(const Context& context, const ModelTraits& model, RunFolder& folder,
+              const RunConfig& run, bool resume)
+      : context_(context), model_(model), folder_(folder), run_(run), resume_(resume) {}
 
   /// The settings of the run that is to be resumed, as YAML, if there is one.
   std::optional<std::string> earlier_settings() const;
@@ -69,10 +69,11 @@ class Checkpoints {
   void save(Index training, const std::function<void(Archive&)>& transfer);
   void write_status(const char* status) const;
 
+  const Context& context_;
   const ModelTraits& model_;
   RunFolder& folder_;
   const RunConfig& run_;
-  const Options& options_;
+  bool resume_;
   Stopwatch clock_;
   RunIdentity identity_;
   CostlyFingerprints costly_;

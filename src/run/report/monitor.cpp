@@ -7,7 +7,7 @@
 #include "formats/output_file.h"
 #include "report_page.h"
 #include "run/report/metrics_json.h"
-#include "runtime/log.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 namespace {
@@ -33,8 +33,10 @@ std::string make_page(const Json& data) {
 
 }  // namespace
 
-Monitor::Monitor(const RunFolder& folder, std::string settings, MemoryUse memory)
-    : folder_(folder),
+Monitor::Monitor(const Context& context, const RunFolder& folder, std::string settings,
+                 MemoryUse memory)
+    : context_(context),
+      folder_(folder),
       settings_(std::move(settings)),
       memory_(std::move(memory)),
       time_(static_cast<double>(std::time(nullptr))) {}
@@ -70,7 +72,7 @@ void Monitor::try_to_show(const char* status) {
   try {
     show(status, "{}");
   } catch (const std::exception& error) {
-    warn("{}; training goes on without refreshing the report", error.what());
+    context_.warn("{}; training goes on without refreshing the report", error.what());
     interval_ = INFINITY;
   }
 }

@@ -16,7 +16,7 @@ class Monitor {
  public:
   using MemoryUse = std::vector<std::pair<std::string, Index>>;
 
-  Monitor(const RunFolder& folder, std::string settings, MemoryUse memory);
+  Monitor(const Context& context, const RunFolder& folder, std::string settings, MemoryUse memory);
 
   /// Shows the record, if it has not done so for a while. A failure here is only a warning.
   void update(const std::function<std::string()>& record);
@@ -31,6 +31,7 @@ class Monitor {
   void show(const char* status, const std::string& figures);
   void try_to_show(const char* status);
 
+  const Context& context_;
   const RunFolder& folder_;
   std::string settings_;
   MemoryUse memory_;

@@ -8,7 +8,6 @@
 
 #include "base/text.h"
 #include "formats/output_file.h"
-#include "runtime/log.h"
 
 namespace edgestep {
 namespace {
@@ -96,7 +95,8 @@ RunTimes Profile::times(const std::string& device) const {
   return result;
 }
 
-void Profile::write_trace(const std::filesystem::path& file, const std::string& device) const {
+void Profile::write_trace(const Context& context, const std::filesystem::path& file,
+                          const std::string& device) const {
   const std::scoped_lock lock(mutex_);
   write_output(file, [&](const std::filesystem::path& temporary) {
     TextWriter writer(temporary);
@@ -112,8 +112,9 @@ void Profile::write_trace(const std::filesystem::path& file, const std::string& 
     writer.write("]}\n");
     writer.close();
   });
-  note("trace: {}{}", file.string(),
-       ranges_.size() < most_ranges ? "" : ", of the first " + count_of(most_ranges, "stage"));
+  context.note(
+      "trace: {}{}", file.string(),
+      ranges_.size() < most_ranges ? "" : ", of the first " + count_of(most_ranges, "stage"));
 }
 
 }  // namespace edgestep

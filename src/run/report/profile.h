@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/stopwatch.h"
-#include "runtime/ranks.h"
+#include "runtime/context.h"
 #include "runtime/stage.h"
 
 namespace edgestep {
@@ -47,7 +47,8 @@ class Profile final : public StageLog {
   bool has_work() const;
   RunTimes times(const std::string& device) const;
   /// In Chrome's format, which Perfetto opens.
-  void write_trace(const std::filesystem::path& file, const std::string& device) const;
+  void write_trace(const Context& context, const std::filesystem::path& file,
+                   const std::string& device) const;
 
  private:
   /// A trace holds the start of a long run.

@@ -5,13 +5,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
 #include "formats/input_file.h"
 #include "formats/output_file.h"
 #include "run/config/settings.h"
 #include "run/training/diverged.h"
 #include "run/tuning/halving.h"
 #include "run/tuning/tuning_config.h"
-#include "runtime/log.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 
@@ -30,7 +31,9 @@ class Search {
   using Reader = Config (*)(Command, const Value&, const std::vector<Value>&);
 
   /// Checks every candidate, and the output, before any work.
-  Search(const Settings& given, TuningConfig tuning, const Options& options, Reader read) {
+  Search(const Context& context, const Settings& given, TuningConfig tuning, const Options& options,
+         Reader read)
+      : context_(context) {
     const auto configure = [&](const Candidate& candidate) {
       std::vector<Value> assignments = given.assignments;
       assignments.insert(assignments.end(), candidate.begin(), candidate.end());
@@ -41,7 +44,7 @@ class Search {
         for (const Value& choice : choices) configure({choice});
         return false;
       } catch (const InputError& error) {
-        note("leaving {} out of the search: {}", choices.front().key, error.what());
+        context_.note("leaving {} out of the search: {}", choices.front().key, error.what());
         return true;
       }
     };
@@ -85,7 +88,7 @@ class Search {
       const std::string line =
           fmt::format("{} {} after {}: {}", name, outcome, count_of(budget, "epoch"),
                       describe_candidate(candidates_[i]));
-      note("{}", line);
+      context_.note("{}", line);
       log += fmt::format("# {}\n", printable(line));
       return sign * figure;
     };
@@ -108,6 +111,7 @@ class Search {
  private:
   static constexpr std::string_view heading = "# Written by edgestep tune: the chosen settings.\n";
 
+  const Context& context_;
   std::vector<Candidate> candidates_;
   std::vector<Config> configs_;
 };

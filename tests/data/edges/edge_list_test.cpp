@@ -17,10 +17,11 @@ class EdgeListTest : public FolderTest {
   /// "source>target:weight " for each edge.
   static std::string read(const EdgeSource& source, bool weighted = false) {
     std::string edges;
-    read_edge_list(source, {"data.edges", weighted, true, false,
-                            [&](std::string_view from, std::string_view to, float weight) {
-                              edges += fmt::format("{}>{}:{} ", from, to, weight);
-                            }});
+    read_edge_list(Context(), source,
+                   {"data.edges", weighted, true, false,
+                    [&](std::string_view from, std::string_view to, float weight) {
+                      edges += fmt::format("{}>{}:{} ", from, to, weight);
+                    }});
     return edges;
   }
 
@@ -118,7 +119,7 @@ TEST_F(EdgeListTest, WhatIsNoListOfPairsIsRefused) {
 
 TEST_F(EdgeListTest, AHeaderOfWhatMayBeIdsIsSettledByTheGraph) {
   const auto edges = [&](const std::string& text) {
-    return read_graph({.edges = {{write("e.txt", text)}}}).graph.edges.size();
+    return read_graph(Context(), {.edges = {{write("e.txt", text)}}}).graph.edges.size();
   };
   EXPECT_EQ(edges("node1,node2\na,b\nb,c\n"), 2);
   std::string text = "node1,node2\n";
@@ -130,7 +131,7 @@ TEST_F(EdgeListTest, ABipartiteGraphMlFileKeepsEachNodeOnOneSide) {
   const auto file = write("g.xml",
                           "<graphml><graph><edge source='a' target='x'/><edge source='x' "
                           "target='b'/></graph></graphml>");
-  EXPECT_THAT([&] { read_graph({.edges = {{file}}, .bipartite = true}); },
+  EXPECT_THAT([&] { read_graph(Context(), {.edges = {{file}}, .bipartite = true}); },
               is_refused_with("'x' is both a source and a target"));
 }
 

@@ -11,7 +11,7 @@ class GraphInputTest : public FolderTest {
  protected:
   NamedGraph read(const std::string& text, GraphSource source = {}) {
     source.edges.table.file = write("e.txt", text);
-    return read_graph(source);
+    return read_graph(Context(), source);
   }
 };
 
@@ -26,13 +26,14 @@ TEST_F(GraphInputTest, TheSidesOfABipartiteGraphHaveTheirOwnIds) {
   const NamedGraph named = read("1 1\n2 1\n1 3\n", {.bipartite = true});
   EXPECT_THAT(named.graph.sides, ElementsAre(0, 1, 0, 1));
   EXPECT_THAT(named.graph.edges, ElementsAre(Edge{0, 1}, Edge{0, 3}, Edge{1, 2}));
-  EXPECT_THAT(read_pairs({{write("p.txt", "2 3\n3 1\n")}}, "pairs", named),
+  EXPECT_THAT(read_pairs(Context(), {{write("p.txt", "2 3\n3 1\n")}}, "pairs", named),
               ElementsAre(Edge{2, 3}, Edge{no_node, 1}));
 
   LabelSource labels{{write("l.txt", "3 x\n1 y\n")}};
-  EXPECT_THAT([&] { read_labels(labels, named); }, is_refused_with("l.txt:2: both sides"));
+  EXPECT_THAT([&] { read_labels(Context(), labels, named); },
+              is_refused_with("l.txt:2: both sides"));
   labels.side = 1;
-  EXPECT_THAT(read_labels(labels, named).nodes, ElementsAre(1, 3));
+  EXPECT_THAT(read_labels(Context(), labels, named).nodes, ElementsAre(1, 3));
 }
 
 TEST_F(GraphInputTest, AFirstRowThatCouldBeAHeaderOrAnEdgeNeedsItsKey) {
@@ -43,8 +44,11 @@ TEST_F(GraphInputTest, AFirstRowThatCouldBeAHeaderOrAnEdgeNeedsItsKey) {
   std::string numbers;
   for (int i = 0; i < 200; ++i) numbers += "1 2\n";
   EXPECT_THAT([&] { read("X Y\n" + numbers + "2 X\n"); }, is_refused_with("set data.edges.header"));
-  EXPECT_THAT([&] { read_pairs({{write("p.txt", "one other\na b\n")}}, "pairs", read("a b\n")); },
-              is_refused_with("set pairs.header"));
+  EXPECT_THAT(
+      [&] {
+        read_pairs(Context(), {{write("p.txt", "one other\na b\n")}}, "pairs", read("a b\n"));
+      },
+      is_refused_with("set pairs.header"));
 }
 
 TEST_F(GraphInputTest, AMatrixKeepsItsRowsOrderAndItsIsolatedNodes) {
@@ -54,23 +58,23 @@ TEST_F(GraphInputTest, AMatrixKeepsItsRowsOrderAndItsIsolatedNodes) {
 }
 
 TEST_F(GraphInputTest, AnIdThatWasSavedAsAFloatFindsItsNode) {
-  EXPECT_THAT(
-      read_pairs({{write("p.txt", "7.0 8.00E+00\n8.0 007\n")}}, "pairs", read("7 8\n8 8.0\n")),
-      ElementsAre(Edge{0, 1}, Edge{2, no_node}));
+  EXPECT_THAT(read_pairs(Context(), {{write("p.txt", "7.0 8.00E+00\n8.0 007\n")}}, "pairs",
+                         read("7 8\n8 8.0\n")),
+              ElementsAre(Edge{0, 1}, Edge{2, no_node}));
 }
 
 TEST_F(GraphInputTest, ANodeHasOneLabel) {
   const NamedGraph named = read("a b\nb c\n");
   const NodeLabels labels =
-      read_labels({{write("l.csv", "node,label\nc,x\nz,q\na,y\nb,x\nc,x\n")}}, named);
+      read_labels(Context(), {{write("l.csv", "node,label\nc,x\nz,q\na,y\nb,x\nc,x\n")}}, named);
   EXPECT_THAT(labels.classes, ElementsAre(0, 1, 1));
   EXPECT_EQ(labels.class_count, 2);
-  EXPECT_THAT([&] { read_labels({{write("l.txt", "a x\na y\n")}}, named); },
+  EXPECT_THAT([&] { read_labels(Context(), {{write("l.txt", "a x\na y\n")}}, named); },
               is_refused_with("l.txt:2: node 'a' is labelled both 'x' and 'y'"));
 }
 
 TEST_F(GraphInputTest, PairsOfAnotherGraphAreRefused) {
-  EXPECT_THAT([&] { read_pairs({{write("p.txt", "1 2\n")}}, "pairs", read("a b\n")); },
+  EXPECT_THAT([&] { read_pairs(Context(), {{write("p.txt", "1 2\n")}}, "pairs", read("a b\n")); },
               is_refused_with("no pair of the graph's nodes"));
 }
 

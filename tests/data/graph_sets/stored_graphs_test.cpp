@@ -35,7 +35,7 @@ class StoredGraphsTest : public FolderTest {
         write("c.yaml",
               "data: {files: a.h5, offsets: starts, features: [x], labels: y}\ngraph: {k: "
               "1}\nmodel: {kind: edge_conv}\nrun: {output: run}\n");
-    return {read_classifier_config(Command::train, load_yaml(file), assignments).data,
+    return {Context(), read_classifier_config(Command::train, load_yaml(file), assignments).data,
             StoredGraphs::Labels::optional, closing_offset};
   }
 

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "edge_conv/config/classifier_config.h"
-#include "runtime/threads.h"
+#include "runtime/context.h"
 #include "support/device.h"
 #include "support/files.h"
 #include "support/graph_sets.h"
@@ -110,7 +110,7 @@ TEST(FamilyTest, TilesChangeOnlyTheRoundingAndLanesNothing) {
   };
   const std::vector<float> tiled = gradients({170});
   EXPECT_TRUE(close(tiled, gradients({10'000}), 1e-4));
-  if (on_cpu) with_threads(7, [&] { EXPECT_TRUE(gradients({170, 7}) == tiled); });
+  if (on_cpu) Context().with_threads(7).execute([&] { EXPECT_TRUE(gradients({170, 7}) == tiled); });
 }
 
 TEST(FamilyTest, MemoryFollowsTheNodesAndNotTheEdges) {

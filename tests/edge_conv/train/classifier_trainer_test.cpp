@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "edge_conv/tasks/classification.h"
-#include "runtime/threads.h"
+#include "runtime/context.h"
 #include "support/device.h"
 #include "support/files.h"
 #include "support/graph_sets.h"
@@ -135,7 +135,7 @@ TEST(ClassifierTrainerTest, AStepsGradientsAgreeUnderAnyMemoryLimit) {
     return fetch(training.classifier().gradients());
   };
   // With more threads, a lower limit would take away readers and leave the micro-batches alone.
-  with_threads(1, [&] {
+  Context().with_threads(1).execute([&] {
     for (const Index k : {0, 4}) {
       Training whole(sizes, {.epochs = 1}, std::nullopt, k);
       const std::vector<float> expected = gradients(whole);
@@ -166,7 +166,7 @@ TEST(ClassifierTrainerTest, OneSeedGivesTheSameBitsOnOneTwoAndSevenThreads) {
     sizes[i] = i % 9 == 0 ? 2600 : 17 * static_cast<Index>(i);
   const auto fit_on = [&](int threads, std::uint64_t seed) {
     std::vector<float> parameters;
-    with_threads(threads, [&] {
+    Context().with_threads(threads).execute([&] {
       Training training(sizes, {.epochs = 2, .batch_size = 25, .seed = seed});
       EXPECT_EQ(training.batching.workers, threads);
       EXPECT_EQ(training.batching.readers, threads > 1 ? threads : 0);

@@ -1,6 +1,6 @@
 #include "embedding/train/embedding_trainer.h"
 
-#include "runtime/threads.h"
+#include "runtime/context.h"
 #include "support/device.h"
 #include "support/graphs.h"
 
@@ -57,7 +57,7 @@ TEST(EmbeddingTrainerTest, OneSeedGivesTheSameBitsOnOneTwoAndSevenThreads) {
       settings.model.dimension = optimiser == OptimiserKind::adamw ? 128 : 22;
       const auto fit_on = [&](int threads) {
         Embeddings result;
-        with_threads(threads, [&] { result = fit(graph, settings); });
+        Context().with_threads(threads).execute([&] { result = fit(graph, settings); });
         return std::pair(result.values, result.attention);
       };
       const auto alone = fit_on(1);

@@ -11,7 +11,6 @@
 
 #include "base/text.h"
 #include "data/graph_sets/stored/columns.h"
-#include "runtime/log.h"
 
 namespace edgestep {
 namespace {
@@ -34,25 +33,26 @@ void add_graphs(Layout& layout, const Array& origin, const std::vector<Index>& o
   }
 }
 
-bool has_closing_entry(const Array& array, const std::vector<Index>& offsets, Index rows,
-                       const GraphSetSource& source, const LayoutHints& hints) {
+bool has_closing_entry(const Context& context, const Array& array,
+                       const std::vector<Index>& offsets, Index rows, const GraphSetSource& source,
+                       const LayoutHints& hints) {
   if (source.closing_offset) return *source.closing_offset;
   if (hints.labels != nullptr) return array.rows() == hints.labels->rows() + 1;
   if (offsets.empty() || offsets.back() != rows) return false;
   const bool closed = hints.closing_offset.value_or(true);
   if (hints.closing_offset != true) {
-    warn(
+    context.warn(
         "the last of {} is the number of rows, and is taken for {}; data.closing_offset settles it",
         quote(source.offsets), closed ? "a closing entry" : "the start of an empty graph");
   }
   return closed;
 }
 
-void read_offsets(Layout& layout, ArraySource& file, const GraphSetSource& source,
-                  const LayoutHints& hints) {
+void read_offsets(const Context& context, Layout& layout, ArraySource& file,
+                  const GraphSetSource& source, const LayoutHints& hints) {
   const Array& array = file[source.offsets];
   std::vector<Index> offsets = array.read_integers();
-  layout.closing_offset = has_closing_entry(array, offsets, layout.rows, source, hints);
+  layout.closing_offset = has_closing_entry(context, array, offsets, layout.rows, source, hints);
   offsets = check_offsets(array, std::move(offsets), *layout.closing_offset, layout.rows, "row");
   add_graphs(layout, array, offsets);
 }
@@ -212,7 +212,8 @@ std::vector<Index> check_offsets(const Array& array, std::vector<Index> offsets,
   return offsets;
 }
 
-Layout read_layout(ArraySource& file, const GraphSetSource& source, const LayoutHints& hints) {
+Layout read_layout(const Context& context, ArraySource& file, const GraphSetSource& source,
+                   const LayoutHints& hints) {
   const FeatureSource& first = source.features.front();
   const Array& nodes = file[(first.rows.given() ? first.rows : first.values).dataset];
   const bool plain = source.is_padded() && source.counts.empty() && !source.mask.given();
@@ -223,7 +224,7 @@ Layout read_layout(ArraySource& file, const GraphSetSource& source, const Layout
     add_graphs(layout, nodes, *pieces);
     layout.from_pieces = true;
   } else if (!source.offsets.empty()) {
-    read_offsets(layout, file, source, hints);
+    read_offsets(context, layout, file, source, hints);
   } else if (source.graph_ids.given()) {
     read_graph_ids(layout, file, source, hints);
   } else if (nodes.shape().size() < 2) {

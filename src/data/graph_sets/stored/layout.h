@@ -2,6 +2,7 @@
 
 #include "data/graph_sets/stored/source.h"
 #include "formats/arrays/array_source.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 
@@ -31,7 +32,8 @@ struct LayoutHints {
   std::optional<bool> closing_offset;  ///< for where nothing else tells
 };
 
-Layout read_layout(ArraySource& file, const GraphSetSource& source, const LayoutHints& hints);
+Layout read_layout(const Context& context, ArraySource& file, const GraphSetSource& source,
+                   const LayoutHints& hints);
 
 /// Fails unless `offsets`, closed if need be, rise from 0 to `total`. Returns them closed.
 std::vector<Index> check_offsets(const Array& array, std::vector<Index> offsets, bool closed,

@@ -11,7 +11,7 @@
 #include "data/graph_sets/stored/one_hot.h"
 #include "data/graph_sets/stored/tu_folder.h"
 #include "edgestep/error.h"
-#include "runtime/log.h"
+#include "runtime/context.h"
 
 namespace edgestep {
 namespace {
@@ -21,7 +21,7 @@ constexpr Index least_numbers_per_read = 256;
 
 }  // namespace
 
-StoredGraphs::StoredGraphs(const GraphSetSource& source, Labels labels,
+StoredGraphs::StoredGraphs(const Context& context, const GraphSetSource& source, Labels labels,
                            std::optional<bool> closing_offset)
     : source_(source), resolved_(source), labels_(source.labels) {
   std::unique_ptr<ArraySource> folder;
@@ -32,10 +32,10 @@ StoredGraphs::StoredGraphs(const GraphSetSource& source, Labels labels,
   for (const FeatureSource& feature : source_.features) features_.emplace_back(feature);
   if (source.coordinates.array) features_.emplace_back(*source.coordinates.array);
 
-  if (folder) add_file(std::move(folder), labels, closing_offset);
+  if (folder) add_file(context, std::move(folder), labels, closing_offset);
   resolved_.files = SetFiles::expand(source.files);
   for (const std::filesystem::path& file : resolved_.files)
-    add_file(open_array_source(file, cache_), labels, closing_offset);
+    add_file(context, open_array_source(file, cache_), labels, closing_offset);
   if (size() == 0) {
     throw InputError(
         fmt::format("{} holds no graphs", files_.all().front().source->path().string()));
@@ -79,15 +79,16 @@ void StoredGraphs::will_read_only(View<const Index> graphs) {
   reader_bytes_ += table_numbers * Index{sizeof(double)};
 }
 
-void StoredGraphs::add_file(std::unique_ptr<ArraySource> source, Labels labels,
-                            std::optional<bool> closing_offset) {
+void StoredGraphs::add_file(const Context& context, std::unique_ptr<ArraySource> source,
+                            Labels labels, std::optional<bool> closing_offset) {
   SetFiles::File& file = files_.add(std::move(source));
   ArraySource& arrays = *file.source;
   const ArrayPart& stored_labels = source_.labels.values;
   const bool has_labels =
       stored_labels.given() && (labels == Labels::required || arrays.has(stored_labels.dataset));
-  file.layout = read_layout(
-      arrays, source_, {has_labels ? &arrays[stored_labels.dataset] : nullptr, closing_offset});
+  file.layout =
+      read_layout(context, arrays, source_,
+                  {has_labels ? &arrays[stored_labels.dataset] : nullptr, closing_offset});
   if (source_.mask.given()) {
     file.mask = &arrays[source_.mask.dataset];
     file.mask_column = choose_column(*file.mask, source_.mask.columns, 2);
@@ -99,7 +100,8 @@ void StoredGraphs::add_file(std::unique_ptr<ArraySource> source, Labels labels,
   if (labels_ && (has_labels || source_.labels.per_file)) {
     labels_->read(arrays, file.layout.graphs());
   } else if (labels_) {
-    if (labels_->size() > 0) warn("{} has no labels, so none are used", arrays.path().string());
+    if (labels_->size() > 0)
+      context.warn("{} has no labels, so none are used", arrays.path().string());
     labels_.reset();
   }
 }

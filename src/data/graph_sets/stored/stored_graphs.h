@@ -14,7 +14,7 @@ class StoredGraphs final : public GraphSet {
   enum class Labels { required, optional };
 
   /// `closing_offset` says how earlier files had their offsets, for files that leave it open.
-  StoredGraphs(const GraphSetSource& source, Labels labels,
+  StoredGraphs(const Context& context, const GraphSetSource& source, Labels labels,
                std::optional<bool> closing_offset = std::nullopt);
 
   Index size() const override { return files_.graphs(); }
@@ -54,7 +54,7 @@ class StoredGraphs final : public GraphSet {
   Origin origin(Index graph) const;
 
  private:
-  void add_file(std::unique_ptr<ArraySource> source, Labels labels,
+  void add_file(const Context& context, std::unique_ptr<ArraySource> source, Labels labels,
                 std::optional<bool> closing_offset);
   /// Adds what reading the graphs of the last file costs.
   void note_storage(const SetFiles::File& file);

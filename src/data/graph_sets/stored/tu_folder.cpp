@@ -11,7 +11,6 @@
 #include "formats/arrays/memory_arrays.h"
 #include "formats/text/fields.h"
 #include "formats/text/line_reader.h"
-#include "runtime/log.h"
 
 namespace edgestep {
 namespace {

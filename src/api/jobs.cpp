@@ -1,0 +1,55 @@
+#include "api/jobs.h"
+
+#include "api/model_choice.h"
+#include "backend/world.h"
+#include "edge_conv/jobs/jobs.h"
+#include "embedding/jobs/jobs.h"
+#include "formats/output_file.h"
+
+namespace edgestep::api {
+
+Result train(const Path& config, const Options& options, const Log& log) {
+  const Context context = join_world(log, options.should_stop);
+  const Configuration given(context, config, options);
+  const auto& [document, assignments] = given.settings;
+  if (given.kind == ModelKind::edge_conv) {
+    return train_classifier(context, read_classifier_config(Command::train, document, assignments),
+                            options);
+  }
+  return train_embeddings(context, read_embedding_config(Command::train, document, assignments),
+                          options);
+}
+
+Result tune(const Path& config, const Options& options, const Log& log) {
+  const Context context = join_world(log, options.should_stop);
+  require_one_process(context, "tune");
+  const Configuration given(context, config, options);
+  const auto search = given.kind == ModelKind::edge_conv ? tune_classifier : tune_embeddings;
+  return search(context, given.settings, given.tuning, options);
+}
+
+Result embed(const Path& edges, const Path& output, const Options& options, const Log& log) {
+  return embed_edges(join_world(log, options.should_stop), edges, output, options);
+}
+
+Result knn(const Path& config, const Path& output, const Options& options, const Log& log) {
+  const Context context = join_world(log, options.should_stop);
+  require_one_process(context, "knn");
+  const auto [document, assignments] = Configuration(context, config, options).settings;
+  ClassifierConfig settings = read_classifier_config(Command::knn, document, assignments);
+  check_distinct(config, output);
+  return write_neighbours(context, std::move(settings), output, options);
+}
+
+Result classify(const Path& model, const std::vector<Path>& inputs, const Path& output,
+                const WantedEmbeddings& wanted, const Options& options, const Log& log) {
+  return classify_graphs(join_world(log, options.should_stop), model, inputs, output, wanted,
+                         options);
+}
+
+Result walk(const Path& edges, const Path& output, const WalkShape& shape, const Options& options,
+            const Log& log) {
+  return write_random_walks(join_world(log, options.should_stop), edges, output, shape, options);
+}
+
+}  // namespace edgestep::api

@@ -1,0 +1,78 @@
+// What include/edgestep/ declares, with standard error for its log.
+#include "api/jobs.h"
+#include "backend/world.h"
+#include "edgestep/results.h"
+#include "embedding/jobs/queries.h"
+#include "inspect/inspect.h"
+
+namespace edgestep {
+
+using api::Path;
+
+Result train(const Path& config, const Options& options) {
+  return api::train(config, options, Log::standard_error());
+}
+
+Result tune(const Path& config, const Options& options) {
+  return api::tune(config, options, Log::standard_error());
+}
+
+Result embed(const Path& edges, const Path& output, const Options& options) {
+  return api::embed(edges, output, options, Log::standard_error());
+}
+
+Result knn(const Path& config, const Path& output, const Options& options) {
+  return api::knn(config, output, options, Log::standard_error());
+}
+
+Result classify(const Path& model, const std::vector<Path>& inputs, const Path& output,
+                const WantedEmbeddings& wanted, const Options& options) {
+  return api::classify(model, inputs, output, wanted, options, Log::standard_error());
+}
+
+Result walk(const Path& edges, const Path& output, const WalkShape& shape, const Options& options) {
+  return api::walk(edges, output, shape, options, Log::standard_error());
+}
+
+void export_file(const Path& file, const std::string& format, const Path& output, bool overwrite) {
+  api::export_file(file, format, output, overwrite, Log::standard_error());
+}
+
+std::string inspect(const Path& file) { return draft_configuration(Context(), file); }
+
+Diagnosis doctor(std::int64_t timed_nodes) {
+  return diagnose(join_world(Log::standard_error()), timed_nodes);
+}
+
+struct NodeEmbeddings::Contents {
+  Context context;
+  EmbeddingQueries queries;
+};
+
+NodeEmbeddings::NodeEmbeddings(const Path& file, int threads) {
+  if (threads < 0 || threads > 4096)
+    throw InputError(fmt::format("--threads must be up to 4096, not {}", threads));
+  contents_ = std::make_shared<Contents>(
+      Contents{threads > 0 ? Context().with_threads(threads) : Context(), EmbeddingQueries(file)});
+}
+
+void NodeEmbeddings::similar(const std::string& node, const Query& query,
+                             const LinkVisitor& visit) const {
+  contents_->queries.similar(contents_->context, node, query, visit);
+}
+
+void NodeEmbeddings::recommend(const std::vector<std::string>& nodes, const Query& query,
+                               const LinkVisitor& visit) const {
+  contents_->queries.recommend(contents_->context, nodes, query, visit);
+}
+
+void NodeEmbeddings::recommend_all(const Query& query, const LinkVisitor& visit) const {
+  contents_->queries.recommend_all(contents_->context, query, visit);
+}
+
+void NodeEmbeddings::score(const Path& pairs, const std::vector<std::string>& settings,
+                           const LinkVisitor& visit) const {
+  contents_->queries.score(contents_->context, pairs, settings, visit);
+}
+
+}  // namespace edgestep

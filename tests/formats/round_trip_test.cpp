@@ -208,7 +208,7 @@ TEST_F(RoundTripTest, ModelsAndSplits) {
     const StoredModel model{
         text(),
         1,
-        {{text(), text()}},
+        {{{text(), text()}}},
         {{"w", {weights.shape, {weights.values.begin(), weights.values.end()}}}},
         {{0.1}, {3}},
         trial % 2 == 0};
@@ -216,7 +216,7 @@ TEST_F(RoundTripTest, ModelsAndSplits) {
     const StoredModel found = read_model(path("m.h5"));
     const auto parts = [](const StoredModel& one) {
       const Tensor& tensor = one.weights.at("w");
-      return std::tie(one.settings, one.classes.names, tensor.shape, tensor.values,
+      return std::tie(one.settings, one.task.classes.names, tensor.shape, tensor.values,
                       one.standardisation.mean, one.closing_offset);
     };
     ASSERT_EQ(parts(found), parts(model));

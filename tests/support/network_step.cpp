@@ -1,5 +1,8 @@
+#include <numeric>
+
 #include "support/network_step.h"
 
+#include "edge_conv/tasks/cross_entropy_loss.h"
 #include "support/device.h"
 #include "support/plain_network.h"
 
@@ -57,25 +60,30 @@ Step::Step(const Architecture& architecture, const PlainBatch& batch,
                    settings.tiling);
   const ParameterLayout& layout = network.layout();
   const Buffer<float> parameters = plan.reserve<float>("test", layout.size_with_statistics());
-  const Buffer<float> class_weights = plan.reserve<float>("test", architecture.classes);
+  const TaskSettings task{.label_smoothing = settings.label_smoothing};
+  CrossEntropyLoss entropy(device(), plan, batch.size(), architecture.outputs, labels, task);
   plan.allocate(device());
   network.start();
 
   if (weights.empty()) weights = random_weights(layout);
   upload(device(), layout.pack(weights, "test"), parameters);
-  upload(device(), std::vector<float>(architecture.classes, 1), class_weights);
+  entropy.start({});
   LoadedBatch loaded(device(), batch);
   const NetworkInput input = loaded.load();
   const NetworkOutputs outputs = network.forward(input, parameters.view(), dropout_stream);
   nodes = fetch(outputs.nodes);
   pooled = fetch(outputs.graphs.with_columns(0, network.pooled_channels().places.back() + 1));
-  logits = fetch(outputs.logits);
-  network.backward(labels, {class_weights.view(), 1 / static_cast<float>(batch.size()),
-                            settings.label_smoothing});
-  for (const float part : fetch(network.losses())) loss += part;
+  logits = fetch(outputs.head);
+  std::vector<Index> places(batch.size());
+  std::iota(places.begin(), places.end(), 0);
+  View<const float> losses;
+  network.backward([&](Matrix<const float> rows, Matrix<float> gradient) {
+    losses = entropy.differentiate(places, rows, 1 / static_cast<float>(batch.size()), gradient);
+  });
+  for (const float part : fetch(losses)) loss += part;
   gradients = layout.unpack(fetch(network.gradients()));
   weights_after = layout.unpack(fetch(parameters.view()));
-  predicted_logits = fetch(network.forward(input, parameters.view()).logits);
+  predicted_logits = fetch(network.forward(input, parameters.view()).head);
 }
 
 void check_against_finite_differences(const Architecture& architecture, const PlainBatch& batch,

@@ -75,7 +75,7 @@ void check_augmentation(const Schema& schema, const Augmentation& augment, Index
   }
 }
 
-void add_training(Schema& schema, ClassifierTraining& training) {
+void add_training(Schema& schema, ClassifierTraining& training, TaskSettings& task) {
   using Kind = Schedule::Kind;
   schema.add("train.epochs", training.epochs, integer(0), "0 only evaluates and writes the model.");
   schema.add("train.batch_size", training.batch_size, integer(1),
@@ -96,9 +96,9 @@ void add_training(Schema& schema, ClassifierTraining& training) {
   schema.add("train.step_epochs", training.schedule.step_epochs, integer(1),
              "The step schedule changes the rate this often,");
   schema.add("train.step_factor", training.schedule.step_factor, positive(1), "by this factor.");
-  schema.add("train.class_weights", training.class_weights, class_weights(),
+  schema.add("train.class_weights", task.class_weights, class_weights(),
              "Of the loss. balanced is inverse to the classes' sizes in the training set.");
-  schema.add("train.label_smoothing", training.label_smoothing, fraction(),
+  schema.add("train.label_smoothing", task.label_smoothing, fraction(),
              "The share of each training target that is spread over all classes.");
   add_augmentation(schema, training.augmentation);
   schema.add("train.patience", training.patience, or_unset(integer(1)),
@@ -138,7 +138,7 @@ Schema training_schema(ClassifierConfig& config, Command command) {
   add_architecture(schema, config.model);
   schema.add("model.weights", config.weights, path(),
              "The first weights: npz or safetensors under PyTorch's names, or a model.h5.");
-  add_training(schema, config.training);
+  add_training(schema, config.training, config.task);
   schema.add("evaluate.folds", config.folds, or_unset(integer(2)),
              "Cross-validates in this many stratified folds.");
   schema.add("evaluate.refit", config.refit, flag(),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "data/graph_sets/stored/source.h"
+#include "edge_conv/tasks/task_settings.h"
 #include "edge_conv/train/classifier_trainer.h"
 #include "run/config/run_config.h"
 
@@ -23,6 +24,7 @@ struct ClassifierConfig {
   std::uint64_t split_seed = 0;
   EdgeConvSettings model;
   std::filesystem::path weights;
+  TaskSettings task;
   ClassifierTraining training;
   Index folds = 0;  ///< 0 for no cross-validation
   bool refit = true;

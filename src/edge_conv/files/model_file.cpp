@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "edge_conv/tasks/label_column.h"
 #include "edgestep/error.h"
 #include "formats/hdf5/own_file.h"
 #include "formats/output_file.h"
@@ -31,7 +30,7 @@ void write_model(const fs::path& file, const StoredModel& model, const LookUpTab
     writer.set_attribute("features", model.features);
     if (model.closing_offset) writer.set_attribute("closing_offset", *model.closing_offset ? 1 : 0);
     writer.write("settings", std::vector{model.settings.c_str()});
-    write_classes(writer, model.classes);
+    model.task.write(writer);
     for (const auto& [name, tensor] : model.weights)
       writer.write("weights/" + name, tensor.values, tensor.shape);
     for (const auto& [name, table] : tables) writer.write(name, table->values, table->shape);
@@ -48,10 +47,8 @@ StoredModel read_model(const fs::path& path) {
       open_own_file(path, "model", model_version, "pass the model.h5 of a run folder");
   const Hdf5Dataset settings(file, "settings");
   if (settings.whole().size() != 1) settings.fail("damaged: it must be one text");
-  const Hdf5Dataset classes(file, "classes");
   StoredModel model{settings.read_text(settings.whole()).front(),
-                    read_integer_attribute(file, "features").value_or(0),
-                    {classes.read_text(classes.whole()), !classes.holds_text()}};
+                    read_integer_attribute(file, "features").value_or(0), StoredTask::read(file)};
   for (const std::string& name : file.list("weights")) {
     const Hdf5Dataset tensor(file, "weights/" + name);
     model.weights[name] = {{tensor.shape().begin(), tensor.shape().end()},

@@ -3,9 +3,9 @@
 
 #include <filesystem>
 
-#include "data/graph_sets/classes.h"
 #include "data/graph_sets/standardisation.h"
 #include "edge_conv/network/parameters.h"
+#include "edge_conv/tasks/stored_task.h"
 #include "formats/arrays/array.h"
 
 namespace edgestep {
@@ -13,7 +13,7 @@ namespace edgestep {
 struct StoredModel {
   std::string settings;  ///< the input mapping and the architecture, as YAML
   Index features = 0;
-  Classes classes;
+  StoredTask task;
   Weights weights;
   Standardisation standardisation;
   std::optional<bool> closing_offset;  ///< of the files that it was trained on

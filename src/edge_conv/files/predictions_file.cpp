@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
-#include "edge_conv/tasks/classification.h"
 #include "edge_conv/tasks/label_column.h"
 #include "formats/output_file.h"
 #include "formats/text/csv.h"
@@ -13,51 +12,24 @@ namespace {
 
 constexpr Index predictions_version = 1;
 
-View<const float> row_of(const PredictionTable& table, Index row) {
-  return {table.probabilities.row(row), table.probabilities.columns};
-}
-
-const std::string& prediction_of(const PredictionTable& table, Index row) {
-  return table.classes.names[likeliest(row_of(table, row))];
-}
-
-void write_csv(const std::filesystem::path& file, const PredictionTable& table) {
+void write_csv(const std::filesystem::path& file, const StoredGraphs& set, const Task& task,
+               const PredictionTable& table) {
   TextWriter writer(file);
-  writer.write(table.with_labels ? "file,index,prediction,label" : "file,index,prediction");
-  for (const std::string& name : table.classes.names)
-    writer.write(',' + csv_field("probability_" + name));
-  writer.write("\n");
+  writer.write(fmt::format("file,index,{}\n", task.csv_header()));
   for (Index row = 0; row < table.graphs.size; ++row) {
-    const StoredGraphs::Origin origin = table.set.origin(table.graphs[row]);
-    const std::string label =
-        table.with_labels ? csv_field((*table.set.labels())[table.graphs[row]]) + ',' : "";
-    writer.write(fmt::format("{},{},{},{}{}\n", csv_field(origin.file.native()), origin.index,
-                             csv_field(prediction_of(table, row)), label,
-                             fmt::join(row_of(table, row), ",")));
+    const StoredGraphs::Origin origin = set.origin(table.graphs[row]);
+    writer.write(fmt::format("{},{},{}\n", csv_field(origin.file.native()), origin.index,
+                             task.csv_row(table.graphs[row], table[row])));
   }
   writer.close();
 }
 
-void write_hdf5(Hdf5Writer& writer, const PredictionTable& table) {
-  const Index rows = table.graphs.size;
-  const auto origin = [&](Index row) { return table.set.origin(table.graphs[row]); };
-  write_classes(writer, table.classes);
-  writer.create<float>("probabilities", {rows, table.classes.size()})
-      .append(table.probabilities.data, rows);
-  write_label_column(writer, "predictions", rows, table.classes.are_numbers,
-                     [&](Index row) { return prediction_of(table, row).c_str(); });
-  write_label_column(writer, "file", rows, false,
-                     [&](Index row) { return origin(row).file.c_str(); });
-  std::vector<Index> indices(rows);
-  for (Index row = 0; row < rows; ++row) indices[row] = origin(row).index;
+void write_origins(Hdf5Writer& writer, const StoredGraphs& set, View<const Index> graphs) {
+  write_label_column(writer, "file", graphs.size, false,
+                     [&](Index row) { return set.origin(graphs[row]).file.c_str(); });
+  std::vector<Index> indices(graphs.size);
+  for (Index row = 0; row < graphs.size; ++row) indices[row] = set.origin(graphs[row]).index;
   writer.write("index", indices);
-  if (table.with_labels) {
-    const GraphLabels& labels = *table.set.labels();
-    write_label_column(writer, "labels", rows,
-                       table.classes.are_numbers && labels.are_numbers(table.graphs),
-                       [&](Index row) { return labels[table.graphs[row]].c_str(); });
-  }
-  writer.close();
 }
 
 }  // namespace
@@ -88,9 +60,12 @@ void PredictionsFile::add_embeddings(Matrix<const float> graphs, Matrix<const fl
   if (node_embeddings_ != nullptr) node_embeddings_->append(nodes.data, nodes.rows);
 }
 
-void PredictionsFile::finish(const PredictionTable& table) {
-  if (hdf5_) return write_hdf5(*hdf5_, table);
-  write_csv(file_, table);
+void PredictionsFile::finish(const StoredGraphs& set, const Task& task,
+                             const PredictionTable& table) {
+  if (!hdf5_) return write_csv(file_, set, task, table);
+  task.write_columns(*hdf5_, table);
+  write_origins(*hdf5_, set, table.graphs);
+  hdf5_->close();
 }
 
 }  // namespace edgestep

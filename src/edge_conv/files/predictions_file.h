@@ -2,18 +2,11 @@
 #pragma once
 
 #include "data/graph_sets/stored/stored_graphs.h"
+#include "edge_conv/tasks/task.h"
 #include "edgestep/train.h"
 #include "formats/hdf5/hdf5_writer.h"
 
 namespace edgestep {
-
-struct PredictionTable {
-  const StoredGraphs& set;
-  const Classes& classes;
-  View<const Index> graphs;
-  Matrix<const float> probabilities;  ///< [graphs, classes]
-  bool with_labels = false;
-};
 
 /// Embeddings can be larger than memory, so they are written as they come, before the table.
 class PredictionsFile {
@@ -26,7 +19,7 @@ class PredictionsFile {
                          Index node_width);
   /// The rows have no gaps.
   void add_embeddings(Matrix<const float> graphs, Matrix<const float> nodes);
-  void finish(const PredictionTable& table);
+  void finish(const StoredGraphs& set, const Task& task, const PredictionTable& table);
 
  private:
   std::filesystem::path file_;

@@ -2,8 +2,7 @@
 
 #include <map>
 
-#include "data/graph_sets/classes.h"
-#include "edge_conv/tasks/classification.h"
+#include "edge_conv/tasks/task.h"
 #include "run/report/profile.h"
 #include "run/training/epoch.h"
 
@@ -14,19 +13,19 @@ struct TrainingRecord {
   std::vector<Epoch> history;
   Index kept_epoch = 0;
   std::map<std::string, Index> set_sizes;
-  std::optional<double> test_accuracy;
+  std::optional<double> test_score;
 
   /// Of a fold that has been tested. The sets' sizes are not stored.
-  void transfer(Archive& archive, const std::string& group);
+  void transfer(Archive& archive, const std::string& group, const std::string& score_name);
 };
 
 /// What a run of EdgeConv measured.
 struct ClassifierReport {
   std::string device;
-  Classes classes;
+  const Task& task;
   TrainingRecord saved;  ///< of the model in model.h5
   std::vector<TrainingRecord> folds;
-  std::optional<ClassificationMetrics> test;  ///< with folds, of all their test sets together
+  std::shared_ptr<const Metrics> test;  ///< with folds, of all their test sets together
 
   /// The figures of quality, under their names in metrics.json.
   std::map<std::string, double> metrics() const;
@@ -35,8 +34,5 @@ struct ClassifierReport {
   /// What only report.html shows, as JSON.
   std::string figures() const;
 };
-
-/// The accuracy, and a table with a row for each class.
-std::string describe(const ClassificationMetrics& metrics, const Classes& classes);
 
 }  // namespace edgestep

@@ -5,9 +5,9 @@
 #include "base/text.h"
 #include "edge_conv/files/model_file.h"
 #include "edge_conv/files/predictions_file.h"
-#include "edge_conv/jobs/classifier_report.h"
 #include "edge_conv/jobs/graph_scan.h"
 #include "edge_conv/jobs/jobs.h"
+#include "edge_conv/tasks/task_choice.h"
 #include "formats/output_file.h"
 #include "runtime/context.h"
 
@@ -48,27 +48,6 @@ void check_kind_of_output(const fs::path& output, const WantedEmbeddings& wanted
                                  output.string()));
 }
 
-/// Each graph's class, or nothing if the graphs have no labels.
-std::vector<int> known_classes(const Context& context, const StoredGraphs& set,
-                               const Classes& classes) {
-  if (!set.labels()) return {};
-  std::vector<int> known = set.labels()->classify(classes);
-  const Index others = std::count(known.begin(), known.end(), no_class);
-  // A new file's name is a label only if it is one of the classes.
-  if (others == set.size() && set.resolved().labels.per_file) return {};
-  if (others > 0)
-    context.note("the accuracy leaves out {} whose label is ignored or not a class",
-                 count_of(others, "graph"));
-  return known;
-}
-
-Result summarise(const std::optional<ClassificationMetrics>& metrics, const Classes& classes) {
-  if (!metrics) return {};
-  Result result{{{"accuracy", metrics->accuracy}}, describe(*metrics, classes)};
-  if (metrics->auc) result.metrics["auc"] = *metrics->auc;
-  return result;
-}
-
 }  // namespace
 
 Result classify_graphs(const Context& context, const fs::path& model,
@@ -89,8 +68,8 @@ Result classify_graphs(const Context& context, const fs::path& model,
                       count_of(stored.features, "feature"), set.feature_count()));
     }
     const std::vector<Index> graphs = all_graphs(set);
-    const Architecture architecture{config.model, wiring_of(set), stored.features,
-                                    stored.classes.size()};
+    const std::unique_ptr<Task> task = task_for_predicting(context, stored.task, set);
+    const Architecture architecture{config.model, wiring_of(set), stored.features, task->outputs()};
     Backend& backend =
         machine.device_for({estimate_seconds(set, config.model, 1)}, {Operations::layers});
     std::optional<Classifier> classifier;
@@ -101,19 +80,18 @@ Result classify_graphs(const Context& context, const fs::path& model,
            classifier.emplace(backend, memory, set, architecture, batching,
                               ClassifierUse{.embeddings = wanted});
            const Index node_floats = wanted.nodes ? config.model.layers.back().widths.back() : 0;
-           memory.count_on_host(set.size() * result_bytes_per_graph(architecture.classes) +
+           memory.count_on_host(set.size() * result_bytes_per_graph(architecture.outputs) +
                                 batching.capacity.nodes * node_floats * Index{sizeof(float)});
          }});
     plan.prepare_reading(set, machine);
     if (options.dry_run) return check_without_running(context, set, plan, backend);
     context.log().write(describe(set) + plan.describe(backend));
 
-    const std::vector<int> known = known_classes(context, set, stored.classes);
     plan.memory.allocate(backend);
     classifier.value().start(stored.standardisation);
     classifier.value().set_parameters(classifier.value().layout().pack(stored.weights, model));
-    std::vector<float> probabilities(set.size() * architecture.classes);
-    const Matrix<float> rows = as_matrix(view_of(probabilities), set.size(), architecture.classes);
+    std::vector<float> predictions(set.size() * architecture.outputs);
+    const Matrix<float> rows = as_matrix(view_of(predictions), set.size(), architecture.outputs);
     if (!context.ranks().is_root()) {
       classifier.value().predict(view_of(graphs), [](const Predictions&) {});
       set.require_unchanged();
@@ -126,18 +104,18 @@ Result classify_graphs(const Context& context, const fs::path& model,
       PassProgress progress(context, "classifying", set.size(), "graph");
       classifier.value().predict(view_of(graphs), [&](const Predictions& some) {
         for (Index i = 0; i < some.graphs.size; ++i)
-          softmax({some.logits.row(i), rows.columns}, rows.row(some.graphs[i]));
+          task->predict(some.outputs_of(i), rows.row(some.graphs[i]));
         file.add_embeddings(some.graph_embeddings, some.node_embeddings);
         progress.add(some.graphs.size);
         context.stop_if_asked();
       });
       set.require_unchanged();
-      file.finish({set, stored.classes, view_of(graphs), rows, !known.empty()});
+      file.finish(set, *task, {view_of(graphs), rows});
     });
 
-    Result result =
-        summarise(known.empty() ? std::nullopt : measure(view_of(graphs), rows, view_of(known)),
-                  stored.classes);
+    Result result;
+    if (const auto metrics = task->measure({view_of(graphs), rows}))
+      result = {metrics->headlines(), metrics->to_text()};
     result.summary += fmt::format("{}: {}\n", count_of(set.size(), "prediction"), output.string());
     return result;
   });

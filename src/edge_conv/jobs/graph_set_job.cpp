@@ -148,19 +148,4 @@ std::string MicroBatchPlan::describe(const Backend& backend) const {
                      edgestep::describe(memory, backend));
 }
 
-std::optional<ClassificationMetrics> measure(View<const Index> graphs,
-                                             Matrix<const float> probabilities,
-                                             View<const int> classes) {
-  std::vector<int> labels;
-  std::vector<float> rows;
-  for (Index row = 0; row < graphs.size; ++row) {
-    if (classes[graphs[row]] == no_class) continue;
-    labels.push_back(classes[graphs[row]]);
-    rows.insert(rows.end(), probabilities.row(row), probabilities.row(row) + probabilities.columns);
-  }
-  if (labels.empty()) return std::nullopt;
-  return measure_classification(as_matrix(view_of(rows), std::ssize(labels), probabilities.columns),
-                                view_of(labels));
-}
-
 }  // namespace edgestep

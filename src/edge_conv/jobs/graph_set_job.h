@@ -3,7 +3,6 @@
 
 #include "data/graph_sets/stored/stored_graphs.h"
 #include "edge_conv/config/classifier_config.h"
-#include "edge_conv/tasks/classification.h"
 #include "run/machine.h"
 #include "runtime/progress.h"
 
@@ -37,14 +36,9 @@ struct MicroBatchPlan {
   bool is_short_of_cache = false;
 };
 
-/// On the host: its number in several lists, its class, and two copies of its probabilities.
-inline Index result_bytes_per_graph(Index classes) {
-  return 48 + 2 * classes * Index{sizeof(float)};
+/// On the host: its number in several lists, its target, and two copies of its prediction.
+inline Index result_bytes_per_graph(Index outputs) {
+  return 48 + 2 * outputs * Index{sizeof(float)};
 }
-
-/// Over the graphs that have a class; empty if none has. `classes` covers the whole set.
-std::optional<ClassificationMetrics> measure(View<const Index> graphs,
-                                             Matrix<const float> probabilities,
-                                             View<const int> classes);
 
 }  // namespace edgestep

@@ -13,30 +13,15 @@
 namespace edgestep {
 
 LabelledGraphs::LabelledGraphs(const Context& context, const ClassifierConfig& config)
-    : config_(config), set_(context, config.data, StoredGraphs::Labels::required) {
-  const GraphLabels& labels = set_.labels().value();
-  labels.check_listed(config.data.tu.empty());
-  classes_ = labels.classes();
-  if (classes_.size() < 2) {
-    throw InputError(
-        fmt::format("a classifier needs two classes, but data.labels gives {}; check it, or list "
-                    "all the classes in data.labels.classes",
-                    classes_.names.empty() ? "none" : "only " + quote(classes_.names.front())));
-  }
-  const Index weights = std::ssize(config.training.class_weights.given);
-  if (weights > 0 && weights != classes_.size()) {
-    throw InputError(
-        fmt::format("train.class_weights has {}, but there are {} classes; give one for each",
-                    count_of(weights, "number"), classes_.size()));
-  }
-  class_of_ = labels.classify(classes_);
-
+    : config_(config),
+      set_(context, config.data, StoredGraphs::Labels::required),
+      task_(task_for_training(config.task, set_)) {
   if (config.folds > 0) {
     assign_folds();
   } else {
     plain_split_ = config.split.shares
-                       ? stratified_split(class_of(), *config.split.shares, config.split_seed)
-                       : read_split(config.split.file, class_of());
+                       ? stratified_split(task_->strata(), *config.split.shares, config.split_seed)
+                       : read_split(config.split.file, task_->strata());
   }
   check_split(plain_split_, "data.split");
   for (const auto* graphs : {&plain_split_.train, &plain_split_.validation, &plain_split_.test}) {
@@ -49,8 +34,8 @@ LabelledGraphs::LabelledGraphs(const Context& context, const ClassifierConfig& c
 
 void LabelledGraphs::assign_folds() {
   const auto count = static_cast<int>(config_.folds);
-  fold_of_ = config_.split.shares ? stratified_folds(class_of(), count, config_.split_seed)
-                                  : read_folds(config_.split.file, class_of(), count);
+  fold_of_ = config_.split.shares ? stratified_folds(task_->strata(), count, config_.split_seed)
+                                  : read_folds(config_.split.file, task_->strata(), count);
   for (int fold = 0; fold < count; ++fold) {
     const Split one = split(fold);
     if (one.test.empty())
@@ -77,7 +62,7 @@ void LabelledGraphs::check_split(const Split& split, const std::string& name) co
 
 Split LabelledGraphs::split(std::optional<int> fold) const {
   if (!fold) return plain_split_;
-  return split_for_fold(class_of(), fold_of(), *fold,
+  return split_for_fold(task_->strata(), fold_of(), *fold,
                         config_.split.shares.value_or(Shares{1, 0, 0}), config_.split_seed);
 }
 
@@ -88,8 +73,9 @@ std::string LabelledGraphs::describe() const {
                             : fmt::format("{} for training, {} for validation, {} for the test",
                                           plain_split_.train.size(), plain_split_.validation.size(),
                                           plain_split_.test.size());
-  text += fmt::format("; {} classes", classes_.size());
-  const Index ignored = std::count(class_of_.begin(), class_of_.end(), no_class);
+  text += "; " + task_->describe();
+  const Index ignored =
+      std::ranges::count_if(task_->strata(), [](int stratum) { return stratum < 0; });
   const Index unlisted = set_.size() - ignored - used().size;
   if (ignored > 0) text += fmt::format("; {} ignored by label", count_of(ignored, "graph"));
   if (unlisted > 0) text += fmt::format("; {} in no set", count_of(unlisted, "graph"));
@@ -97,7 +83,7 @@ std::string LabelledGraphs::describe() const {
 }
 
 std::map<std::string, Index> LabelledGraphs::fingerprints() const {
-  return {{"labels", Fingerprint().add(class_of_).value()},
+  return {{"labels", task_->fingerprint()},
           {"sets or folds", Fingerprint()
                                 .add(plain_split_.train)
                                 .add(plain_split_.validation)

@@ -2,20 +2,19 @@
 
 #include "data/graph_sets/stored/stored_graphs.h"
 #include "edge_conv/config/classifier_config.h"
+#include "edge_conv/tasks/task_choice.h"
 
 namespace edgestep {
 
-/// The graphs that a classifier is trained and tested on, with their classes and their sets.
+/// The graphs that a classifier is trained and tested on, with their task and their sets.
 class LabelledGraphs {
  public:
   /// Reads the sizes and the labels. Throws InputError if the configuration does not fit them.
   LabelledGraphs(const Context& context, const ClassifierConfig& config);
 
   const StoredGraphs& set() const { return set_; }
-  const Classes& classes() const { return classes_; }
-  /// For each graph of the set.
-  View<const int> class_of() const { return view_of(class_of_); }
-  /// Likewise; empty without cross-validation.
+  const Task& task() const { return *task_; }
+  /// For each graph of the set; empty without cross-validation.
   View<const int> fold_of() const { return view_of(fold_of_); }
   /// Those that are in any set, in order.
   View<const Index> used() const { return view_of(used_); }
@@ -33,8 +32,7 @@ class LabelledGraphs {
 
   const ClassifierConfig& config_;
   StoredGraphs set_;
-  Classes classes_;
-  std::vector<int> class_of_;
+  std::unique_ptr<Task> task_;
   std::vector<int> fold_of_;
   Split plain_split_;
   std::vector<Index> used_;

@@ -94,7 +94,7 @@ class ClassifierJob {
                                                         (1 + config.folds)))},
             {Operations::layers, Operations::optimisers})),
         architecture_{config.model, wiring_of(data_.set()), data_.set().feature_count(),
-                      data_.classes().size()},
+                      task().outputs()},
         training_(adapt_training(context_, config.training, data_.set())),
         plan_(context_, backend_, config.run,
               {data_.set(), data_.used(), architecture_.wiring, config.training.batch_size,
@@ -104,11 +104,11 @@ class ClassifierJob {
                Shuffle(data_.set()).cache_bytes()}),
         contents_(config, data_,
                   {context_, data_.set(), plan_.batching.readers, std::move(stop_if_asked)}),
-        report_{edgestep::describe(backend_), data_.classes()} {
+        report_{edgestep::describe(backend_), task()} {
     plan_.prepare_reading(data_.set(), machine);
     config.check = GraphContents::resolve(config.check, data_);
     config.data = data_.set().resolved();
-    config.data.labels.classes = data_.classes().names;
+    task().resolve(config.data);
     const ParameterLayout& layout = classifier().layout();
     first_parameters_ =
         layout.pack(config.weights.empty() ? layout.initial_weights(config.training.seed)
@@ -150,7 +150,7 @@ class ClassifierJob {
       throw InputError("tune needs a validation set; give it a share in data.split");
     plan_.memory.allocate(backend_);
     double lowest = INFINITY;
-    trainer_.value().fit({split, data_.class_of(), first_parameters_,
+    trainer_.value().fit({split, first_parameters_,
                           config_.standardise ? contents_.standardise_alone() : Standardisation()},
                          [&](const Epoch& epoch) {
                            lowest =
@@ -165,7 +165,7 @@ class ClassifierJob {
     plan_.memory.allocate(backend_);
     const View<const Index> used = data_.used();
     tested_ = config_.folds > 0 ? std::vector(used.begin(), used.end()) : split.test;
-    probabilities_.resize(tested_.size() * architecture_.classes);
+    predictions_.resize(tested_.size() * architecture_.outputs);
 
     Standardisation standardisation = contents_.standardisation();
     const Index first = checkpoints_->first_training();
@@ -194,16 +194,17 @@ class ClassifierJob {
   }
 
  private:
+  const Task& task() const { return data_.task(); }
   Classifier& classifier() { return trainer_.value().classifier(); }
 
-  Matrix<float> probabilities() {
-    return as_matrix(view_of(probabilities_), std::ssize(tested_), architecture_.classes);
+  Matrix<float> predictions() {
+    return as_matrix(view_of(predictions_), std::ssize(tested_), architecture_.outputs);
   }
 
   void reserve(MemoryPlan& plan, const MicroBatching& batching) {
-    trainer_.emplace(backend_, plan, data_.set(), architecture_, batching, training_);
+    trainer_.emplace(backend_, plan, data_.set(), task(), architecture_, batching, training_);
     plan.count_on_host(data_.set().size() * (Checksums::bytes_per_graph +
-                                             result_bytes_per_graph(architecture_.classes)));
+                                             result_bytes_per_graph(architecture_.outputs)));
   }
 
   /// All that is not the trainer's.
@@ -214,9 +215,9 @@ class ClassifierJob {
       context_.note("micro-batches differ from the checkpoint's, so rounding will too");
     transfer(archive, "history", current.history);
     if (report_.folds.empty()) return;
-    archive.transfer("folds/probabilities", probabilities_);
+    archive.transfer("folds/probabilities", predictions_);
     for (std::size_t i = 0; i < report_.folds.size(); ++i)
-      report_.folds[i].transfer(archive, fmt::format("folds/{}", i));
+      report_.folds[i].transfer(archive, fmt::format("folds/{}", i), task().score_kind().name);
   }
 
   std::string record_so_far(const TrainingRecord& current) const {
@@ -240,15 +241,16 @@ class ClassifierJob {
         }};
     if (interruptions.resume != nullptr) transfer_results(*interruptions.resume, record);
 
-    TrainingProgress progress(context_, config_.training.epochs, std::ssize(split.train), "graph");
+    TrainingProgress progress(context_, config_.training.epochs, std::ssize(split.train), "graph",
+                              task().score_kind());
     progress.resume(record.history);
     const auto observe = [&](const Epoch& epoch) {
       if (epoch.share_done == 1) record.history.push_back(epoch);
       progress.update(epoch);
       checkpoints_->show([&] { return record_so_far(record); });
     };
-    record.kept_epoch = trainer_.value().fit(
-        {split, data_.class_of(), first_parameters_, standardisation}, observe, interruptions);
+    record.kept_epoch =
+        trainer_.value().fit({split, first_parameters_, standardisation}, observe, interruptions);
     return record;
   }
 
@@ -263,18 +265,18 @@ class ClassifierJob {
     if (split.test.empty()) return record;
 
     PassProgress progress(context_, "testing", std::ssize(split.test), "graph");
-    double right = 0;
+    double score = 0;
     classifier().predict(view_of(split.test), [&](const Predictions& some) {
       for (Index i = 0; i < some.graphs.size; ++i) {
-        float* row = probabilities().row(
+        float* row = predictions().row(
             std::lower_bound(tested_.begin(), tested_.end(), some.graphs[i]) - tested_.begin());
-        softmax({some.logits.row(i), some.logits.columns}, row);
-        right += likeliest({row, some.logits.columns}) == data_.class_of()[some.graphs[i]] ? 1 : 0;
+        task().predict(some.outputs_of(i), row);
+        score += task().score(some.graphs[i], {row, some.outputs.columns});
       }
       progress.add(some.graphs.size);
       checkpoints_->stop_if_asked();
     });
-    record.test_accuracy = right / static_cast<double>(split.test.size());
+    record.test_score = score / static_cast<double>(split.test.size());
     return record;
   }
 
@@ -285,18 +287,17 @@ class ClassifierJob {
     const std::optional<bool> closing_offset =
         std::exchange(kept.data.closing_offset, std::nullopt);
     write_model(file,
-                {model_settings_to_yaml(kept), architecture_.features, data_.classes(),
+                {model_settings_to_yaml(kept), architecture_.features, task().to_store(),
                  classifier().layout().unpack(classifier().get_parameters()),
                  std::move(standardisation), closing_offset},
                 tables);
   }
 
   void save_predictions(RunFolder& folder) {
-    report_.test = measure(view_of(tested_), probabilities(), data_.class_of());
+    report_.test = task().measure({view_of(tested_), predictions()});
     if (!report_.test) return folder.leave_out(RunFile::predictions);
     write_output(folder[RunFile::predictions], [&](const std::filesystem::path& temporary) {
-      PredictionsFile(temporary).finish(
-          {data_.set(), data_.classes(), view_of(tested_), probabilities(), true});
+      PredictionsFile(temporary).finish(data_.set(), task(), {view_of(tested_), predictions()});
     });
   }
 
@@ -313,7 +314,7 @@ class ClassifierJob {
   GraphContents contents_;
   std::vector<float> first_parameters_;
   std::vector<Index> tested_;  ///< in any fold
-  std::vector<float> probabilities_;
+  std::vector<float> predictions_;
   ClassifierReport report_;
 };
 

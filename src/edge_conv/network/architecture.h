@@ -62,7 +62,7 @@ struct Architecture {
   EdgeConvSettings settings;
   Wiring wiring;
   Index features = 0;
-  Index classes = 0;
+  Index outputs = 0;  ///< for each graph
 };
 
 }  // namespace edgestep

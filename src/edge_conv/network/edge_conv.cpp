@@ -9,12 +9,12 @@ EdgeConv::EdgeConv(Backend& backend, MemoryPlan& plan, const Architecture& archi
 
 EdgeConv::EdgeConv(const Architecture& architecture, const LayerSetup& setup)
     : backend_(setup.backend),
-      classes_(architecture.classes),
+      output_count_(architecture.outputs),
       edges_(backend_, setup.plan, architecture.wiring, setup.capacity),
       input_(setup, architecture.features, architecture.settings.input_norm),
       stack_(setup, architecture.settings, input_.outputs()),
       readout_(setup, architecture.settings, stack_.outputs()),
-      head_(setup, architecture.settings, readout_.outputs(), classes_),
+      head_(setup, architecture.settings, readout_.outputs(), output_count_),
       // The readout's passes lie between the layers' two, so they can share it.
       workspace_(setup.plan.reserve<float>(
           "activations", setup.capacity.nodes,
@@ -25,15 +25,14 @@ EdgeConv::EdgeConv(const Architecture& architecture, const LayerSetup& setup)
   MemoryPlan& plan = setup.plan;
   const Index graphs = setup.capacity.graphs;
   reversed_ = plan.reserve<std::byte>("edges", backend_.reversed_bytes(setup.capacity));
-  labels_ = plan.reserve<int>("input", graphs);
-  losses_ = plan.reserve<float>("gradients", graphs);
-  logit_gradient_ = plan.reserve<float>("gradients", graphs, Channels::padded(classes_).columns);
+  output_gradient_ =
+      plan.reserve<float>("gradients", graphs, Channels::padded(output_count_).columns);
   gradients_ = plan.reserve<float>("gradients", layout_.size());
 }
 
 void EdgeConv::start() {
   // No pass writes their padding.
-  backend_.zero(logit_gradient_.view());
+  backend_.zero(output_gradient_.view());
   backend_.zero(gradients_.view());
   input_.start(backend_);
 }
@@ -58,19 +57,17 @@ NetworkOutputs EdgeConv::forward(const NetworkInput& input, View<float> paramete
   const Matrix<const float> nodes = stack_.forward(pass, features, workspace_.view());
   const StageRange range(backend_, Stage::forward);
   const Matrix<const float> pooled = readout_.forward(pass, nodes, workspace_.view());
-  logits_ = head_.forward(pass, pooled, input.batch.graphs).with_columns(0, classes_);
-  return {stack_.last_output(nodes.rows), pooled, logits_};
+  outputs_ = head_.forward(pass, pooled, input.batch.graphs).with_columns(0, output_count_);
+  return {stack_.last_output(nodes.rows), pooled, outputs_};
 }
 
-void EdgeConv::backward(const std::vector<int>& labels, const LossSettings& loss) {
+void EdgeConv::backward(const LossGradient& differentiate) {
   const StageRange range(backend_, Stage::backward);
   const Pass& pass = pass_.value();
   const Index nodes = pass.nodes.rows();
-  const Matrix<float> logit_gradient = logit_gradient_.matrix().top(logits_.rows);
-  backend_.cross_entropy({logits_, upload(backend_, labels, labels_), loss.class_weights,
-                          loss.scale, loss.label_smoothing},
-                         logit_gradient, losses_.view().part(0, logits_.rows));
-  const Matrix<const float> pooled_gradient = head_.backward(pass, logit_gradient);
+  const Matrix<float> output_gradient = output_gradient_.matrix().top(outputs_.rows);
+  differentiate(outputs_, output_gradient);
+  const Matrix<const float> pooled_gradient = head_.backward(pass, output_gradient);
   readout_.backward(pass, pooled_gradient, stack_.gradient(nodes));
   stack_.backward(pass, input_.gradient(pass), workspace_.view());
   input_.backward(pass);

@@ -11,14 +11,7 @@ namespace edgestep {
 struct NetworkOutputs {
   Matrix<const float> nodes;   ///< the last layer's
   Matrix<const float> graphs;  ///< pooled, and padded as EdgeConv::pooled_channels says
-  Matrix<const float> logits;
-};
-
-/// scale · Σ class_weights[label] · cross-entropy.
-struct LossSettings {
-  View<const float> class_weights;
-  float scale = 1;
-  float label_smoothing = 0;
+  Matrix<const float> head;
 };
 
 /// Edge layers, a readout and a head, with the memory for one micro-batch at a time. The parameters
@@ -37,18 +30,19 @@ class EdgeConv {
   /// updates the running ones in `parameters`. The input must last until the backward pass.
   NetworkOutputs forward(const NetworkInput& input, View<float> parameters,
                          std::optional<RandomStream> training = std::nullopt);
-  /// Differentiates the loss of the last forward pass.
-  void backward(const std::vector<int>& labels, const LossSettings& loss);
+  /// Given the head's outputs, it writes the gradient of a loss with respect to them.
+  using LossGradient = std::function<void(Matrix<const float> outputs, Matrix<float> gradient)>;
+  /// Differentiates a loss of the last forward pass.
+  void backward(const LossGradient& differentiate);
 
-  // Of the last backward pass.
+  /// Of the last backward pass.
   View<const float> gradients() const { return gradients_.view(); }
-  View<const float> losses() const { return losses_.view().part(0, logits_.rows); }
 
  private:
   EdgeConv(const Architecture& architecture, const LayerSetup& setup);
 
   Backend& backend_;
-  Index classes_;
+  Index output_count_;
   ParameterLayout layout_;
   DeviceEdges edges_;
   InputLayer input_;
@@ -60,14 +54,12 @@ class EdgeConv {
 
   // For training only.
   Buffer<std::byte> reversed_;
-  Buffer<int> labels_;
-  Buffer<float> losses_;
-  Buffer<float> logit_gradient_;
+  Buffer<float> output_gradient_;
   Buffer<float> gradients_;
 
   // Of the last forward pass.
   std::optional<Pass> pass_;
-  Matrix<const float> logits_;
+  Matrix<const float> outputs_;
 };
 
 }  // namespace edgestep

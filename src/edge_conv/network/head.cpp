@@ -3,7 +3,7 @@
 namespace edgestep {
 
 Head::Head(const LayerSetup& setup, const EdgeConvSettings& settings, const Channels& inputs,
-           Index classes)
+           Index output_count)
     : dropout_(static_cast<float>(settings.head.dropout)) {
   const Index graphs = setup.capacity.graphs;
   const auto reserve_gradient = [&](const Channels& of) {
@@ -21,14 +21,14 @@ Head::Head(const LayerSetup& setup, const EdgeConvSettings& settings, const Chan
     sequence.first_number += sequence.modules_per_map() + (dropout_ > 0 ? 1 : 0);
   }
 
-  const Channels outputs = Channels::padded(classes);
+  const Channels outputs = Channels::padded(output_count);
   weight_ = setup.layout.reserve(outputs.columns, channels.columns);
   bias_ = setup.layout.reserve(1, outputs.columns);
   setup.name_linear("clf", weight_, bias_, channels, outputs);
   setup.plan.reserve_scratch(
       setup.product_scratch_bytes(graphs, channels.columns, outputs.columns));
   graphs_ = setup.plan.reserve<Index>("input", dropout_ > 0 ? graphs : 0);
-  logits_ = setup.plan.reserve<float>("activations", graphs, outputs.columns);
+  out_ = setup.plan.reserve<float>("activations", graphs, outputs.columns);
   last_gradient_ = reserve_gradient(channels);
 }
 
@@ -57,11 +57,11 @@ Matrix<const float> Head::forward(const Pass& pass, Matrix<const float> input,
     drop(pass, i, out);
   }
 
-  const Matrix<float> logits = logits_.matrix().top(input.rows);
-  backend.gemm({input_of(std::ssize(hidden_)), weight_.in(pass.parameters), false, true}, logits,
+  const Matrix<float> result = out_.matrix().top(input.rows);
+  backend.gemm({input_of(std::ssize(hidden_)), weight_.in(pass.parameters), false, true}, result,
                pass.scratch);
-  backend.add({bias_.in(pass.parameters).data, logits.rows, logits.columns, 0}, logits);
-  return logits;
+  backend.add({bias_.in(pass.parameters).data, result.rows, result.columns, 0}, result);
+  return result;
 }
 
 Matrix<const float> Head::backward(const Pass& pass, Matrix<const float> gradient) const {

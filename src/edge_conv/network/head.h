@@ -5,11 +5,12 @@
 
 namespace edgestep {
 
-/// From a row for each graph to its logits: hidden layers, each with its dropout, and a linear map.
+/// From a row for each graph to its outputs: hidden layers, each with its dropout, and a linear
+/// map.
 class Head {
  public:
   Head(const LayerSetup& setup, const EdgeConvSettings& settings, const Channels& inputs,
-       Index classes);
+       Index output_count);
 
   /// `graphs` are the rows' numbers in their set. The result is padded.
   Matrix<const float> forward(const Pass& pass, Matrix<const float> input,
@@ -32,7 +33,7 @@ class Head {
   Block weight_;
   Block bias_;
   Buffer<Index> graphs_;
-  Buffer<float> logits_;
+  Buffer<float> out_;
   Buffer<float> last_gradient_;
   Matrix<const float> input_;
 };

@@ -1,82 +1,78 @@
 #include "edge_conv/tasks/classification.h"
 
-#include <algorithm>
-#include <cmath>
+#include <fmt/ranges.h>
 
-#include "run/report/ranking.h"
+#include "base/fingerprint.h"
+#include "edge_conv/tasks/classification_metrics.h"
+#include "edge_conv/tasks/classification_report.h"
+#include "edge_conv/tasks/cross_entropy_loss.h"
+#include "edge_conv/tasks/label_column.h"
+#include "formats/text/csv.h"
 
 namespace edgestep {
-namespace {
 
-double log_sum_exp(View<const float> logits) {
-  const double largest = logits[likeliest(logits)];
-  double sum = 0;
-  for (const float logit : logits) sum += std::exp(logit - largest);
-  return largest + std::log(sum);
+std::string Classification::describe() const { return fmt::format("{} classes", classes_.size()); }
+
+void Classification::add_description(Json& record) const {
+  for (Index i = 0; i < classes_.size(); ++i) record["classes"].push_back(label_json(classes_, i));
 }
 
-std::optional<double> ratio(Index part, Index whole) {
-  if (whole == 0) return std::nullopt;
-  return static_cast<double>(part) / static_cast<double>(whole);
+Index Classification::fingerprint() const { return Fingerprint().add(class_of_).value(); }
+
+std::unique_ptr<Loss> Classification::make_loss(Backend& backend, MemoryPlan& plan,
+                                                Index most_graphs) const {
+  return std::make_unique<CrossEntropyLoss>(backend, plan, most_graphs, classes_.size(), class_of_,
+                                            settings_);
 }
 
-std::optional<Ranking> rank_class(int wanted, Matrix<const float> probabilities,
-                                  View<const int> labels) {
-  std::vector<double> positives;
-  std::vector<double> negatives;
-  for (Index i = 0; i < labels.size; ++i) {
-    (labels[i] == wanted ? positives : negatives).push_back(probabilities(i, wanted));
+void Classification::predict(View<const float> outputs, float* prediction) const {
+  softmax(outputs, prediction);
+}
+
+double Classification::score(Index graph, View<const float> prediction) const {
+  return likeliest(prediction) == class_of_[graph] ? 1 : 0;
+}
+
+ScoreKind Classification::score_kind() const {
+  return {"accuracy", [](double share) { return fmt::format("{:.1f}%", 100 * share); }};
+}
+
+std::unique_ptr<Metrics> Classification::measure(const PredictionTable& table) const {
+  std::vector<int> labels;
+  std::vector<float> rows;
+  for (Index i = 0; i < table.graphs.size; ++i) {
+    if (class_of_[table.graphs[i]] == no_class) continue;
+    labels.push_back(class_of_[table.graphs[i]]);
+    rows.insert(rows.end(), table[i].begin(), table[i].end());
   }
-  if (positives.empty() || negatives.empty()) return std::nullopt;
-  return rank(std::move(positives), std::move(negatives));
+  if (labels.empty()) return nullptr;
+  return std::make_unique<ClassificationReport>(
+      classes_, measure_classification(as_matrix(view_of(rows), std::ssize(labels), outputs()),
+                                       view_of(labels)));
 }
 
-}  // namespace
-
-int likeliest(View<const float> scores) {
-  return static_cast<int>(std::max_element(scores.begin(), scores.end()) - scores.begin());
+void Classification::write_columns(Hdf5Writer& writer, const PredictionTable& table) const {
+  const Index rows = table.graphs.size;
+  write_classes(writer, classes_);
+  writer.create<float>("probabilities", {rows, outputs()}).append(table.rows.data, rows);
+  write_label_column(writer, "predictions", rows, classes_.are_numbers,
+                     [&](Index row) { return classes_.names[likeliest(table[row])].c_str(); });
+  if (labels_ == nullptr) return;
+  write_label_column(writer, "labels", rows,
+                     classes_.are_numbers && labels_->are_numbers(table.graphs),
+                     [&](Index row) { return (*labels_)[table.graphs[row]].c_str(); });
 }
 
-double cross_entropy(View<const float> logits, int label) {
-  return log_sum_exp(logits) - logits[label];
+std::string Classification::csv_header() const {
+  std::string header = labels_ != nullptr ? "prediction,label" : "prediction";
+  for (const std::string& name : classes_.names) header += ',' + csv_field("probability_" + name);
+  return header;
 }
 
-void softmax(View<const float> logits, float* probabilities) {
-  const double total = log_sum_exp(logits);
-  for (const float logit : logits) *probabilities++ = static_cast<float>(std::exp(logit - total));
-}
-
-ClassificationMetrics measure_classification(Matrix<const float> probabilities,
-                                             View<const int> labels) {
-  const Index count = probabilities.columns;
-  ClassificationMetrics metrics{.graphs = labels.size};
-  metrics.confusion.assign(count, std::vector<Index>(count));
-  for (Index i = 0; i < labels.size; ++i) {
-    ++metrics.confusion[labels[i]][likeliest({probabilities.row(i), count})];
-  }
-
-  Index right = 0;
-  double auc_sum = 0;
-  double auc_count = 0;
-  for (int which = 0; which < count; ++which) {
-    Index labelled = 0;
-    Index predicted = 0;
-    for (Index other = 0; other < count; ++other) {
-      labelled += metrics.confusion[which][other];
-      predicted += metrics.confusion[other][which];
-    }
-    const Index hits = metrics.confusion[which][which];
-    const std::optional<Ranking> ranking = rank_class(which, probabilities, labels);
-    const auto auc = ranking ? std::optional(ranking->auc) : std::nullopt;
-    metrics.classes.push_back({labelled, ratio(hits, predicted), ratio(hits, labelled), auc,
-                               ranking.value_or(Ranking()).curve});
-    right += hits;
-    auc_sum += auc.value_or(0);
-    auc_count += auc ? 1 : 0;
-  }
-  metrics.accuracy = ratio(right, labels.size).value();
-  if (auc_count > 0) metrics.auc = auc_sum / auc_count;
-  return metrics;
+std::string Classification::csv_row(Index graph, View<const float> prediction) const {
+  return fmt::format("{},{}{}", csv_field(classes_.names[likeliest(prediction)]),
+                     labels_ != nullptr ? csv_field((*labels_)[graph]) + ',' : "",
+                     fmt::join(prediction, ","));
 }
 
 }  // namespace edgestep

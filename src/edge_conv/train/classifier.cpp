@@ -11,8 +11,9 @@ namespace edgestep {
 struct Classifier::Worker {
   DeviceInput input;
   EdgeConv network;
+  std::unique_ptr<Loss> loss;
   GraphBatch batch;
-  std::vector<int> labels;
+  View<const float> losses;
   NetworkOutputs outputs;
 };
 
@@ -22,10 +23,10 @@ Classifier::Classifier(Backend& backend, MemoryPlan& plan, const GraphSet& set,
     : backend_(backend),
       set_(set),
       use_(std::move(use)),
-      classes_(architecture.classes),
+      output_count_(architecture.outputs),
       node_width_(architecture.settings.layers.back().widths.back()),
       batching_(batching) {
-  const bool training = use_.training;
+  const bool training = use_.task != nullptr;
   // A batch that stays whole has its tiles in the workers instead.
   const Tiling tiling{backend.grain().tile_rows, batching.whole_batches ? batching.workers : 1};
   while (std::ssize(workers_) < batching.workers / tiling.workers) {
@@ -33,8 +34,10 @@ Classifier::Classifier(Backend& backend, MemoryPlan& plan, const GraphSet& set,
     workers_.push_back(std::make_unique<Worker>(Worker{
         {backend, plan, set.mapping(), batching.capacity, batching.stored_nodes, use_.augmentation},
         {backend, plan, architecture, batching.capacity, training, tiling}}));
+    if (training)
+      workers_.back()->loss = use_.task->make_loss(backend, plan, batching.capacity.graphs);
   }
-  queue_ = std::make_unique<PredictionQueue>(backend, plan, batching.capacity.graphs, classes_,
+  queue_ = std::make_unique<PredictionQueue>(backend, plan, batching.capacity.graphs, output_count_,
                                              workers_.front()->network.pooled_channels(),
                                              use_.embeddings);
   plan.count_on_host(batching.reading_bytes(set));
@@ -43,7 +46,6 @@ Classifier::Classifier(Backend& backend, MemoryPlan& plan, const GraphSet& set,
   parameters_ = plan.reserve<float>("weights", layout().size_with_statistics());
   if (!training) return;
   gradients_ = plan.reserve<float>("gradients", layout().size());
-  class_weights_ = plan.reserve<float>("input", architecture.classes);
   loss_sum_ = plan.reserve<double>("gradients", 1);
 }
 
@@ -55,12 +57,13 @@ Index Classifier::graph_embedding_width() const {
   return workers_.front()->network.pooled_channels().count();
 }
 
-void Classifier::start(const Standardisation& standardisation, std::vector<float> class_weights) {
-  host_class_weights_ = std::move(class_weights);
-  upload(backend_, host_class_weights_, class_weights_);
+const Loss& Classifier::loss() const { return *workers_.front()->loss; }
+
+void Classifier::start(const Standardisation& standardisation, View<const Index> training_graphs) {
   for (const auto& worker : workers_) {
     worker->input.start(standardisation);
     worker->network.start();
+    if (worker->loss) worker->loss->start(training_graphs);
   }
   reset_loss();
 }
@@ -85,32 +88,30 @@ Feed Classifier::feed_batches(View<const Index> graphs, Index batch_size) {
   return {backend_, set_, batching_, graphs, batches, checksums_};
 }
 
-Index Classifier::differentiate(Feed& feed, View<const int> classes,
-                                const Regularisation& regularisation) {
+Index Classifier::differentiate(Feed& feed, const Regularisation& regularisation) {
   const View<const Index> graphs = feed.next_round();
   double weight = 0;
-  for (const Index graph : graphs) weight += host_class_weights_[classes[graph]];
+  for (const Index graph : graphs) weight += loss().weight(graph);
   weight_sum_ += weight;
   backend_.zero(gradients_.view());
 
   const auto random = [&](Purpose purpose) {
     return RandomStream{regularisation.seed, purpose, regularisation.epoch};
   };
-  const LossSettings loss{class_weights_.view(), static_cast<float>(1 / weight),
-                          static_cast<float>(regularisation.label_smoothing)};
+  const auto scale = static_cast<float>(1 / weight);
   const auto work = [&](Worker& worker) {
     worker.network.forward(worker.input.load(worker.batch, random(Purpose::augmentation)),
                            parameters(), random(Purpose::dropout));
-    worker.labels.clear();
-    for (const Index graph : worker.batch.graphs) worker.labels.push_back(classes[graph]);
-    worker.network.backward(worker.labels, loss);
+    worker.network.backward([&](Matrix<const float> outputs, Matrix<float> gradient) {
+      worker.losses = worker.loss->differentiate(worker.batch.graphs, outputs, scale, gradient);
+    });
   };
   const auto accumulate = [&](const Worker& worker) {
     const StageRange range(backend_, Stage::backward);
     const Index size = layout().size();
     backend_.add(as_matrix(worker.network.gradients(), 1, size),
                  as_matrix(gradients_.view(), 1, size));
-    backend_.add_losses(worker.network.losses(), weight, loss_sum_.view());
+    backend_.add_losses(worker.losses, weight, loss_sum_.view());
   };
 
   // Only one rank carries the earlier steps' losses into the sum.
@@ -163,7 +164,7 @@ void Classifier::predict(View<const Index> graphs, const PredictionReceiver& rec
     std::array<std::vector<float>, 3> results;
     predict_own_share(feed, [&](const Predictions& some) {
       auto* result = results.begin();
-      for (const auto& rows : {some.logits, some.graph_embeddings, some.node_embeddings}) {
+      for (const auto& rows : {some.outputs, some.graph_embeddings, some.node_embeddings}) {
         result->insert(result->end(), rows.data, rows.data + rows.size());
         ++result;
       }
@@ -172,18 +173,18 @@ void Classifier::predict(View<const Index> graphs, const PredictionReceiver& rec
     const auto rows_of = [&](std::size_t i, Index columns) {
       return as_matrix(view_of(results[i]), std::ssize(results[i]) / columns, columns);
     };
-    receive({round, rows_of(0, classes_), rows_of(1, graph_embedding_width()),
+    receive({round, rows_of(0, output_count_), rows_of(1, graph_embedding_width()),
              rows_of(2, node_width_)});
   }
 }
 
 void Classifier::predict_own_share(Feed& feed, const PredictionReceiver& receive) {
   const PredictionReceiver check = [&](const Predictions& some) {
-    for (Index i = 0; i < some.logits.size(); ++i) {
-      if (std::isfinite(some.logits.data[i])) continue;
+    for (Index i = 0; i < some.outputs.size(); ++i) {
+      if (std::isfinite(some.outputs.data[i])) continue;
       throw Error(fmt::format(
           "the prediction for {} overflowed; scale the features down, or lower train.learning_rate",
-          set_.describe(some.graphs[i / classes_])));
+          set_.describe(some.graphs[i / output_count_])));
     }
     receive(some);
   };

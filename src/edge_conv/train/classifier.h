@@ -1,20 +1,20 @@
 #pragma once
 
+#include "edge_conv/tasks/task.h"
 #include "edge_conv/train/feed.h"
 #include "edge_conv/train/prediction_queue.h"
 
 namespace edgestep {
 
-/// What a classifier will be asked for, beside its logits.
+/// What a classifier will be asked for, beside its head's outputs.
 struct ClassifierUse {
-  bool training = false;
-  Augmentation augmentation;  ///< in training
+  const Task* task = nullptr;  ///< to be trained for; null if it only predicts
+  Augmentation augmentation;   ///< in training
   WantedEmbeddings embeddings;
 };
 
 /// What only training does to a batch, beside augmenting it.
 struct Regularisation {
-  double label_smoothing = 0;
   std::uint64_t seed = 0;  ///< of dropout and augmentation
   std::uint32_t epoch = 0;
 };
@@ -35,7 +35,9 @@ class Classifier {
   View<const float> gradients() const { return gradients_.view(); }
 
   /// Call once the plan is allocated.
-  void start(const Standardisation& standardisation, std::vector<float> class_weights = {});
+  void start(const Standardisation& standardisation, View<const Index> training_graphs = {});
+  /// In training only.
+  const Loss& loss() const;
   /// From now on, every graph that is read is confirmed in these.
   void confirm_in(Checksums& checksums) { checksums_ = &checksums; }
   void set_parameters(const std::vector<float>& flat) { upload(backend_, flat, parameters_); }
@@ -44,9 +46,8 @@ class Classifier {
   /// Starts reading the batches of a training. The graphs must outlive the feed.
   Feed feed_batches(View<const Index> graphs, Index batch_size);
   /// Sets gradients() to those of the weighted mean loss of the feed's next batch, and returns its
-  /// size. `classes` covers the whole set. Each rank takes its share, and all get the sum.
-  Index differentiate(Feed& feed, View<const int> classes,
-                      const Regularisation& regularisation = {});
+  /// size. Each rank takes its share, and all get the sum.
+  Index differentiate(Feed& feed, const Regularisation& regularisation = {});
   /// The weighted mean loss of the graphs differentiated since the last reset. Waits for the
   /// device.
   double mean_loss() const;
@@ -73,17 +74,15 @@ class Classifier {
   const GraphSet& set_;
   ClassifierUse use_;
   Checksums* checksums_ = nullptr;
-  Index classes_;
+  Index output_count_;
   Index node_width_;
   MicroBatching batching_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::unique_ptr<PredictionQueue> queue_;
   Buffer<float> parameters_;
   Buffer<float> gradients_;
-  Buffer<float> class_weights_;
   Buffer<double> loss_sum_;
   double weight_sum_ = 0;
-  std::vector<float> host_class_weights_;
 };
 
 }  // namespace edgestep

@@ -7,7 +7,6 @@
 
 #include "base/stopwatch.h"
 #include "data/graph_sets/shuffle.h"
-#include "edge_conv/tasks/classification.h"
 #include "run/training/diverged.h"
 
 namespace edgestep {
@@ -24,30 +23,16 @@ constexpr double seconds_between_reports = 1;
                   epoch));
 }
 
-std::vector<float> weigh_classes(const ClassWeights& weights, const TrainingData& data,
-                                 Index count) {
-  if (!weights.given.empty()) return {weights.given.begin(), weights.given.end()};
-  std::vector<float> result(count, 1);
-  if (!weights.balanced) return result;
-  std::vector<double> sizes(count);
-  for (const Index graph : data.split.train) ++sizes[data.classes[graph]];
-  const double mean = static_cast<double>(data.split.train.size()) / static_cast<double>(count);
-  for (Index i = 0; i < count; ++i) {
-    if (sizes[i] > 0) result[i] = static_cast<float>(mean / sizes[i]);
-  }
-  return result;
-}
-
 }  // namespace
 
 ClassifierTrainer::ClassifierTrainer(Backend& backend, MemoryPlan& plan, const GraphSet& set,
-                                     const Architecture& architecture,
+                                     const Task& task, const Architecture& architecture,
                                      const MicroBatching& batching, ClassifierTraining settings)
     : backend_(backend),
       set_(set),
-      class_count_(architecture.classes),
+      task_(task),
       settings_(std::move(settings)),
-      classifier_(backend, plan, set, architecture, batching, {true, settings_.augmentation}),
+      classifier_(backend, plan, set, architecture, batching, {&task, settings_.augmentation}),
       optimiser_(backend, plan, settings_.optimiser, classifier_.layout().size() / row_length,
                  row_length) {}
 
@@ -65,8 +50,7 @@ Epoch ClassifierTrainer::finish_epoch(const TrainingData& data, const EpochObser
   const Index rows = classifier_.layout().size() / row_length;
   const Update update{as_matrix(classifier_.parameters(), rows, row_length),
                       as_matrix(classifier_.gradients(), rows, row_length)};
-  const Regularisation regularisation{settings_.label_smoothing, settings_.seed,
-                                      static_cast<std::uint32_t>(epoch)};
+  const Regularisation regularisation{settings_.seed, static_cast<std::uint32_t>(epoch)};
 
   Epoch state{epoch + 1};
   const auto take_stock = [&] {
@@ -78,7 +62,7 @@ Epoch ClassifierTrainer::finish_epoch(const TrainingData& data, const EpochObser
   state.seconds = position_.seconds;
   while (position_.graphs < graphs.size) {
     const Stopwatch clock;
-    const Index count = classifier_.differentiate(feed, data.classes, regularisation);
+    const Index count = classifier_.differentiate(feed, regularisation);
     timed(backend_, Stage::update, [&] {
       optimiser_.step(update, {0, rows}, rate, position_.steps++);
     });
@@ -96,22 +80,23 @@ Epoch ClassifierTrainer::finish_epoch(const TrainingData& data, const EpochObser
 }
 
 Epoch::Validation ClassifierTrainer::validate(const TrainingData& data,
-                                              const std::vector<float>& class_weights,
                                               const Interruptions& interruptions) {
-  double loss = 0;
+  const Loss& loss = classifier_.loss();
+  double weighted_loss = 0;
   double weight = 0;
-  double right = 0;
+  double score = 0;
+  std::vector<float> prediction(task_.outputs());
   classifier_.predict(view_of(data.split.validation), [&](const Predictions& some) {
     for (Index i = 0; i < some.graphs.size; ++i) {
-      const View<const float> logits{some.logits.row(i), class_count_};
-      const int label = data.classes[some.graphs[i]];
-      loss += class_weights[label] * cross_entropy(logits, label);
-      weight += class_weights[label];
-      right += likeliest(logits) == label ? 1 : 0;
+      const Index graph = some.graphs[i];
+      weighted_loss += loss.weight(graph) * loss.value(graph, some.outputs_of(i));
+      weight += loss.weight(graph);
+      task_.predict(some.outputs_of(i), prediction.data());
+      score += task_.score(graph, view_of(prediction));
     }
     interruptions.pause(Pause::idle);
   });
-  return {loss / weight, right / static_cast<double>(data.split.validation.size())};
+  return {weighted_loss / weight, score / static_cast<double>(data.split.validation.size())};
 }
 
 void ClassifierTrainer::transfer(Archive& archive) {
@@ -140,9 +125,7 @@ bool ClassifierTrainer::is_done() const {
 
 Index ClassifierTrainer::fit(const TrainingData& data, const EpochObserver& observe,
                              const Interruptions& interruptions) {
-  const std::vector<float> class_weights =
-      weigh_classes(settings_.class_weights, data, class_count_);
-  classifier_.start(data.standardisation, class_weights);
+  classifier_.start(data.standardisation, view_of(data.split.train));
   classifier_.set_parameters(data.parameters);
   optimiser_.start();
   position_ = {data.parameters};
@@ -153,8 +136,7 @@ Index ClassifierTrainer::fit(const TrainingData& data, const EpochObserver& obse
   std::vector<float>& kept = position_.kept;
   while (!is_done()) {
     Epoch epoch = finish_epoch(data, observe, interruptions);
-    if (!data.split.validation.empty())
-      epoch.validation = validate(data, class_weights, interruptions);
+    if (!data.split.validation.empty()) epoch.validation = validate(data, interruptions);
     if (!epoch.validation || epoch.validation->loss < position_.lowest_loss) {
       kept = classifier_.get_parameters();
       position_.kept_epoch = epoch.number;

@@ -11,28 +11,20 @@
 
 namespace edgestep {
 
-struct ClassWeights {
-  bool balanced = false;      ///< each class of the training set weighs the same in all
-  std::vector<double> given;  ///< by class; empty when all are 1
-};
-
 struct ClassifierTraining {
   Index epochs = 10;
   Index batch_size = 64;
   double learning_rate = 0.005;
   OptimiserSettings optimiser{OptimiserKind::adam};
   Schedule schedule;
-  ClassWeights class_weights;
   Index patience = 0;  ///< epochs without a lower validation loss before stopping; 0 for no end
   std::uint64_t seed = 0;
-  double label_smoothing = 0;
   Augmentation augmentation;
 };
 
 /// What one training starts from.
 struct TrainingData {
   const Split& split;
-  View<const int> classes;  ///< of the whole set
   const std::vector<float>& parameters;
   Standardisation standardisation;
 };
@@ -40,7 +32,7 @@ struct TrainingData {
 class ClassifierTrainer {
  public:
   /// Only reserves memory.
-  ClassifierTrainer(Backend& backend, MemoryPlan& plan, const GraphSet& set,
+  ClassifierTrainer(Backend& backend, MemoryPlan& plan, const GraphSet& set, const Task& task,
                     const Architecture& architecture, const MicroBatching& batching,
                     ClassifierTraining settings);
 
@@ -69,12 +61,11 @@ class ClassifierTrainer {
   bool is_done() const;
   Epoch finish_epoch(const TrainingData& data, const EpochObserver& observe,
                      const Interruptions& interruptions);
-  Epoch::Validation validate(const TrainingData& data, const std::vector<float>& class_weights,
-                             const Interruptions& interruptions);
+  Epoch::Validation validate(const TrainingData& data, const Interruptions& interruptions);
 
   Backend& backend_;
   const GraphSet& set_;
-  Index class_count_;
+  const Task& task_;
   ClassifierTraining settings_;
   Classifier classifier_;
   Optimiser optimiser_;

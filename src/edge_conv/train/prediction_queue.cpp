@@ -19,12 +19,12 @@ Matrix<float> remove_padding(Matrix<float> padded, const Channels& channels) {
 }  // namespace
 
 PredictionQueue::PredictionQueue(Backend& backend, MemoryPlan& plan, Index micro_batch_graphs,
-                                 Index classes, Channels pooled, WantedEmbeddings wanted)
+                                 Index output_count, Channels pooled, WantedEmbeddings wanted)
     : backend_(backend),
       pooled_(std::move(pooled)),
       wanted_(wanted),
       depth_(backend.is_host() || wanted.nodes ? 0 : micro_batches_per_download),
-      logits_(plan.reserve<float>("predictions", depth_ * micro_batch_graphs, classes)),
+      outputs_(plan.reserve<float>("predictions", depth_ * micro_batch_graphs, output_count)),
       embeddings_(plan.reserve<float>(
           "predictions", wanted.graphs ? depth_ * micro_batch_graphs : 0, pooled_.columns)) {}
 
@@ -32,7 +32,7 @@ void PredictionQueue::add(const std::vector<Index>& graphs, const NetworkOutputs
                           const PredictionReceiver& receive) {
   if (depth_ == 0) return deliver(view_of(graphs), outputs, receive);
   const RowRange rows{std::ssize(graphs_), std::ssize(graphs)};
-  backend_.copy(outputs.logits, logits_.matrix().with_rows(rows));
+  backend_.copy(outputs.head, outputs_.matrix().with_rows(rows));
   if (wanted_.graphs) backend_.copy(outputs.graphs, embeddings_.matrix().with_rows(rows));
   graphs_.insert(graphs_.end(), graphs.begin(), graphs.end());
   if (++micro_batches_ == depth_) flush(receive);
@@ -41,7 +41,7 @@ void PredictionQueue::add(const std::vector<Index>& graphs, const NetworkOutputs
 void PredictionQueue::flush(const PredictionReceiver& receive) {
   const Index rows = std::ssize(graphs_);
   if (rows > 0) {
-    deliver(view_of(graphs_), {{}, embeddings_.matrix().top(rows), logits_.matrix().top(rows)},
+    deliver(view_of(graphs_), {{}, embeddings_.matrix().top(rows), outputs_.matrix().top(rows)},
             receive);
   }
   clear();
@@ -61,7 +61,7 @@ void PredictionQueue::deliver(View<const Index> graphs, const NetworkOutputs& ou
     backend_.download(device, host);
     return host;
   };
-  receive({graphs, fetch(outputs.logits, on_host_[0], true),
+  receive({graphs, fetch(outputs.head, on_host_[0], true),
            remove_padding(fetch(outputs.graphs, on_host_[1], wanted_.graphs), pooled_),
            fetch(outputs.nodes, on_host_[2], wanted_.nodes)});
 }

@@ -10,9 +10,11 @@ namespace edgestep {
 /// What some graphs gave, on the host.
 struct Predictions {
   View<const Index> graphs;
-  Matrix<const float> logits;
+  Matrix<const float> outputs;
   Matrix<const float> graph_embeddings;  ///< no rows unless asked for
   Matrix<const float> node_embeddings;   ///< likewise
+
+  View<const float> outputs_of(Index i) const { return {outputs.row(i), outputs.columns}; }
 };
 
 using PredictionReceiver = std::function<void(const Predictions&)>;
@@ -22,7 +24,7 @@ using PredictionReceiver = std::function<void(const Predictions&)>;
 class PredictionQueue {
  public:
   /// Only reserves memory.
-  PredictionQueue(Backend& backend, MemoryPlan& plan, Index micro_batch_graphs, Index classes,
+  PredictionQueue(Backend& backend, MemoryPlan& plan, Index micro_batch_graphs, Index output_count,
                   Channels pooled, WantedEmbeddings wanted);
 
   /// May hand `receive` the predictions so far.
@@ -40,7 +42,7 @@ class PredictionQueue {
   Channels pooled_;
   WantedEmbeddings wanted_;
   Index depth_;  ///< in micro-batches; 0 if outputs pass straight through
-  Buffer<float> logits_;
+  Buffer<float> outputs_;
   Buffer<float> embeddings_;
   Index micro_batches_ = 0;
   std::vector<Index> graphs_;

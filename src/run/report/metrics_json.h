@@ -28,13 +28,13 @@ inline Json start_metrics_json(const std::string& device,
   return json;
 }
 
-inline Json history_json(const std::vector<Epoch>& history) {
+inline Json history_json(const std::vector<Epoch>& history, const std::string& score_name = "") {
   Json list = Json::array();
   for (const Epoch& epoch : history) {
     list.push_back({{"epoch", epoch.number}, {"loss", epoch.loss}, {"seconds", epoch.seconds}});
     if (!epoch.validation) continue;
     list.back()["validation_loss"] = epoch.validation->loss;
-    list.back()["validation_accuracy"] = epoch.validation->accuracy;
+    list.back()["validation_" + score_name] = epoch.validation->score;
   }
   return list;
 }

@@ -8,8 +8,7 @@ void transfer(Archive& archive, const std::string& name, std::vector<Epoch>& his
   std::vector<double> numbers;
   for (const Epoch& epoch : history) {
     const Epoch::Validation validation = epoch.validation.value_or(absent);
-    numbers.insert(numbers.end(),
-                   {epoch.loss, epoch.seconds, validation.loss, validation.accuracy});
+    numbers.insert(numbers.end(), {epoch.loss, epoch.seconds, validation.loss, validation.score});
   }
   archive.transfer(name, numbers);
   if (!archive.is_reading()) return;
@@ -18,7 +17,7 @@ void transfer(Archive& archive, const std::string& name, std::vector<Epoch>& his
   for (Index i = 0; i < std::ssize(history); ++i) {
     const double* row = &numbers[i * fields];
     history[i] = {i + 1, row[0], row[1]};
-    if (row[3] != absent.accuracy) history[i].validation = {row[2], row[3]};
+    if (row[3] != absent.score) history[i].validation = {row[2], row[3]};
   }
 }
 

@@ -7,10 +7,16 @@
 
 namespace edgestep {
 
+/// The figure that judges a model beside its loss, such as its accuracy.
+struct ScoreKind {
+  std::string name;
+  std::function<std::string(double)> format;
+};
+
 struct Epoch {
   struct Validation {
     double loss = 0;
-    double accuracy = 0;
+    double score = 0;
   };
 
   Index number = 0;  ///< from 1

@@ -8,9 +8,10 @@ namespace edgestep {
 /// Shows the epoch and the loss. A log that is no terminal gets a line at each tenth of the epochs.
 class TrainingProgress {
  public:
-  /// Each epoch handles `items` of `unit`.
-  TrainingProgress(const Context& context, Index epochs, Index items, std::string unit)
-      : line_(context, epochs, items, std::move(unit)), epochs_(epochs) {}
+  /// Each epoch handles `items` of `unit`. The score is needed only if there is validation.
+  TrainingProgress(const Context& context, Index epochs, Index items, std::string unit,
+                   ScoreKind score = {})
+      : line_(context, epochs, items, std::move(unit)), epochs_(epochs), score_(std::move(score)) {}
 
   /// Counts epochs that an earlier process ran.
   void resume(const std::vector<Epoch>& history);
@@ -20,6 +21,7 @@ class TrainingProgress {
  private:
   ProgressLine line_;
   Index epochs_;
+  ScoreKind score_;
   double earlier_seconds_ = 0;  ///< of the epochs that have ended
 };
 

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <set>
 
+#include "edge_conv/tasks/classification.h"
 #include "edge_conv/train/classifier_trainer.h"
 #include "support/device.h"
 #include "support/golden.h"
@@ -120,18 +121,17 @@ TEST_F(DglGoldenTest, TheOutputsAndGradientsAreTheSame) {
 
 TEST_F(DglGoldenTest, TheWeightsAfterThreeAdamStepsAreTheSame) {
   GraphsInMemory set(batch);
+  const Classification task({std::vector<std::string>(architecture.outputs)}, golden["labels"]);
   MemoryPlan plan;
   // Each graph is a micro-batch of its own.
-  ClassifierTrainer trainer(device(), plan, set, architecture, {{1, 1, 1}, {1, 17, 85}},
+  ClassifierTrainer trainer(device(), plan, set, task, architecture, {{1, 1, 1}, {1, 17, 85}},
                             {.epochs = 3, .learning_rate = golden["adam"]["lr"]});
   plan.allocate(device());
   const ParameterLayout& layout = trainer.classifier().layout();
-  const std::vector<int> labels = golden["labels"];
   Values losses;
-  trainer.fit({{batch.graphs}, view_of(labels), layout.pack(weights, "test")},
-              [&](const Epoch& epoch) {
-                if (epoch.share_done == 1) losses.push_back(epoch.loss);
-              });
+  trainer.fit({{batch.graphs}, layout.pack(weights, "test")}, [&](const Epoch& epoch) {
+    if (epoch.share_done == 1) losses.push_back(epoch.loss);
+  });
   Values expected = golden["adam"]["losses"];
   expected.pop_back();
   EXPECT_TRUE(close(losses, expected, 1e-4));

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "edge_conv/tasks/classification.h"
+#include "edge_conv/tasks/classification_metrics.h"
 
 namespace edgestep::test {
 namespace {

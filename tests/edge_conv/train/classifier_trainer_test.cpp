@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "edge_conv/tasks/classification.h"
+#include "edge_conv/tasks/classification_metrics.h"
 #include "runtime/context.h"
 #include "support/device.h"
 #include "support/files.h"
@@ -17,12 +18,13 @@ using testing::ElementsAre;
 /// A trainer on random graphs whose class is their number modulo 3, and is added to a feature.
 struct Training {
   Training(const std::vector<Index>& sizes, const ClassifierTraining& settings,
-           std::optional<Index> limit = std::nullopt, Index k = 4)
+           std::optional<Index> limit = std::nullopt, Index k = 4, const TaskSettings& loss = {})
       : set(make_graphs(sizes, k)), split{set.all().graphs} {
     for (const Index graph : split.train) classes.push_back(static_cast<int>(graph % 3));
+    task = {{{"0", "1", "2"}}, classes, loss};
     const Architecture architecture{{{8, 20}}, {k, set.coordinate_count()}, 3, 3};
     const auto reserve = [&](MemoryPlan& plan, const MicroBatching& tried) {
-      trainer.emplace(device(), plan, set, architecture, tried, settings);
+      trainer.emplace(device(), plan, set, task, architecture, tried, settings);
     };
     batching = choose_micro_batching(device(), {set, view_of(split.train), architecture.wiring,
                                                 settings.batch_size, limit, reserve});
@@ -45,7 +47,7 @@ struct Training {
   Classifier& classifier() { return trainer.value().classifier(); }
 
   Index fit(const EpochObserver& also = [](const Epoch&) {}) {
-    return trainer.value().fit({split, view_of(classes), start}, [&](const Epoch& epoch) {
+    return trainer.value().fit({split, start}, [&](const Epoch& epoch) {
       if (epoch.share_done < 1) return;
       history.push_back(epoch);
       also(epoch);
@@ -56,7 +58,7 @@ struct Training {
     std::vector<double> losses;
     classifier().predict(view_of(graphs), [&](const Predictions& some) {
       for (Index i = 0; i < some.graphs.size; ++i)
-        losses.push_back(cross_entropy({some.logits.row(i), 3}, classes[some.graphs[i]]));
+        losses.push_back(cross_entropy(some.outputs_of(i), classes[some.graphs[i]]));
     });
     return losses;
   }
@@ -64,6 +66,7 @@ struct Training {
   GraphsInMemory set;
   Split split;
   std::vector<int> classes;
+  Classification task{{}, {}};
   MicroBatching batching;
   Index bytes = 0;
   std::optional<ClassifierTrainer> trainer;
@@ -100,9 +103,8 @@ TEST(ClassifierTrainerTest, SchedulesFollowPyTorchs) {
 
 TEST(ClassifierTrainerTest, TheLossIsTheClassWeightedMean) {
   for (const ClassWeights& weights : {ClassWeights{true}, ClassWeights{false, {1, 2, 2}}}) {
-    Training training(
-        {5, 6, 7, 8},
-        {.epochs = 1, .batch_size = 3, .learning_rate = 1e-9, .class_weights = weights});
+    Training training({5, 6, 7, 8}, {.epochs = 1, .batch_size = 3, .learning_rate = 1e-9},
+                      std::nullopt, 4, {weights});
     training.fit();
     const std::vector<double> each = training.losses_of(training.split.train);
     EXPECT_NEAR(training.history[0].loss, (each[0] + 2 * each[1] + 2 * each[2] + each[3]) / 6,
@@ -115,6 +117,7 @@ TEST(ClassifierTrainerTest, PatienceStopsTrainingAndTheBestModelIsKept) {
                     0);
   training.split = {{0, 1, 2, 3, 4}, {5}};
   training.classes[5] = 0;  // Wrong, so that learning makes it worse.
+  training.task = {{{"0", "1", "2"}}, training.classes};
   const Index kept = training.fit();
   ASSERT_EQ(training.history.size(), kept + 3);
   const double lowest = training.history[kept - 1].validation.value().loss;
@@ -189,7 +192,7 @@ TEST(ClassifierTrainerTest, AStepAllocatesNothingWaitsAtMostOnceAndUploadsBeside
   Feed feed = training.classifier().feed_batches(view_of(again), 3);
   for (int step = 0; step < 20; ++step) {
     const emulator::Counters before = emulator_counters().value();
-    training.classifier().differentiate(feed, view_of(training.classes));
+    training.classifier().differentiate(feed);
     const emulator::Counters after = emulator_counters().value();
     EXPECT_EQ(after.allocations, before.allocations);
     EXPECT_EQ(after.bytes_to_host, before.bytes_to_host);

@@ -77,10 +77,15 @@ class CudaBackend final : public Backend {
   void reverse(const Neighbours& neighbours, View<std::byte> reversed, Scratch scratch) override;
   Index reversed_bytes(const BatchShape& shape) override;
   Index reverse_scratch_bytes(const BatchShape& shape) override;
-  void gather_max(const Neighbours& neighbours, const Messages& messages,
-                  const Maxima& maxima) override;
+  void gather_max(const Neighbours& neighbours, const Messages& messages, const Maxima& maxima,
+                  Scratch scratch) override;
   void scatter_max(const Neighbours& neighbours, View<std::byte> reversed, const Maxima& maxima,
-                   Matrix<const float> gradient, const MessageGradients& out) override;
+                   Matrix<const float> gradient, const MessageGradients& out,
+                   Scratch scratch) override;
+  Index gather_max_scratch_bytes(const BatchShape& /*shape*/, Index /*channels*/) override {
+    return 0;
+  }
+  Index winner_columns(Index channels) override { return channels; }
 
   void expand(const Neighbours& neighbours, const EdgeTile& tile, const Messages& messages,
               Activation activation, Matrix<float> out) override;
@@ -90,7 +95,10 @@ class CudaBackend final : public Backend {
                            Matrix<double> sums, Scratch scratch) override;
   void message_norm_backward(const Neighbours& neighbours, View<std::byte> reversed,
                              const Messages& messages, const Coefficients& coefficients,
-                             const MessageGradients& gradients) override;
+                             const MessageGradients& gradients, Scratch scratch) override;
+  Index message_norm_scratch_bytes(const BatchShape& /*shape*/, Index channels) override {
+    return sums_scratch_bytes(channels);
+  }
 
   void add_products(Matrix<const float> a, Matrix<const float> b, Matrix<double> sums,
                     Scratch scratch) override;

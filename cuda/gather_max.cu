@@ -56,7 +56,7 @@ __global__ void __launch_bounds__(block_size, 4)
 }  // namespace
 
 void CudaBackend::gather_max(const Neighbours& neighbours, const Messages& messages,
-                             const Maxima& maxima) {
+                             const Maxima& maxima, Scratch /*scratch*/) {
   launch(queue_, "gather", gather, queue_.blocks_for(maxima.out.size() / wide), neighbours,
          messages, maxima);
 }

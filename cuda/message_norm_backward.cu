@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(block_size)
 
 void CudaBackend::message_norm_backward(const Neighbours& neighbours, View<std::byte> reversed,
                                         const Messages& messages, const Coefficients& coefficients,
-                                        const MessageGradients& gradients) {
+                                        const MessageGradients& gradients, Scratch /*scratch*/) {
   launch(queue_, "correct_nodes", correct_nodes, queue_.blocks_for(gradients.own.size() / wide),
          neighbours, Reversed::in(reversed, neighbours), messages, coefficients, gradients);
 }

@@ -66,7 +66,7 @@ __global__ void __launch_bounds__(block_size)
 
 void CudaBackend::scatter_max(const Neighbours& neighbours, View<std::byte> reversed,
                               const Maxima& maxima, Matrix<const float> gradient,
-                              const MessageGradients& out) {
+                              const MessageGradients& out, Scratch /*scratch*/) {
   const Index blocks = queue_.blocks_for(gradient.size() / wide);
   launch(queue_, "pass_activation", pass_activation, blocks, neighbours, maxima, gradient, out.own);
   launch(queue_, "collect_wins", collect_wins, blocks, neighbours,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/neighbour_operations.h"
+#include "ops/fused_operations.h"
 #include "pack.cuh"
 
 namespace edgestep::cuda {

@@ -3,15 +3,12 @@
 #include <memory>
 #include <string>
 
+#include "ops/fused_operations.h"
 #include "ops/graph_operations.h"
 #include "ops/input_operations.h"
 #include "ops/loss_operations.h"
-#include "ops/matrix_operations.h"
-#include "ops/message_operations.h"
 #include "ops/neighbour_operations.h"
-#include "ops/norm_operations.h"
 #include "ops/optimiser_operations.h"
-#include "ops/readout_operations.h"
 #include "runtime/memory_plan.h"
 #include "runtime/ranks.h"
 #include "runtime/stage.h"
@@ -20,16 +17,12 @@ namespace edgestep {
 
 /// One device. Its operations take views of its own memory, allocate nothing, never wait for the
 /// device, and add up floats in an order that does not depend on the number of threads.
-class Backend : public Memory,
+class Backend : public FusedOperations,
                 public StageTimer,
                 public GraphOperations,
-                public MatrixOperations,
                 public LossOperations,
                 public InputOperations,
                 public NeighbourOperations,
-                public MessageOperations,
-                public NormOperations,
-                public ReadoutOperations,
                 public OptimiserOperations {
  public:
   /// How a batch of graphs is best cut up for a device.

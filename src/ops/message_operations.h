@@ -1,12 +1,25 @@
-// What batch norm and deep edge networks need of every edge's message, without a row for each edge
-// of the batch.
+// From the nodes to a message for each edge, and back.
 #pragma once
 
+#include "ops/activation.h"
 #include "ops/extent.h"
 #include "ops/neighbour_operations.h"
-#include "ops/norm_operations.h"
 
 namespace edgestep {
+
+/// An affine map of an edge's two ends, factored so that each part is computed once for each node:
+///
+///   message(j → i) = own[i] + (relative[j] − relative[i]) + the sum of the rows of `biases`
+struct Messages {
+  Matrix<const float> own;       ///< [nodes, channels]
+  Matrix<const float> relative;  ///< [nodes, channels]
+  Matrix<const float> biases;    ///< [any, channels]
+};
+
+struct MessageGradients {
+  Matrix<float> own;
+  Matrix<float> relative;
+};
 
 /// Consecutive edges, with a row each in some matrix. The first and last centres may be cut.
 struct EdgeTile {
@@ -18,17 +31,6 @@ struct EdgeTile {
 class MessageOperations {
  public:
   virtual ~MessageOperations() = default;
-
-  /// sums[0] += Σ z and sums[1] += Σ z², over the messages z of all edges, without their biases. It
-  /// takes the scratch memory of add_products.
-  virtual void add_message_moments(const Neighbours& neighbours, const Messages& messages,
-                                   Matrix<double> sums, Scratch scratch) = 0;
-
-  /// As batch_norm_backward, for those z, after the gradient of y has been summed by node. Since z
-  /// is linear, the terms that every edge gets from the batch statistics can be added afterwards.
-  virtual void message_norm_backward(const Neighbours& neighbours, View<std::byte> reversed,
-                                     const Messages& messages, const Coefficients& coefficients,
-                                     const MessageGradients& gradients) = 0;
 
   /// out = activation(message), for each edge of the tile.
   virtual void expand(const Neighbours& neighbours, const EdgeTile& tile, const Messages& messages,

@@ -2,13 +2,10 @@
 // channels have a multiple of row_alignment columns.
 #pragma once
 
-#include "ops/activation.h"
 #include "runtime/scratch.h"
 
 namespace edgestep {
 
-/// The position, in its centre's list, of the neighbour that gave a maximum.
-using Winner = std::uint16_t;
 inline constexpr Index most_neighbours = UINT16_MAX;
 
 /// The edges that end at each node, their centre.
@@ -47,27 +44,6 @@ struct BatchShape {
 /// so finds the same neighbours. Above it they agree within rounding.
 inline constexpr Index most_exact_coordinates = 8;
 
-/// An affine map of an edge's two ends, factored so that each part is computed once for each node:
-///
-///   message(j → i) = own[i] + (relative[j] − relative[i]) + the sum of the rows of `biases`
-struct Messages {
-  Matrix<const float> own;       ///< [nodes, channels]
-  Matrix<const float> relative;  ///< [nodes, channels]
-  Matrix<const float> biases;    ///< [any, channels]
-};
-
-struct MessageGradients {
-  Matrix<float> own;
-  Matrix<float> relative;
-};
-
-/// out[i] = activation(max over j of message(j → i)), or 0 for a node without neighbours.
-struct Maxima {
-  Activation activation;
-  Matrix<float> out;
-  Matrix<Winner> winners;  ///< the first neighbour that gave each maximum; no rows if not wanted
-};
-
 class NeighbourOperations {
  public:
   virtual ~NeighbourOperations() = default;
@@ -81,14 +57,6 @@ class NeighbourOperations {
   virtual void reverse(const Neighbours& neighbours, View<std::byte> reversed, Scratch scratch) = 0;
   virtual Index reversed_bytes(const BatchShape& shape) = 0;
   virtual Index reverse_scratch_bytes(const BatchShape& shape) = 0;
-
-  virtual void gather_max(const Neighbours& neighbours, const Messages& messages,
-                          const Maxima& maxima) = 0;
-
-  /// The backward pass of gather_max, given the gradient of its output.
-  virtual void scatter_max(const Neighbours& neighbours, View<std::byte> reversed,
-                           const Maxima& maxima, Matrix<const float> gradient,
-                           const MessageGradients& out) = 0;
 };
 
 }  // namespace edgestep

@@ -8,7 +8,6 @@ namespace edgestep::test {
 namespace {
 
 using testing::ElementsAre;
-using Kind = InputColumn::Kind;
 using AssembleTest = DeviceTest;
 
 template <class T>
@@ -23,10 +22,11 @@ TEST_F(AssembleTest, EachKindOfColumnIsCentredScaledAndShifted) {
   add_plane<double>(planes, {1e12 + 1, 1e12 + 3, 7});
   add_plane<float>(planes, {1, 2, 3, 4, 5, 6});
   add_plane<std::int32_t>(planes, {2, 0, 1});
-  const std::vector<InputColumn> columns{{Kind::float64, 0, 1, 0, 0},
-                                         {Kind::float32, 8, 2, 1, InputColumn::not_centred, 2, -1},
-                                         {Kind::one_hot, 16, 1, 2},
-                                         {Kind::table, 16, 2, 1}};
+  const std::vector<InputColumn> columns{
+      {InputColumn::Kind::float64, 0, 1, 0, 0},
+      {InputColumn::Kind::float32, 8, 2, 1, InputColumn::not_centred, 2, -1},
+      {InputColumn::Kind::one_hot, 16, 1, 2},
+      {InputColumn::Kind::table, 16, 2, 1}};
   Assembly assembly{upload(columns),
                     upload<double>({0, 10, 0, 20, 0, 30}),
                     upload(planes),
@@ -49,8 +49,8 @@ TEST_F(AssembleTest, AProductIsRoundedBeforeTheShiftIsAdded) {
   // Fused, (1 + 2⁻³⁰)² − (1 + 2⁻²⁹) would be 2⁻⁶⁰.
   std::vector<std::byte> planes;
   add_plane<double>(planes, {1 + 0x1p-30});
-  const InputColumn column{Kind::float64, 0,           1, 0, InputColumn::not_centred,
-                           1 + 0x1p-30,   -1 - 0x1p-29};
+  const InputColumn column{InputColumn::Kind::float64, 0,           1,           0,
+                           InputColumn::not_centred,   1 + 0x1p-30, -1 - 0x1p-29};
   const Matrix<float> out = upload<float>({9}, 1);
   device().assemble(
       {upload<InputColumn>({column}), {}, upload(planes), 1, {}, upload<Index>({0, 1})}, out, {});
@@ -72,11 +72,17 @@ TEST_F(AssembleTest, ALargeMeanKeepsItsSpreadAndAConstantIsOnlyCentred) {
               testing::Pointwise(testing::FloatNear(1e-6F), std::array{-1, 0, -1, 0, 1, 0, 1, 0}));
 }
 
-TEST_F(AssembleTest, OffsetsWithRunsAreWrittenOut) {
+TEST_F(AssembleTest, OffsetsWithSectionsAreWrittenOut) {
   const View<Index> out = uninitialised<Index>(7);
   device().list_offsets(
       {upload<Index>({0, 0, 6, 6, 6, 8, 8}), upload<Index>({0, 0, 3, 3, 4, 6, 6})}, out);
   EXPECT_THAT(fetch(out), ElementsAre(0, 2, 4, 6, 6, 7, 8));
+}
+
+TEST_F(AssembleTest, StandardisingTreatsEachColumnAlone) {
+  const Matrix<float> rows = upload<float>({1, 20, 5, 40, 3, 30}, 2);
+  device().standardise(upload<double>({3, 10}), upload<double>({2, 5}), rows);
+  EXPECT_THAT(fetch(rows), ElementsAre(-1, 2, 1, 6, 0, 4));
 }
 
 }  // namespace

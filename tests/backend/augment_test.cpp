@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 
 #include "support/device.h"
 #include "support/graph_sets.h"
@@ -88,6 +89,46 @@ TEST(AugmentationTest, AGraphsChangesDoNotDependOnItsBatchMates) {
   last.append(batch, 1);
   const std::vector<float> together = augmented(all, batch).coordinates;
   EXPECT_EQ(augmented(all, last).coordinates, std::vector(together.begin() + 10, together.end()));
+}
+
+using AugmentOperationsTest = DeviceTest;
+
+TEST_F(AugmentOperationsTest, NodesAreChosenAsSelectionSamplingChoosesThem) {
+  const std::vector<Index> graphs{7, 2, 9, 4};
+  const std::vector<Index> stored{0, 100, 100, 103, 170};
+  const std::vector<Index> kept{0, 40, 40, 43, 44};
+  const View<Node> chosen = uninitialised<Node>(kept.back());
+  const View<Index> draws = uninitialised<Index>(4);
+  device().choose_nodes({stream, upload(graphs), upload(stored), upload(kept)}, chosen, draws);
+
+  std::vector<Node> expected;
+  std::vector<Index> drawn(4);
+  for (Index graph = 0; graph < 4; ++graph) {
+    for (Index node = stored[graph]; node < stored[graph + 1]; ++node) {
+      const auto wanted = static_cast<double>(kept[graph + 1] - std::ssize(expected));
+      const auto left = static_cast<double>(stored[graph + 1] - node);
+      if (wanted == 0) break;
+      if (wanted == left || GraphDraws(stream, graphs[graph])[drawn[graph]++] * left < wanted)
+        expected.push_back(static_cast<Node>(node));
+    }
+  }
+  EXPECT_EQ(fetch(chosen), expected);
+  EXPECT_EQ(fetch(draws), drawn);
+}
+
+TEST_F(AugmentOperationsTest, PointsAreTurnedAndThenScaledAndTheirFeaturesFollow) {
+  const Matrix<float> points = upload<float>({1, 0, 5, 0, 1, 7}, 3);
+  const Matrix<float> features = upload<float>({9, 9, 9, 9, 9, 9, 9, 9}, 4);
+  device().move_points({stream, upload<Index>({4, 8}), upload<Index>({0, 1, 2}),
+                        upload<Index>({0, 6}), 2, true, 2, 2, 0, 0, upload<Index>({3, 0, 1})},
+                       points, features);
+  const double a = 2 * std::numbers::pi * GraphDraws(stream, 4)[0];
+  const double b = 2 * std::numbers::pi * GraphDraws(stream, 8)[6];
+  const std::vector<double> p{2 * std::cos(a),  2 * std::sin(a), 10,
+                              -2 * std::sin(b), 2 * std::cos(b), 14};
+  EXPECT_TRUE(close(fetch(points), p));
+  EXPECT_TRUE(
+      close(fetch(features), std::vector<double>{p[1], p[2], 9, p[0], p[4], p[5], 9, p[3]}));
 }
 
 }  // namespace

@@ -1,39 +1,21 @@
 #include <cmath>
 
-#include "support/device.h"
-#include "support/graph_sets.h"
-#include "support/graphs.h"
+#include "support/edge_batch.h"
 
 namespace edgestep::test {
 namespace {
 
-using GatherMaxTest = DeviceTest;
+using GatherMaxTest = EdgeBatchTest;
 
 TEST_F(GatherMaxTest, TiesGoToTheFirstNeighbourForwardAndBackward) {
-  const PlainBatch batch = random_graphs({5, 0, 70, 1}, 1, 0);
   const auto lists = stored_neighbours(batch);
-  const Index nodes = batch.nodes();
-  const BatchShape shape{batch.size(), nodes, std::ssize(batch.sources)};
-  const Neighbours neighbours{upload(batch.graph_offsets), upload(batch.edge_offsets),
-                              upload(batch.sources)};
-  const View<std::byte> reversed =
-      uninitialised<std::byte>(std::max<Index>(1, device().reversed_bytes(shape)));
-  device().reverse(neighbours, reversed, scratch(device().reverse_scratch_bytes(shape)));
-
+  const Index nodes = shape.nodes;
   for (const Index width : {16, 112}) {
     std::vector<float> relative = random_floats(nodes * width, -2, 2, 1);
     for (float& value : relative) value = std::round(value);
     const std::vector<float> own = random_floats(nodes * width, -3, 1, 2);
     const std::vector<float> bias = random_floats(width, -1, 1, 3);
     const std::vector<float> gradient = random_floats(nodes * width, -1, 1, 4);
-    const auto empty = [&] { return as_matrix(uninitialised<float>(nodes * width), nodes, width); };
-    const Maxima maxima{{Activation::Kind::leaky_relu, 0.25F},
-                        empty(),
-                        as_matrix(uninitialised<Winner>(nodes * width), nodes, width)};
-    const MessageGradients found{empty(), empty()};
-    device().gather_max(neighbours,
-                        {upload(own, width), upload(relative, width), upload(bias, width)}, maxima);
-    device().scatter_max(neighbours, reversed, maxima, upload(gradient, width), found);
 
     std::vector<double> out(own.size());
     std::vector<double> own_gradient(own.size());
@@ -52,9 +34,34 @@ TEST_F(GatherMaxTest, TiesGoToTheFirstNeighbourForwardAndBackward) {
       relative_gradient[i] -= own_gradient[i];
       relative_gradient[winner] += own_gradient[i];
     }
-    EXPECT_TRUE(close(fetch(maxima.out), out));
-    EXPECT_TRUE(close(fetch(found.own), own_gradient));
-    EXPECT_TRUE(close(fetch(found.relative), relative_gradient));
+
+    const Messages messages{node_rows(own, width), node_rows(relative, width), upload(bias, width)};
+    const auto maxima_with = [&](Index columns) {
+      return Maxima{{Activation::Kind::leaky_relu, 0.25F},
+                    blank(nodes, width),
+                    as_matrix(uninitialised<Winner>(nodes * columns), nodes, columns)};
+    };
+    const auto check = [&](const Maxima& maxima, const MessageGradients& found) {
+      EXPECT_TRUE(close(fetch(maxima.out), out));
+      EXPECT_TRUE(close(fetch(found.own), own_gradient));
+      EXPECT_TRUE(close(fetch(found.relative), relative_gradient));
+    };
+    Backend& backend = device();
+    Maxima maxima = maxima_with(backend.winner_columns(width));
+    MessageGradients found{blank(nodes, width), blank(nodes, width)};
+    Scratch memory = scratch(backend.gather_max_scratch_bytes(shape, width));
+    backend.gather_max(neighbours, messages, maxima, memory);
+    backend.scatter_max(neighbours, reversed, maxima, upload(gradient, width), found, memory);
+    check(maxima, found);
+
+    SCOPED_TRACE("the composed default");
+    maxima = maxima_with(backend.FusedOperations::winner_columns(width));
+    found = {node_rows(own, width), node_rows(own, width)};
+    memory = scratch(backend.FusedOperations::gather_max_scratch_bytes(shape, width));
+    backend.FusedOperations::gather_max(neighbours, messages, maxima, memory);
+    backend.FusedOperations::scatter_max(neighbours, reversed, maxima, upload(gradient, width),
+                                         found, memory);
+    check(maxima, found);
   }
 }
 

@@ -165,5 +165,16 @@ TEST_F(GraphOperationsTest, NegativesAreUniformOverCandidatesAndNeverNeighbours)
   }
 }
 
+TEST_F(GraphOperationsTest, ADirectedCsrHasEachArcsProbabilityAndThreshold) {
+  const Csr graph{uninitialised<Index>(4), uninitialised<Node>(3), uninitialised<float>(3),
+                  uninitialised<std::uint32_t>(3)};
+  device().build_csr({upload<Edge>({{0, 1}, {0, 2}, {2, 0}}), upload<float>({1, 3, 5}), true},
+                     graph, scratch(device().build_csr_scratch_bytes(3, true)));
+  EXPECT_THAT(fetch(graph.offsets), ElementsAre(0, 2, 2, 3));
+  EXPECT_THAT(fetch(graph.targets), ElementsAre(1, 2, 0));
+  EXPECT_THAT(fetch(graph.probabilities), ElementsAre(0.25, 0.75, 1));
+  EXPECT_THAT(fetch(graph.thresholds), ElementsAre(UINT32_MAX / 4, UINT32_MAX, UINT32_MAX));
+}
+
 }  // namespace
 }  // namespace edgestep::test

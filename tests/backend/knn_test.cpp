@@ -110,5 +110,15 @@ TEST(KnnTest, ManyCoordinatesAgreeWithinRoundingEvenFarFromTheOrigin) {
   }
 }
 
+using KnnOperationTest = DeviceTest;
+
+TEST_F(KnnOperationTest, NeighboursComeByDistanceAndThenByNumberFromTheirOwnGraph) {
+  const Neighbours neighbours{upload<Index>({0, 4, 6}), upload<Index>({0, 2, 4, 6, 8, 9, 10}),
+                              uninitialised<Node>(10), uninitialised<Node>(6)};
+  device().knn(upload<float>({0, 5, 1, 2, 0, 9}, 1), neighbours,
+               scratch(device().knn_scratch_bytes({2, 6, 10}, 1)));
+  EXPECT_EQ(fetch(neighbours.sources), (std::vector<Node>{2, 3, 3, 2, 0, 3, 2, 0, 5, 4}));
+}
+
 }  // namespace
 }  // namespace edgestep::test

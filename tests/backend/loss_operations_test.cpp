@@ -1,5 +1,6 @@
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <random>
 
 #include "support/device.h"
@@ -150,6 +151,25 @@ TEST_F(LossOperationsTest, AttentionGradientMatchesAWorkedExample) {
                               gradient, total);
   EXPECT_TRUE(close(fetch(gradient), std::vector{-0.75 + 2.4, 0.75 - 4.8}));
   EXPECT_TRUE(close(fetch(total), std::vector{100 + 7 + 3 + 1.2 * 5}));
+}
+
+TEST_F(LossOperationsTest, PairScoresAreDotProductsOfWalksAndThenOfNegatives) {
+  constexpr Index width = 48;
+  const std::vector<float> left = random_floats(5 * width, -1, 1, 1);
+  const std::vector<float> right = random_floats(5 * width, -1, 1, 2);
+  const Pairs pairs{{1, 2, 2},
+                    upload<Index>({0, 0, 2}),
+                    upload<Node>({3, 3}),
+                    upload<Node>({0, 4, 2, no_node}, 2),
+                    upload<Node>({4, no_node}, 1)};
+  const View<float> scores = uninitialised<float>(6);
+  device().pair_scores(pairs, {upload(left, width), upload(right, width)}, scores);
+  const auto dot = [&](Index source, Index target) {
+    return std::inner_product(&left[source * width], &left[source * width] + width,
+                              &right[target * width], 0.0);
+  };
+  EXPECT_TRUE(
+      close(fetch(scores), std::vector<double>{dot(3, 0), dot(3, 4), dot(3, 2), 0, dot(1, 4), 0}));
 }
 
 }  // namespace

@@ -119,5 +119,18 @@ TEST_F(MatrixOperationsTest, FillUniformGivesPhiloxsNumbersAndLeavesThePadding) 
   EXPECT_EQ(fetch(table), expected);
 }
 
+TEST_F(MatrixOperationsTest, CopyAndAddKeepToTheirColumnsAndRepeatARowOfStrideZero) {
+  const Matrix<float> from = upload<float>({1, 2, 3, 4, 5, 6}, 3);
+  const Matrix<float> to = upload<float>({9, 9, 9, 9, 9, 9, 9, 9}, 4);
+  device().copy(from.with_columns(1, 2), to.with_columns(0, 2));
+  EXPECT_THAT(fetch(to), testing::ElementsAre(2, 3, 9, 9, 5, 6, 9, 9));
+  device().add(from, to.with_columns(1, 3));
+  EXPECT_THAT(fetch(to), testing::ElementsAre(2, 4, 11, 12, 5, 10, 14, 15));
+  const Matrix<const float> repeated{from.data, 2, 2, 0};
+  device().copy(repeated, to.with_columns(2, 2));
+  device().add(repeated, to.with_columns(0, 2));
+  EXPECT_THAT(fetch(to), testing::ElementsAre(3, 6, 1, 2, 6, 12, 1, 2));
+}
+
 }  // namespace
 }  // namespace edgestep::test

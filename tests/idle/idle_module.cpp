@@ -75,16 +75,21 @@ class IdleBackend final : public Backend {
   void reverse(const Neighbours&, View<std::byte>, Scratch) override {}
   Index reversed_bytes(const BatchShape&) override { return 0; }
   Index reverse_scratch_bytes(const BatchShape&) override { return 0; }
-  void gather_max(const Neighbours&, const Messages&, const Maxima&) override {}
+  void gather_max(const Neighbours&, const Messages&, const Maxima&, Scratch) override {}
   void scatter_max(const Neighbours&, View<std::byte>, const Maxima&, Matrix<const float>,
-                   const MessageGradients&) override {}
+                   const MessageGradients&, Scratch) override {}
+  Index gather_max_scratch_bytes(const BatchShape&, Index) override { return 0; }
+  Index winner_columns(Index channels) override { return channels; }
   void expand(const Neighbours&, const EdgeTile&, const Messages&, Activation,
               Matrix<float>) override {}
   void collect(const Neighbours&, View<std::byte>, const EdgeTile&, Matrix<const float>,
                const MessageGradients&) override {}
   void add_message_moments(const Neighbours&, const Messages&, Matrix<double>, Scratch) override {}
   void message_norm_backward(const Neighbours&, View<std::byte>, const Messages&,
-                             const Coefficients&, const MessageGradients&) override {}
+                             const Coefficients&, const MessageGradients&, Scratch) override {}
+  Index message_norm_scratch_bytes(const BatchShape&, Index channels) override {
+    return sums_scratch_bytes(channels);
+  }
   void add_products(Matrix<const float>, Matrix<const float>, Matrix<double>, Scratch) override {}
   void fit_norm(const NormState&) override {}
   void differentiate_norm(const NormState&, const NormGradients&) override {}

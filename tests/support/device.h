@@ -46,6 +46,10 @@ class DeviceTest : public testing::Test {
     return as_matrix(upload(values), std::ssize(values) / columns, columns);
   }
 
+  Matrix<float> blank(Index rows, Index columns) {
+    return as_matrix(uninitialised<float>(rows * columns), rows, columns);
+  }
+
   Scratch scratch(Index bytes) { return Scratch(uninitialised<std::byte>(bytes)); }
 
  private:

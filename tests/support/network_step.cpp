@@ -54,36 +54,38 @@ std::vector<Dense> dropout_factors(const HeadSettings& head, const PlainBatch& b
 Step::Step(const Architecture& architecture, const PlainBatch& batch,
            const std::vector<int>& labels, StepSettings settings)
     : weights(std::move(settings.weights)) {
+  Backend& backend = settings.backend != nullptr ? *settings.backend : device();
   const Index edges = std::ssize(batch.sources) + batch.nodes() * architecture.wiring.k;
   MemoryPlan plan;
-  EdgeConv network(device(), plan, architecture, {batch.size(), batch.nodes(), edges}, true,
+  EdgeConv network(backend, plan, architecture, {batch.size(), batch.nodes(), edges}, true,
                    settings.tiling);
   const ParameterLayout& layout = network.layout();
   const Buffer<float> parameters = plan.reserve<float>("test", layout.size_with_statistics());
   const TaskSettings task{.label_smoothing = settings.label_smoothing};
-  CrossEntropyLoss entropy(device(), plan, batch.size(), architecture.outputs, labels, task);
-  plan.allocate(device());
+  CrossEntropyLoss entropy(backend, plan, batch.size(), architecture.outputs, labels, task);
+  plan.allocate(backend);
   network.start();
 
   if (weights.empty()) weights = random_weights(layout);
-  upload(device(), layout.pack(weights, "test"), parameters);
+  upload(backend, layout.pack(weights, "test"), parameters);
   entropy.start({});
-  LoadedBatch loaded(device(), batch);
+  LoadedBatch loaded(backend, batch);
   const NetworkInput input = loaded.load();
   const NetworkOutputs outputs = network.forward(input, parameters.view(), dropout_stream);
-  nodes = fetch(outputs.nodes);
-  pooled = fetch(outputs.graphs.with_columns(0, network.pooled_channels().places.back() + 1));
-  logits = fetch(outputs.head);
+  nodes = fetch(outputs.nodes, backend);
+  pooled =
+      fetch(outputs.graphs.with_columns(0, network.pooled_channels().places.back() + 1), backend);
+  logits = fetch(outputs.head, backend);
   std::vector<Index> places(batch.size());
   std::iota(places.begin(), places.end(), 0);
   View<const float> losses;
   network.backward([&](Matrix<const float> rows, Matrix<float> gradient) {
     losses = entropy.differentiate(places, rows, 1 / static_cast<float>(batch.size()), gradient);
   });
-  for (const float part : fetch(losses)) loss += part;
-  gradients = layout.unpack(fetch(network.gradients()));
-  weights_after = layout.unpack(fetch(parameters.view()));
-  predicted_logits = fetch(network.forward(input, parameters.view()).head);
+  for (const float part : fetch(losses, backend)) loss += part;
+  gradients = layout.unpack(fetch(network.gradients(), backend));
+  weights_after = layout.unpack(fetch(parameters.view(), backend));
+  predicted_logits = fetch(network.forward(input, parameters.view()).head, backend);
 }
 
 void check_against_finite_differences(const Architecture& architecture, const PlainBatch& batch,

@@ -9,6 +9,7 @@ struct StepSettings {
   Weights weights;  ///< if empty, random ones, with batch norms' away from their usual start
   float label_smoothing = 0;
   std::optional<Tiling> tiling;
+  Backend* backend = nullptr;  ///< in place of the test device
 };
 
 /// One forward and backward pass over a batch on the test device, and then a prediction.

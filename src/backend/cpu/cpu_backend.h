@@ -5,7 +5,7 @@
 namespace edgestep {
 
 /// Each operation is defined in the file of its name.
-class CpuBackend final : public Backend {
+class CpuBackend : public Backend {
  public:
   CpuBackend();
 
@@ -69,10 +69,15 @@ class CpuBackend final : public Backend {
                Scratch /*scratch*/) override {}
   Index reversed_bytes(const BatchShape& /*shape*/) override { return 0; }
   Index reverse_scratch_bytes(const BatchShape& /*shape*/) override { return 0; }
-  void gather_max(const Neighbours& neighbours, const Messages& messages,
-                  const Maxima& maxima) override;
+  void gather_max(const Neighbours& neighbours, const Messages& messages, const Maxima& maxima,
+                  Scratch scratch) override;
   void scatter_max(const Neighbours& neighbours, View<std::byte> reversed, const Maxima& maxima,
-                   Matrix<const float> gradient, const MessageGradients& out) override;
+                   Matrix<const float> gradient, const MessageGradients& out,
+                   Scratch scratch) override;
+  Index gather_max_scratch_bytes(const BatchShape& /*shape*/, Index /*channels*/) override {
+    return 0;
+  }
+  Index winner_columns(Index channels) override { return channels; }
 
   void expand(const Neighbours& neighbours, const EdgeTile& tile, const Messages& messages,
               Activation activation, Matrix<float> out) override;
@@ -82,7 +87,10 @@ class CpuBackend final : public Backend {
                            Matrix<double> sums, Scratch scratch) override;
   void message_norm_backward(const Neighbours& neighbours, View<std::byte> reversed,
                              const Messages& messages, const Coefficients& coefficients,
-                             const MessageGradients& gradients) override;
+                             const MessageGradients& gradients, Scratch scratch) override;
+  Index message_norm_scratch_bytes(const BatchShape& /*shape*/, Index channels) override {
+    return sums_scratch_bytes(channels);
+  }
 
   void add_products(Matrix<const float> a, Matrix<const float> b, Matrix<double> sums,
                     Scratch scratch) override;

@@ -96,7 +96,7 @@ namespace edgestep {
 HWY_EXPORT(gather_rows);
 
 void CpuBackend::gather_max(const Neighbours& neighbours, const Messages& messages,
-                            const Maxima& maxima) {
+                            const Maxima& maxima, Scratch /*scratch*/) {
   parallel_blocks(neighbours.nodes(), 512, [&](Index begin, Index end) {
     HWY_DYNAMIC_DISPATCH(gather_rows)(neighbours, messages, maxima, begin, end);
   });

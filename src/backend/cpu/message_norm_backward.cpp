@@ -53,7 +53,7 @@ HWY_EXPORT(correct_graphs);
 
 void CpuBackend::message_norm_backward(const Neighbours& neighbours, View<std::byte> /*reversed*/,
                                        const Messages& messages, const Coefficients& coefficients,
-                                       const MessageGradients& gradients) {
+                                       const MessageGradients& gradients, Scratch /*scratch*/) {
   const auto correct = HWY_DYNAMIC_DISPATCH(correct_graphs);
   parallel_scatter(neighbours.graph_offsets, messages.own.columns,
                    [&](Index begin, Index end, Index column, Index count) {

@@ -65,7 +65,7 @@ HWY_EXPORT(add_to_winners);
 
 void CpuBackend::scatter_max(const Neighbours& neighbours, View<std::byte> /*reversed*/,
                              const Maxima& maxima, Matrix<const float> gradient,
-                             const MessageGradients& out) {
+                             const MessageGradients& out, Scratch /*scratch*/) {
   parallel_blocks(gradient.rows, rows_per_task(gradient.columns), [&](Index begin, Index end) {
     HWY_DYNAMIC_DISPATCH(pass_activation)(neighbours, maxima, gradient, out, begin, end);
   });

@@ -69,13 +69,14 @@ void try_messages(Workbench& bench, const Neighbours& neighbours, Scratch scratc
 
   const Messages messages{bench.random(nodes, width), bench.random(nodes, width),
                           bench.random(2, width)};
-  const Maxima maxima{activation, bench.zeros(nodes, width), bench.zeros<Winner>(nodes, width)};
+  const Maxima maxima{activation, bench.zeros(nodes, width),
+                      bench.zeros<Winner>(nodes, backend.winner_columns(width))};
   const Matrix<float> gradient = bench.random(nodes, width);
   const MessageGradients out{bench.zeros(nodes, width), bench.zeros(nodes, width)};
-  bench.run("gather_max", [&] { backend.gather_max(neighbours, messages, maxima); },
+  bench.run("gather_max", [&] { backend.gather_max(neighbours, messages, maxima, scratch); },
             {neighbours.sources, messages.own, messages.relative}, {maxima.out, maxima.winners});
   bench.run("scatter_max",
-            [&] { backend.scatter_max(neighbours, reversed, maxima, gradient, out); },
+            [&] { backend.scatter_max(neighbours, reversed, maxima, gradient, out, scratch); },
             {neighbours.sources, maxima.out, maxima.winners, gradient}, {out.own, out.relative});
 
   const Matrix<double> sums = bench.zeros<double>(2, width);
@@ -83,10 +84,11 @@ void try_messages(Workbench& bench, const Neighbours& neighbours, Scratch scratc
             [&] { backend.add_message_moments(neighbours, messages, sums, scratch); },
             {neighbours.sources, messages.own, messages.relative}, {sums});
   const Coefficients of = try_norms(bench, nodes, scratch);
-  bench.run("message_norm_backward",
-            [&] { backend.message_norm_backward(neighbours, reversed, messages, of, out); },
-            {neighbours.sources, messages.own, messages.relative, out.own, out.relative},
-            {out.own, out.relative});
+  bench.run(
+      "message_norm_backward",
+      [&] { backend.message_norm_backward(neighbours, reversed, messages, of, out, scratch); },
+      {neighbours.sources, messages.own, messages.relative, out.own, out.relative},
+      {out.own, out.relative});
 
   const Index centres = std::min<Index>(nodes / 8, 1024);
   const EdgeTile tile{7, {0, centres}, {0, std::min(nodes, 2 * largest_graph)}};
@@ -137,10 +139,12 @@ void try_layers(Workbench& bench, Index nodes) {
   Backend& backend = bench.backend();
   try_input(bench, nodes);
   const Neighbours neighbours = try_knn(bench, nodes);
-  const Scratch scratch = bench.scratch(
-      std::max({backend.reverse_scratch_bytes({neighbours.graphs(), nodes, nodes * k}),
-                backend.gemm_scratch_bytes(nodes, width, width),
-                backend.sum_rows_scratch_bytes(width), Backend::sums_scratch_bytes(width)}));
+  const BatchShape shape{neighbours.graphs(), nodes, nodes * k};
+  const Scratch scratch = bench.scratch(std::max(
+      {backend.reverse_scratch_bytes(shape), backend.gather_max_scratch_bytes(shape, width),
+       backend.message_norm_scratch_bytes(shape, width),
+       backend.gemm_scratch_bytes(nodes, width, width), backend.sum_rows_scratch_bytes(width),
+       Backend::sums_scratch_bytes(width)}));
   try_messages(bench, neighbours, scratch);
   try_readout(bench, neighbours, scratch);
 }

@@ -31,8 +31,9 @@ EdgeLayer::EdgeLayer(const LayerSetup& setup, const std::string& name, const Edg
   const Index nodes = setup.capacity.nodes;
   const Index columns = Channels::padded(network.widths.back()).columns;
   if (gathers) {
-    gather_winners_ =
-        setup.plan.reserve<Winner>("activations", setup.training ? nodes : 0, columns);
+    gather_winners_ = setup.plan.reserve<Winner>("activations", setup.training ? nodes : 0,
+                                                 setup.backend.winner_columns(columns));
+    setup.plan.reserve_scratch(setup.backend.gather_max_scratch_bytes(setup.capacity, columns));
     if (settings.shortcut) gathered_ = setup.plan.reserve<float>("activations", nodes, columns);
   } else {
     SequenceSettings rest{name + ".nn",  {network.widths.begin() + 1, network.widths.end()},
@@ -79,7 +80,7 @@ void EdgeLayer::forward(const Pass& pass, Matrix<const float> input, Matrix<floa
     };
     rest_->forward(pass, ends);
   } else {
-    pass.backend.gather_max(pass.neighbours, messages, maxima());
+    pass.backend.gather_max(pass.neighbours, messages, maxima(), pass.scratch);
     if (shortcut_) pass.backend.copy(maxima().out, out);
   }
 
@@ -125,7 +126,7 @@ void EdgeLayer::backward(const Pass& pass, Matrix<float> gradient, InputGradient
     scatter_by_tiles(pass, gradient, gradient_workspace, workspace);
   } else {
     pass.backend.scatter_max(pass.neighbours, pass.reversed, maxima(), gradient,
-                             first_.gradients_in(gradient_workspace));
+                             first_.gradients_in(gradient_workspace), pass.scratch);
   }
   first_.backward(pass, gradient_workspace, input_gradient, workspace);
 }

@@ -32,6 +32,8 @@ EdgeMap::EdgeMap(const LayerSetup& setup, const std::string& name, const EdgeNet
   }
   setup.plan.reserve_scratch(
       setup.product_scratch_bytes(setup.capacity.nodes, inputs.columns, weights_.rows));
+  if (setup.training && has_batch_norm())
+    setup.plan.reserve_scratch(setup.backend.message_norm_scratch_bytes(setup.capacity, width));
 }
 
 Matrix<float> EdgeMap::parts_in(View<float> workspace) const {
@@ -91,7 +93,7 @@ void EdgeMap::backward(const Pass& pass, View<float> gradient_workspace,
       backend.add_products(gradients.relative, messages.relative, sums, pass.scratch);
     });
     backend.message_norm_backward(pass.neighbours, pass.reversed, messages, norm_.coefficients(),
-                                  gradients);
+                                  gradients, pass.scratch);
   } else if (biases.rows > 0) {
     backend.sum_rows(gradients.own, biases.row(0), pass.scratch);
     backend.copy(biases.top(1), biases.with_rows({1, biases.rows - 1}));

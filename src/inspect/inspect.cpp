@@ -7,7 +7,7 @@
 #include "embedding/jobs/embedding_job.h"
 #include "formats/hdf5/own_file.h"
 #include "formats/input_file.h"
-#include "formats/text/table_columns.h"
+#include "formats/text/sniff/columns.h"
 #include "inspect/graph_set_guess.h"
 #include "inspect/inspect.h"
 

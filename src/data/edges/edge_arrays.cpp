@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "data/edges/sparse_arrays.h"
 #include "edgestep/error.h"
-#include "formats/text/table_columns.h"
+#include "formats/text/sniff/columns.h"
 #include "runtime/context.h"
 
 namespace edgestep {

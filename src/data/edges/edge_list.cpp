@@ -10,32 +10,15 @@
 #include "data/edges/matrix_market.h"
 #include "edgestep/error.h"
 #include "formats/arrays/array_source.h"
-#include "formats/text/table_columns.h"
+#include "formats/text/sniff/columns.h"
 
 namespace edgestep {
 namespace {
 
-/// Edges as they are printed for people would be read as odd ids.
-void check_first_edge(const TableReader& table, const std::string& key) {
-  for (const std::string_view arrow : {"-", "--", "->", "-->", "=>", "<->", "→"}) {
-    if (table[1] == arrow)
-      table.fail(fmt::format("{} is no node; set {}.target to 2", quote(arrow), key));
-  }
-  for (const std::string_view brackets : {"()", "[]"}) {
-    if (table[0].starts_with(brackets[0]) && table[0].find(brackets[1]) == std::string_view::npos) {
-      table.fail(
-          fmt::format("{} starts a bracket; remove those around the rows, or put quotes "
-                      "around ids that have them",
-                      quote(table[0])));
-    }
-  }
-}
-
 EdgeListFormat read_table(const Context& context, TextStream stream, const EdgeSource& source,
                           const EdgeSink& sink) {
   TableReader table(context, std::move(stream), source.table, edge_columns(source, sink.weighted));
-  for (bool is_first = true; table.next(); is_first = false) {
-    if (is_first && source.target.empty()) check_first_edge(table, sink.key);
+  while (table.next()) {
     const double weight = sink.weighted ? table.number(2) : 1;
     if (weight != 1 && weight_fault(weight)) table.fail(*weight_fault(weight));
     sink.edge(table[0], table[1], static_cast<float>(weight));
@@ -68,6 +51,7 @@ std::vector<Column> edge_columns(const EdgeSource& source, bool weighted) {
                                source.target,
                                {"target", "targets", "dst", "dest", "destination", "to",
                                 "receivers", "node2", "id2", "nodeb", "tail", "item", "end"}}};
+  columns[1].ends_edge = true;
   if (weighted) columns.push_back(weight_column(source.weight));
   return columns;
 }

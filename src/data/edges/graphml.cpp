@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 #include "edgestep/error.h"
-#include "formats/text/table_columns.h"
+#include "formats/text/sniff/columns.h"
 
 namespace edgestep {
 namespace {

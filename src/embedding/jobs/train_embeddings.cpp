@@ -79,7 +79,10 @@ class EmbeddingJob {
     if (evaluation_.labels) pairs.add(evaluation_.labels->nodes).add(evaluation_.labels->classes);
     Fingerprint start;
     if (earlier_) start.add(earlier_->embeddings.values).add(earlier_->rows);
-    return {to_yaml(config_),
+    // As keys, what was detected would be forced on any other file that the record is used for.
+    const std::string& reading = named_.format.description;
+    return {to_yaml(config_) +
+                (reading.empty() ? "" : fmt::format("# The edges were read as: {}\n", reading)),
             {{"edges", Fingerprint().add(graph.edges).add(graph.weights).value()},
              {"node ids", Fingerprint().add(named_.ids.text()).add(graph.sides).value()},
              {"earlier embeddings", start.value()},

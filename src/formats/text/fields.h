@@ -10,6 +10,8 @@ namespace edgestep {
 /// The delimiter that stands for any run of spaces and tabs.
 inline constexpr char blanks = ' ';
 
+inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
 class Fields {
  public:
   /// Drops the blanks around each field, and undoes quoting as in CSV. The fields last until the
@@ -27,14 +29,6 @@ class Fields {
   std::vector<std::string_view> fields_;
   std::string unquoted_;
 };
-
-struct DetectedDelimiter {
-  char best = blanks;
-  bool commas_fit_too = false;
-};
-
-/// The delimiter that most of the lines seem to use.
-DetectedDelimiter detect_delimiter(const std::vector<std::string_view>& lines);
 
 /// "commas", "spaces".
 std::string delimiter_name(char delimiter);

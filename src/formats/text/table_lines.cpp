@@ -5,9 +5,6 @@
 #include <algorithm>
 #include <cctype>
 
-#include "formats/input_file.h"
-#include "formats/text/fields.h"
-
 namespace edgestep {
 namespace {
 
@@ -27,7 +24,7 @@ bool is_empty_row(std::string_view line) {
 }
 
 /// Excel's "sep=;".
-std::optional<char> declared_delimiter(std::string_view line) {
+std::optional<char> read_declaration(std::string_view line) {
   if (line.starts_with('"')) line = line.substr(1, line.size() - 2);
   return line.size() == 5 && line.starts_with("sep=") ? std::optional(line[4]) : std::nullopt;
 }
@@ -45,7 +42,6 @@ TableLines::TableLines(TextStream stream, const TableSource& source)
     : lines_(std::move(stream)), has_comments_(source.comments.value_or(true)) {
   while (lines_.number() < source.skip.value_or(0) && lines_.next()) {
   }
-  std::optional<char> declared;
   bool in_quotes = false;
   for (std::size_t bytes = 0;
        ahead_.size() < lines_for_detection && (bytes < bytes_for_detection || ahead_.size() < 3);) {
@@ -53,36 +49,14 @@ TableLines::TableLines(TextStream stream, const TableSource& source)
     if (!line) break;
     const bool is_whole_row = !in_quotes && !opens_quotation(*line);
     in_quotes = !is_whole_row && in_quotes != has_odd_quotes(*line);
-    if (ahead_.empty() && !declared) {
-      declared = declared_delimiter(*line);
-      if (declared) continue;
+    if (ahead_.empty() && !declared_) {
+      declared_ = read_declaration(*line);
+      if (declared_) continue;
     }
     bytes +=
         ahead_.emplace_back(Line{std::string(*line), lines_.number(), is_whole_row}).text.size();
     number_ = ahead_.front().number;
   }
-  if (source.delimiter) declared = source.delimiter;
-  delimiter_ = declared ? *declared : choose_delimiter();
-}
-
-char TableLines::choose_delimiter() const {
-  std::vector<std::string_view> rows;
-  for (const Line& line : ahead_) {
-    if (line.is_whole_row) rows.emplace_back(line.text);
-  }
-  const DetectedDelimiter detected = detect_delimiter(rows);
-  if (!detected.commas_fit_too) return detected.best;
-  const std::string key = lines_.stream().key() + ".delimiter";
-  throw AmbiguousInput(
-      fmt::format("{}: cannot tell whether commas or {} separate the fields; set {}",
-                  lines_.place(number_), delimiter_name(detected.best), key),
-      key, "','");
-}
-
-TableSample TableLines::sample() const {
-  TableSample sample{{}, last_comment_, delimiter_};
-  for (const Line& line : ahead_) sample.lines.emplace_back(line.text);
-  return sample;
 }
 
 void TableLines::take_comment(std::string_view text) {

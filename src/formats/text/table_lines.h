@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "formats/text/line_reader.h"
-#include "formats/text/table_head.h"
+#include "formats/text/table_source.h"
 
 namespace edgestep {
 
@@ -13,14 +13,24 @@ inline bool has_odd_quotes(std::string_view text) {
 }
 
 /// The lines of a table that are not blank, rules or comments. It reads the first ones ahead, for
-/// detection.
+/// sniff().
 class TableLines {
  public:
+  struct Line {
+    std::string text;
+    Index number;
+    bool is_whole_row;  ///< not if a quoted field goes over lines
+  };
+
   TableLines(TextStream stream, const TableSource& source);
 
-  /// Call before next(). It has no lines if the table has none.
-  TableSample sample() const;
-  char delimiter() const { return delimiter_; }
+  // These are for before the first next().
+  /// The first lines; none if the table has none.
+  const std::deque<Line>& head() const { return ahead_; }
+  /// The last comment above them, without its sign.
+  std::string_view last_comment() const { return last_comment_; }
+  /// By Excel's line "sep=;".
+  std::optional<char> declared_delimiter() const { return declared_; }
 
   /// Lasts until the next call.
   std::optional<std::string_view> next();
@@ -35,14 +45,7 @@ class TableLines {
   Index doubtful_comment() const { return doubtful_comment_; }
 
  private:
-  struct Line {
-    std::string text;
-    Index number;
-    bool is_whole_row;  ///< not if a quoted field goes over lines
-  };
-
   std::optional<std::string_view> read_line();
-  char choose_delimiter() const;
   void take_comment(std::string_view text);
 
   LineReader lines_;
@@ -50,7 +53,7 @@ class TableLines {
   std::deque<Line> ahead_;
   std::string current_;
   std::string last_comment_;
-  char delimiter_ = 0;
+  std::optional<char> declared_;
   Index number_ = 0;
   Index comments_ = 0;
   Index doubtful_comment_ = 0;

@@ -1,4 +1,4 @@
-#include "formats/text/table_columns.h"
+#include "formats/text/sniff/columns.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "formats/text/table_head.h"
+#include "formats/text/sniff/header.h"
 
 #include <algorithm>
 #include <map>
@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "formats/text/fields.h"
 #include "formats/text/number_reader.h"
-#include "formats/text/table_columns.h"
+#include "formats/text/sniff/columns.h"
 
 namespace edgestep {
 namespace {

@@ -18,6 +18,7 @@ dependencies:
   - libhwy
   - liblbfgs
   - liblzf
+  - libutf8proc
   - libzip
   - nlohmann_json
   - openblas * *pthreads*

@@ -1,47 +1,55 @@
 #include "base/text.h"
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 
+#include <algorithm>
 #include <array>
+#include <memory>
+
+#include "edgestep/error.h"
 
 namespace edgestep {
 
 namespace {
 
-/// The bytes of the first character, or 0 if it is not well-formed UTF-8.
-std::size_t character_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
-  const unsigned lead = byte(0);
-  if (lead < 0x80) return 1;
-  const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC2 || lead > 0xF4 || length > text.size()) return 0;
-  for (std::size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xC0) != 0x80) return 0;
-  }
-  // The second byte's range rules out overlong forms, surrogates, and what lies beyond U+10FFFF.
-  const unsigned least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  const unsigned most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  return byte(1) >= least && byte(1) <= most ? length : 0;
+const utf8proc_uint8_t* unsigned_bytes(std::string_view text) {
+  return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
 }
 
-/// The controls of ASCII and of Latin-1, and those that reverse the direction of writing.
-bool is_control(std::string_view character) {
-  const auto within = [&](std::string_view first, std::string_view last) {
-    return character >= first && character <= last;
-  };
-  return character < " " || within("\x7F", "\xC2\x9F") || within("\xE2\x80\xAA", "\xE2\x80\xAE") ||
-         within("\xE2\x81\xA6", "\xE2\x81\xA9");
-}
+/// The first of a text.
+struct Character {
+  explicit Character(std::string_view text)
+      : length(utf8proc_iterate(unsigned_bytes(text), std::ssize(text), &code)) {}
+
+  bool is_valid() const { return length > 0; }
+  /// Whether it moves the cursor, breaks the line or changes the direction of writing.
+  bool is_control() const {
+    const utf8proc_property_t& property = *utf8proc_get_property(code);
+    const auto is_among = [](int value, std::initializer_list<int> values) {
+      return std::ranges::count(values, value) > 0;
+    };
+    return is_among(property.category,
+                    {UTF8PROC_CATEGORY_CC, UTF8PROC_CATEGORY_ZL, UTF8PROC_CATEGORY_ZP}) ||
+           is_among(property.bidi_class,
+                    {UTF8PROC_BIDI_CLASS_LRE, UTF8PROC_BIDI_CLASS_RLE, UTF8PROC_BIDI_CLASS_LRO,
+                     UTF8PROC_BIDI_CLASS_RLO, UTF8PROC_BIDI_CLASS_PDF, UTF8PROC_BIDI_CLASS_LRI,
+                     UTF8PROC_BIDI_CLASS_RLI, UTF8PROC_BIDI_CLASS_FSI, UTF8PROC_BIDI_CLASS_PDI});
+  }
+
+  utf8proc_int32_t code = 0;
+  Index length;
+};
 
 std::string escape(std::string_view text, std::string_view spared, std::size_t longest) {
   std::string escaped;
   while (!text.empty()) {
     if (escaped.size() >= longest) return escaped + "...";
-    const std::size_t length = character_length(text);
-    const std::string_view character = text.substr(0, std::max<std::size_t>(1, length));
+    const Character first(text);
+    const std::string_view character = text.substr(0, std::max<Index>(1, first.length));
     text.remove_prefix(character.size());
-    if (length > 0 &&
-        (!is_control(character) || spared.find(character) != std::string_view::npos)) {
+    if (first.is_valid() &&
+        (!first.is_control() || spared.find(character) != std::string_view::npos)) {
       escaped += character;
       continue;
     }
@@ -63,11 +71,21 @@ std::string lower_case(std::string_view text) {
 
 bool is_utf8(std::string_view text) {
   while (!text.empty()) {
-    const std::size_t length = character_length(text);
-    if (length == 0) return false;
-    text.remove_prefix(length);
+    const Character first(text);
+    if (!first.is_valid()) return false;
+    text.remove_prefix(first.length);
   }
   return true;
+}
+
+std::string compose_accents(std::string_view text) {
+  utf8proc_uint8_t* composed = nullptr;
+  const Index length =
+      utf8proc_map(unsigned_bytes(text), std::ssize(text), &composed,
+                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
+  const std::unique_ptr<void, void (*)(void*)> owner(composed, std::free);
+  if (length < 0) throw Error(utf8proc_errmsg(length));
+  return {composed, composed + length};
 }
 
 std::string printable(std::string_view text) { return escape(text, "\t\n", SIZE_MAX); }
@@ -84,9 +102,7 @@ std::string quote_all(const std::vector<std::string>& texts) {
 }
 
 std::string count_of(Index count, std::string_view noun) {
-  std::string digits = std::to_string(count);
-  for (Index at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
-  return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
 }
 
 std::string format_bytes(Index bytes) {

@@ -27,6 +27,9 @@ std::string lower_case(std::string_view text);
 
 bool is_utf8(std::string_view text);
 
+/// Unicode's normal form C, of UTF-8 text.
+std::string compose_accents(std::string_view text);
+
 /// Spells out whatever a terminal would obey, or could not show, but for tabs and line breaks.
 std::string printable(std::string_view text);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <boost/crc.hpp>
 
+#include <bit>
 #include <cstring>
 #include <ctime>
 
@@ -39,7 +40,7 @@ std::string with_checksum(const std::string& bytes) {
   boost::crc_optimal<32, 0x1EDC6F41, 0xFFFFFFFF, 0xFFFFFFFF, true, true> crc;
   crc.process_bytes(bytes.data(), bytes.size());
   const std::uint32_t sum = crc.checksum();
-  return bytes + fixed<std::uint32_t>((sum >> 15 | sum << 17) + 0xA282EAD8);
+  return bytes + fixed<std::uint32_t>(std::rotr(sum, 15) + 0xA282EAD8);
 }
 
 }  // namespace

@@ -35,15 +35,21 @@ void settle_header(const NamedGraph& named) {
   }
 }
 
+void warn_of_unlike_accents(const Context& context, const NodeIds& ids) {
+  for (Index node = 0; node < ids.size(); ++node) {
+    if (std::ranges::all_of(ids[node], isascii)) continue;
+    const std::string composed = compose_accents(ids[node]);
+    if (composed == ids[node] || ids.find(composed, ids.sides()[node]) == no_node) continue;
+    return context.warn(
+        "the id {} is spelt both with accents as characters of their own and without; those are "
+        "two nodes until you normalise the ids (NFC)",
+        quote(composed));
+  }
+}
+
 /// Ids are text, so one that a program has spelt in another way becomes another node.
 void warn_of_altered_ids(const Context& context, const NodeIds& ids) {
-  // In UTF-8, these bytes start the combining accents, and most Latin letters that have their own.
-  const std::string_view all(ids.text().data(), ids.text().size());
-  if (all.find('\xCC') != std::string_view::npos && all.find('\xC3') != std::string_view::npos) {
-    context.warn(
-        "some ids have accents as characters of their own, and some do not; those that look alike "
-        "are two nodes until you normalise them (NFC)");
-  }
+  warn_of_unlike_accents(context, ids);
   for (Index node = 0; node < ids.size(); ++node) {
     const std::string_view id = ids[node];
     if (id.ends_with(".0") && ids.find(id.substr(0, id.size() - 2), ids.sides()[node]) != no_node) {

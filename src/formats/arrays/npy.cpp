@@ -1,6 +1,7 @@
 #include "formats/arrays/npy.h"
 
 #include <fmt/ranges.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 
@@ -71,26 +72,23 @@ std::string reorder_from_fortran(std::string_view data, const std::vector<Index>
   return ordered;
 }
 
-void append_utf8(std::string& text, std::uint32_t code) {
-  const int continuations = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr std::uint32_t leads[]{0, 0xC0, 0xE0, 0xF0};
-  text += static_cast<char>(leads[continuations] | code >> 6 * continuations);
-  for (int i = continuations - 1; i >= 0; --i)
-    text += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
-}
-
-/// Each is padded with zeros, and is of bytes or of UTF-32.
-std::vector<std::string> decode_texts(std::string_view data, const Type& type) {
+/// Each is padded with zeros, and is of bytes or of UTF-32. Returns nothing if one is not text.
+std::optional<std::vector<std::string>> decode_texts(std::string_view data, const Type& type) {
   std::vector<std::string> texts(data.size() / type.bytes());
-  std::vector<double> codes;
+  std::vector<utf8proc_int32_t> codes(texts.empty() ? 0 : type.size + 1);
   for (std::string& text : texts) {
     const std::string_view stored = data.substr(0, type.bytes());
     data.remove_prefix(stored.size());
-    if (type.kind == 'S') text = stored;
-    if (type.kind == 'U')
-      NumberFormat{NumberFormat::Kind::unsigned_integer, 4, type.big_endian}.decode(stored, codes);
-    for (const double code : codes) append_utf8(text, static_cast<std::uint32_t>(code));
-    text.resize(std::min(text.size(), text.find('\0')));
+    if (type.kind == 'S') {
+      text = stored.substr(0, stored.find('\0'));
+      continue;
+    }
+    NumberFormat{NumberFormat::Kind::signed_integer, 4, type.big_endian}.decode(stored,
+                                                                                codes.data());
+    const auto end = std::find(codes.begin(), codes.end() - 1, 0);
+    if (!std::all_of(codes.begin(), end, utf8proc_codepoint_valid)) return std::nullopt;
+    text.assign(reinterpret_cast<const char*>(codes.data()),
+                utf8proc_reencode(codes.data(), end - codes.begin(), {}));
   }
   return texts;
 }
@@ -124,9 +122,11 @@ std::unique_ptr<Array> parse_npy(std::string bytes, const std::string& place) {
   }
   if (value_of(header, "fortran_order").starts_with("True"))
     bytes = reorder_from_fortran(bytes, shape, type.bytes());
-  if (type.is_text())
-    return std::make_unique<TextArray>(place, std::move(shape), decode_texts(bytes, type));
-  return std::make_unique<BinaryArray>(place, std::move(shape), type.number(), std::move(bytes));
+  if (!type.is_text())
+    return std::make_unique<BinaryArray>(place, std::move(shape), type.number(), std::move(bytes));
+  std::optional<std::vector<std::string>> texts = decode_texts(bytes, type);
+  if (!texts) throw refuse("its text is not valid Unicode; store it again without lone surrogates");
+  return std::make_unique<TextArray>(place, std::move(shape), std::move(*texts));
 }
 
 std::string format_npy(std::string_view type, const std::vector<Index>& shape,

@@ -1,14 +1,17 @@
 #include "formats/text/csv.h"
 
+#include <iomanip>
+#include <sstream>
+
 #include "base/text.h"
 
 namespace edgestep {
 namespace {
 
 std::string in_quotes(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  std::ostringstream quoted;
+  quoted << std::quoted(text, '"', '"');
+  return quoted.str();
 }
 
 bool is_formula(std::string_view text) {

@@ -78,5 +78,16 @@ TEST_F(GraphInputTest, PairsOfAnotherGraphAreRefused) {
               is_refused_with("no pair of the graph's nodes"));
 }
 
+TEST_F(GraphInputTest, AnIdThatIsSpeltWithBothKindsOfAccentIsNamed) {
+  const auto log_of = [&](const std::string& text) {
+    std::string log;
+    read_graph(Context({[&](std::string_view line) { log += line; }}),
+               {{{.file = write("e.txt", text), .header = false}}});
+    return log;
+  };
+  EXPECT_THAT(log_of("\u0439 x\n\u0438\u0306 x\n"), testing::HasSubstr("warning: the id '\u0439'"));
+  EXPECT_THAT(log_of("caf\u00E9 x\nne\u0301e x\n"), testing::Not(testing::HasSubstr("warning")));
+}
+
 }  // namespace
 }  // namespace edgestep::test

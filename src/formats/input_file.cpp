@@ -25,12 +25,17 @@ std::string read_bytes(const std::filesystem::path& file) {
   return std::move(bytes).str();
 }
 
-bool starts_with(const std::filesystem::path& file, std::string_view bytes) {
+std::string first_bytes(const std::filesystem::path& file, std::size_t count) {
   require_readable(file);
-  if (!is_regular_file(file)) return false;
-  std::string start(bytes.size(), '\0');
-  return std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start)) &&
-         start == bytes;
+  if (!is_regular_file(file)) return "";
+  std::string start(count, '\0');
+  start.resize(
+      std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start)).gcount());
+  return start;
+}
+
+bool starts_with(const std::filesystem::path& file, std::string_view bytes) {
+  return first_bytes(file, bytes.size()) == bytes;
 }
 
 }  // namespace edgestep

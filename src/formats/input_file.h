@@ -16,7 +16,8 @@ void require_readable(const std::filesystem::path& file);
 
 std::string read_bytes(const std::filesystem::path& file);
 
-/// Never true of a pipe, since looking into one would consume it.
+/// Up to `count` of them. A pipe gives none, since looking into one would consume it.
+std::string first_bytes(const std::filesystem::path& file, std::size_t count);
 bool starts_with(const std::filesystem::path& file, std::string_view bytes);
 
 /// A file that can be read in more than one way, until a key is set.

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "base/text.h"
-#include "formats/arrays/npz.h"
 
 namespace edgestep {
 namespace {
@@ -242,7 +241,7 @@ class Guesser {
           beside.path().stem().string().find("geo") != std::string::npos)
         tables.insert(beside);
     }
-    if (tables.empty() || !is_zip(*tables.begin()) ||
+    if (tables.empty() || !holds_arrays(*tables.begin()) ||
         !open_array_source(*tables.begin())->has("position"))
       return std::nullopt;
     return fmt::format("{{file: {}, dataset: position, rows: {}}}",

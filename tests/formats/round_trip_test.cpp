@@ -158,10 +158,11 @@ TEST_F(RoundTripTest, NpyNpzAndSafetensors) {
     writer.write(path("t.npz"));
     write("t.npy", format_npy("<f8", written.shape, bytes_of(view_of(written.values))));
     const std::string name = text();
+    write("t.safetensors", format_safetensors({{name, written}}));
     for (const NumberTable& found :
          {(*open_array_source(path("t.npz")))["t"].read_all(),
           (*open_array_source(path("t.npy")))["array"].read_all(),
-          parse_safetensors(format_safetensors({{name, written}}), "").at(name)}) {
+          (*open_array_source(path("t.safetensors")))[name].read_all()}) {
       ASSERT_EQ(std::tie(found.shape, found.values), std::tie(written.shape, written.values));
     }
   }

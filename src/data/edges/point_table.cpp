@@ -24,7 +24,7 @@ void read_ids(const Array& array, Index rows, NodeIds& ids) {
                              row, quote(id)));
     }
   };
-  if (array.holds_text()) {
+  if (array.float_bytes() == 0) {
     for (const std::string& id : array.read_text(0, rows)) add(id);
   } else {
     for (const Index id : array.read_integers()) add(std::to_string(id));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <numeric>
 
 #include "edgestep/error.h"
@@ -37,12 +38,14 @@ std::vector<Index> Array::read_integers() const {
   require_stored();
   std::vector<Index> integers;
   integers.reserve(rows() + 1);  // Offsets may gain a closing entry.
-  for_each_row(*this, [&](Index row, const double* value) {
-    if (!is_exact_integer(*value)) {
-      fail(fmt::format("expected whole numbers, but entry {} is {}", row, *value));
-    }
-    integers.push_back(static_cast<Index>(*value));
-  });
+  const auto refuse = [&](Index row, double value) {
+    fail(fmt::format("expected whole numbers, but entry {} is {}", row, value));
+  };
+  const auto add = [&](Index row, Index value) {
+    if (std::abs(value) >= Index{1} << 53) refuse(row, static_cast<double>(value));
+    integers.push_back(value);
+  };
+  for_each_integer(*this, 0, add, refuse);
   return integers;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -80,7 +81,7 @@ class Array {
   virtual Index resident_bytes() const = 0;
 
   NumberTable read_all() const;
-  /// Of a list, [n] or [n, 1], of whole numbers.
+  /// Of a list, [n] or [n, 1], of counts or offsets. They are below 2⁵³, and so safe to add.
   std::vector<Index> read_integers() const;
 
  private:
@@ -95,17 +96,32 @@ inline bool is_exact_integer(double value) {
 }
 
 /// Calls visit(row, values) for every row, reading a block at a time.
-template <class Visit>
+template <class Number = double, class Visit>
 void for_each_row(const Array& array, const Visit& visit) {
   array.require_stored();
   const Index width = array.width();
   const Index block = divide_up(1 << 16, width > 0 ? width : 1);
-  std::vector<double> values;
+  std::vector<Number> values;
   for (Index first = 0; first < array.rows(); first += block) {
     const Index count = std::min(block, array.rows() - first);
     array.read(first, count, values);
     for (Index i = 0; i < count; ++i) visit(first + i, values.data() + i * width);
   }
+}
+
+/// Calls visit(row, value) for one column's whole numbers, and `refuse(row, value)`, which throws,
+/// for any other. Integers keep all their 64 bits, and a float must be below 2⁵³.
+template <class Visit, class Refuse>
+void for_each_integer(const Array& array, Index column, const Visit& visit, const Refuse& refuse) {
+  for_each_row<Index>(array, [&](Index row, const Index* values) {
+    const Index value = values[column];
+    if (value == std::numeric_limits<Index>::lowest()) {
+      std::vector<double> stored;
+      array.read(row, 1, stored);
+      refuse(row, stored[column]);
+    }
+    visit(row, value);
+  });
 }
 
 }  // namespace edgestep

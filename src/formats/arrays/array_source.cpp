@@ -5,10 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "formats/arrays/npy.h"
-#include "formats/arrays/npz.h"
-#include "formats/hdf5/hdf5_source.h"
-#include "formats/input_file.h"
+#include "edgestep/error.h"
 
 namespace edgestep {
 namespace {
@@ -32,20 +29,6 @@ class MemorySource final : public ArraySource {
   }
 };
 
-class NpzSource final : public ArraySource {
- public:
-  explicit NpzSource(std::filesystem::path file) : ArraySource(std::move(file)) {}
-
-  std::vector<std::string> members(const std::string& name) const override {
-    return name.empty() ? NpzReader(path()).names() : std::vector<std::string>();
-  }
-
- private:
-  std::unique_ptr<Array> open(const std::string& name, bool /*as_pairs*/) override {
-    return NpzReader(path()).read(name);
-  }
-};
-
 }  // namespace
 
 bool ArraySource::has(const std::string& name) const {
@@ -62,22 +45,6 @@ Index ArraySource::resident_bytes() const {
   Index bytes = 0;
   for (const auto& entry : arrays_) bytes += entry.second->resident_bytes();
   return bytes;
-}
-
-bool holds_arrays(const std::filesystem::path& file) {
-  return is_hdf5(file) || starts_with(file, npy_magic) ||
-         (is_zip(file) && !NpzReader(file).names().empty());
-}
-
-std::unique_ptr<ArraySource> open_array_source(const std::filesystem::path& file,
-                                               std::shared_ptr<SlabCache> cache) {
-  if (is_hdf5(file)) return std::make_unique<Hdf5Source>(file, std::move(cache));
-  if (is_zip(file)) return std::make_unique<NpzSource>(file);
-  if (!starts_with(file, npy_magic))
-    throw InputError(fmt::format("{} is neither an HDF5 file nor an npz file", file.string()));
-  ArraySource::Arrays one;
-  one["array"] = parse_npy(read_bytes(file), file);
-  return arrays_in_memory(file, std::move(one));
 }
 
 std::unique_ptr<ArraySource> arrays_in_memory(std::filesystem::path origin,

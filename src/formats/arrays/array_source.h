@@ -58,11 +58,11 @@ class ArraySource {
 
 bool holds_arrays(const std::filesystem::path& file);
 
-/// An HDF5 file's arrays are read piecemeal. Those of an npz file, and the one of an npy file,
-/// which is called "array", are read whole. Several sources may share a cache.
+/// An HDF5 file's arrays are read a part at a time, and those of the other formats whole. Several
+/// sources may share a cache.
 std::unique_ptr<ArraySource> open_array_source(
     const std::filesystem::path& file,
-    std::shared_ptr<SlabCache> cache = std::make_shared<SlabCache>());
+    const std::shared_ptr<SlabCache>& cache = std::make_shared<SlabCache>());
 
 /// `origin` names them in messages.
 std::unique_ptr<ArraySource> arrays_in_memory(std::filesystem::path origin,

@@ -41,7 +41,8 @@ To convert(From value) {
   } else if constexpr (std::is_integral_v<From>) {
     return std::in_range<To>(value) ? static_cast<To>(value) : lowest;
   } else {
-    const bool fits = std::abs(value) < -static_cast<From>(lowest) && value == std::trunc(value);
+    constexpr From limit = std::min<From>(-static_cast<From>(lowest), 0x1p53F);
+    const bool fits = std::abs(value) < limit && value == std::trunc(value);
     return fits ? static_cast<To>(value) : lowest;
   }
 }

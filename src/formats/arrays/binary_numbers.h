@@ -10,7 +10,8 @@
 namespace edgestep {
 
 /// A caller's buffer, in the caller's type. A value that an integer type cannot hold exactly
-/// becomes that type's lowest, which is no count, row or offset.
+/// becomes that type's lowest, which is no count, row or offset. So does a float of 2⁵³ or more, to
+/// which another integer may have been rounded.
 struct Numbers {
   template <class T>
   Numbers(T* start) : typed(start) {}

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "edgestep/error.h"
 #include "formats/arrays/memory_arrays.h"
+#include "formats/input_file.h"
 
 namespace edgestep {
 namespace {
@@ -127,6 +128,14 @@ std::unique_ptr<Array> parse_npy(std::string bytes, const std::string& place) {
   std::optional<std::vector<std::string>> texts = decode_texts(bytes, type);
   if (!texts) throw refuse("its text is not valid Unicode; store it again without lone surrogates");
   return std::make_unique<TextArray>(place, std::move(shape), std::move(*texts));
+}
+
+bool is_npy(const std::filesystem::path& file) { return starts_with(file, npy_magic); }
+
+std::unique_ptr<ArraySource> open_npy(const std::filesystem::path& file) {
+  ArraySource::Arrays one;
+  one["array"] = parse_npy(read_bytes(file), file);
+  return arrays_in_memory(file, std::move(one));
 }
 
 std::string format_npy(std::string_view type, const std::vector<Index>& shape,

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "formats/arrays/array.h"
+#include "formats/arrays/array_source.h"
 
 namespace edgestep {
 
@@ -16,5 +16,9 @@ std::unique_ptr<Array> parse_npy(std::string bytes, const std::string& place);
 /// `type` is as NumPy spells it: "<f8".
 std::string format_npy(std::string_view type, const std::vector<Index>& shape,
                        std::string_view data);
+
+bool is_npy(const std::filesystem::path& file);
+/// Its one array is called "array".
+std::unique_ptr<ArraySource> open_npy(const std::filesystem::path& file);
 
 }  // namespace edgestep

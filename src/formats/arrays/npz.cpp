@@ -31,10 +31,28 @@ std::unique_ptr<zip, void (*)(zip*)> open_archive(const fs::path& file, int flag
   throw Failure(fmt::format("cannot open {} as npz: {}", file.string(), cause));
 }
 
+class NpzSource final : public ArraySource {
+ public:
+  explicit NpzSource(std::filesystem::path file) : ArraySource(std::move(file)) {}
+
+  std::vector<std::string> members(const std::string& name) const override {
+    return name.empty() ? NpzReader(path()).names() : std::vector<std::string>();
+  }
+
+ private:
+  std::unique_ptr<Array> open(const std::string& name, bool /*as_pairs*/) override {
+    return NpzReader(path()).read(name);
+  }
+};
+
 }  // namespace
 
-bool is_zip(const fs::path& file) {
-  return starts_with(file, "PK\x03\x04") || starts_with(file, "PK\x05\x06");
+bool is_npz(const fs::path& file) {
+  return starts_with(file, "PK\x03\x04") && !NpzReader(file).names().empty();
+}
+
+std::unique_ptr<ArraySource> open_npz(const fs::path& file) {
+  return std::make_unique<NpzSource>(file);
 }
 
 NpzReader::NpzReader(fs::path file)

@@ -6,13 +6,15 @@
 #include <memory>
 
 #include "base/view.h"
-#include "formats/arrays/array.h"
+#include "formats/arrays/array_source.h"
 
 struct zip;
 
 namespace edgestep {
 
-bool is_zip(const std::filesystem::path& file);
+/// Whether it is a zip file with at least one array.
+bool is_npz(const std::filesystem::path& file);
+std::unique_ptr<ArraySource> open_npz(const std::filesystem::path& file);
 
 /// Reads arrays of numbers or text, of any type, byte order and layout. Every failure is an
 /// InputError.

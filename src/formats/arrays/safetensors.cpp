@@ -5,7 +5,8 @@
 
 #include "base/text.h"
 #include "edgestep/error.h"
-#include "formats/arrays/binary_numbers.h"
+#include "formats/arrays/memory_arrays.h"
+#include "formats/input_file.h"
 
 namespace edgestep {
 namespace {
@@ -31,19 +32,19 @@ Index whole_number(const Json& value) {
 
 }  // namespace
 
-NumberTables parse_safetensors(std::string_view bytes, const std::string& place) {
+ArraySource::Arrays parse_safetensors(std::string_view bytes, const std::string& place) {
   const auto refuse = [&](std::string_view cause) {
     return InputError(fmt::format("{}: {}", place, cause));
   };
   std::uint64_t length = 0;
   if (bytes.size() <= sizeof(length) || bytes[sizeof(length)] != '{') {
-    throw refuse("expected weights as npz or safetensors, but it is neither");
+    throw refuse("this is not a safetensors file");
   }
   bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&length), sizeof(length)));
   if (length > bytes.size()) throw refuse("damaged: its header is cut short");
   const std::string_view data = bytes.substr(length);
 
-  NumberTables tables;
+  ArraySource::Arrays arrays;
   try {
     const auto limit_depth = [&](int depth, Json::parse_event_t, const Json&) {
       if (depth > 8) throw refuse("damaged: its header is nested too deeply");
@@ -55,22 +56,33 @@ NumberTables parse_safetensors(std::string_view bytes, const std::string& place)
       if (name == "__metadata__") continue;
       const NumberFormat format = parse_type(entry.at("dtype"));
       if (!format.is_supported()) throw refuse(quote(name) + " is not of a type of real numbers");
-      NumberTable& table = tables[name];
-      for (const Json& size : entry.at("shape")) table.shape.push_back(whole_number(size));
+      std::vector<Index> shape;
+      for (const Json& size : entry.at("shape")) shape.push_back(whole_number(size));
       const Index begin = whole_number(entry.at("data_offsets").at(0));
       const Index end = whole_number(entry.at("data_offsets").at(1));
       if (begin < 0 || end < begin || end > std::ssize(data) ||
-          used + (end - begin) > std::ssize(data) ||
-          !fills(table.shape, format.bytes, end - begin)) {
+          used + (end - begin) > std::ssize(data) || !fills(shape, format.bytes, end - begin)) {
         throw refuse(fmt::format("damaged: the data of {} does not fit its shape", quote(name)));
       }
       used += end - begin;
-      format.decode(data.substr(begin, end - begin), table.values);
+      arrays[name] = std::make_unique<BinaryArray>(fmt::format("{}: tensor {}", place, quote(name)),
+                                                   std::move(shape), format,
+                                                   std::string(data.substr(begin, end - begin)));
     }
   } catch (const Json::exception&) {
     throw refuse("damaged: its header is not that of safetensors");
   }
-  return tables;
+  return arrays;
+}
+
+bool is_safetensors(const std::filesystem::path& file) {
+  // The header's length is below 4 GiB, and its JSON follows at once.
+  const std::string start = first_bytes(file, 9);
+  return start.size() == 9 && start.ends_with(std::string_view("\0\0\0\0{", 5));
+}
+
+std::unique_ptr<ArraySource> open_safetensors(const std::filesystem::path& file) {
+  return arrays_in_memory(file, parse_safetensors(read_bytes(file), file));
 }
 
 std::string format_safetensors(const NumberTables& tables) {

@@ -4,14 +4,17 @@
 #include <map>
 #include <string_view>
 
-#include "formats/arrays/array.h"
+#include "formats/arrays/array_source.h"
 
 namespace edgestep {
 
 using NumberTables = std::map<std::string, NumberTable>;
 
 /// Throws InputError, starting with `place`.
-NumberTables parse_safetensors(std::string_view bytes, const std::string& place);
+ArraySource::Arrays parse_safetensors(std::string_view bytes, const std::string& place);
+
+bool is_safetensors(const std::filesystem::path& file);
+std::unique_ptr<ArraySource> open_safetensors(const std::filesystem::path& file);
 
 /// As float32.
 std::string format_safetensors(const NumberTables& tables);

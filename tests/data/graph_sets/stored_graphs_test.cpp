@@ -297,5 +297,17 @@ TEST_F(StoredGraphsTest, BadDataNamesTheDatasetAndTheGraph) {
   expect_refusal({}, {"graph.coordinates=[0, 1]"}, "must choose among the 1 feature column");
 }
 
+TEST_F(StoredGraphsTest, GraphIdsKeepAllTheir64Bits) {
+  constexpr Index first = Index{1} << 62;
+  const std::vector<Index> ids{first, first, first + 1, first + 2, first + 2};
+  NpzWriter writer;
+  writer.add("event", view_of(ids));
+  writer.add("x", {{5}, {1, 2, 3, 4, 5}});
+  writer.write(path("a.npz"));
+  const StoredGraphs set = open(
+      {"data={files: " + path("a.npz").string() + ", graph_ids: event, features: [x], labels: y}"});
+  EXPECT_THAT(read_all(set).graph_offsets, ElementsAre(0, 2, 3, 5));
+}
+
 }  // namespace
 }  // namespace edgestep::test

@@ -59,13 +59,11 @@ void read_offsets(const Context& context, Layout& layout, ArraySource& file,
 
 template <class Visit>
 void for_each_id(const Array& array, const ColumnChoice& choice, const Visit& visit) {
-  const Index column = choose_column(array, choice);
-  for_each_row(array, [&](Index row, const double* values) {
-    if (!is_exact_integer(values[column])) {
-      array.fail(fmt::format("row {}: a graph id must be a whole number below 2⁵³, but this is {}",
-                             row, values[column]));
-    }
-    visit(row, static_cast<Index>(values[column]));
+  for_each_integer(array, choose_column(array, choice), visit, [&](Index row, double value) {
+    array.fail(
+        fmt::format("row {}: a graph id must be a whole number below 2⁶³, or as a float below 2⁵³, "
+                    "but this is {}",
+                    row, value));
   });
 }
 

@@ -1,0 +1,61 @@
+// The formats that can be opened as an ArraySource.
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+#include "formats/arrays/array_source.h"
+#include "formats/arrays/npy.h"
+#include "formats/arrays/npz.h"
+#include "formats/arrays/safetensors.h"
+#include "formats/hdf5/hdf5_source.h"
+#include "formats/input_file.h"
+
+namespace edgestep {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct ArrayFormat {
+  std::string_view name;
+  bool (*recognises)(const fs::path& file);  ///< by its contents
+  std::unique_ptr<ArraySource> (*open)(const fs::path& file,
+                                       const std::shared_ptr<SlabCache>& cache);
+};
+
+std::unique_ptr<ArraySource> open_hdf5(const fs::path& file,
+                                       const std::shared_ptr<SlabCache>& cache) {
+  return std::make_unique<Hdf5Source>(file, cache);
+}
+
+/// For a format that is read whole, and so needs no cache.
+template <auto Open>
+std::unique_ptr<ArraySource> uncached(const fs::path& file,
+                                      const std::shared_ptr<SlabCache>& /*cache*/) {
+  return Open(file);
+}
+
+constexpr std::array array_formats{
+    ArrayFormat{"HDF5", is_hdf5, open_hdf5}, ArrayFormat{"npz", is_npz, uncached<open_npz>},
+    ArrayFormat{"npy", is_npy, uncached<open_npy>},
+    ArrayFormat{"safetensors", is_safetensors, uncached<open_safetensors>}};
+
+}  // namespace
+
+bool holds_arrays(const fs::path& file) {
+  return std::ranges::any_of(array_formats,
+                             [&](const ArrayFormat& format) { return format.recognises(file); });
+}
+
+std::unique_ptr<ArraySource> open_array_source(const fs::path& file,
+                                               const std::shared_ptr<SlabCache>& cache) {
+  std::vector<std::string_view> names;
+  for (const ArrayFormat& format : array_formats) {
+    if (format.recognises(file)) return format.open(file, cache);
+    names.push_back(format.name);
+  }
+  throw InputError(fmt::format("{} holds no arrays in any of these formats: {}", file.string(),
+                               fmt::join(names, ", ")));
+}
+
+}  // namespace edgestep

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(edgestep VERSION 0.1.0 LANGUAGES C CXX)  # FindHDF5 needs C.
 
 option(EDGESTEP_CUDA "Build the CUDA module if there is a CUDA toolkit" ON)
+set(EDGESTEP_CUDA_CARDS "" CACHE STRING "Build the CUDA module only for these, as in 80;90")
 option(EDGESTEP_MPI "Build the MPI module if there is MPI" ON)
 option(EDGESTEP_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(EDGESTEP_TESTS "Build the tests" OFF)

@@ -17,8 +17,8 @@ namespace fs = std::filesystem;
 fs::path own_module() {
   if (!EDGESTEP_WITH_CUDA) {
     throw Error(
-        "this edgestep was built without CUDA (install the CUDA toolkit, put nvcc on PATH and "
-        "build in a new folder)");
+        "this edgestep was built without CUDA (put the CUDA toolkit's nvcc on PATH and build "
+        "in a new folder; on a machine without a GPU, tools/quickstart also needs --cuda)");
   }
   // Asking for the driver first spares machines without one the loading of cuBLAS.
   if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) == nullptr) {

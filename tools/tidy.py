@@ -1,18 +1,52 @@
-"""Runs clang-tidy in parallel: tidy.py BUILD_FOLDER SOURCE..."""
+"""Runs clang-tidy in parallel: tidy.py FILE..."""
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+ROOT = Path(__file__).resolve().parents[1]
+INCLUDE_FOLDERS = ("include", "src", "tests", "tests/emulator")
 
-def host_commands(build: Path) -> dict[Path, dict[str, str]]:
+
+def host_commands() -> dict[Path, dict[str, str]]:
     """One command for each source. clang-tidy reads .cu files as the emulator compiles them."""
-    entries = json.loads((build / "compile_commands.json").read_text())
+    subprocess.run(["cmake", "--preset", "lint"], cwd=ROOT, stdout=subprocess.DEVNULL, check=True)
+    entries = json.loads((ROOT / "build/lint/compile_commands.json").read_text())
     return {Path(entry["file"]): entry for entry in entries if "nvcc " not in entry["command"]}
+
+
+def headers_of(source: Path) -> set[Path]:
+    """The project's own, direct or not."""
+    found: set[Path] = set()
+    unread = [source]
+    while unread:
+        file = unread.pop()
+        for name in re.findall(r'^#include "(.*)"', file.read_text(), re.MULTILINE):
+            for folder in (file.parent, *(ROOT / top for top in INCLUDE_FOLDERS)):
+                if (header := folder / name).exists() and header not in found:
+                    found.add(header)
+                    unread.append(header)
+    return found
+
+
+def sources_for(named: list[Path], built: list[Path]) -> list[Path]:
+    """clang-tidy reads a header through a source, so each gets one that includes it."""
+    sources = [file for file in named if file in built]
+    headers = {file for file in named if file.suffix in (".h", ".cuh")}
+    if len(sources) + len(headers) < len(named):
+        print(
+            f"clang-tidy skips {len(named) - len(sources) - len(headers)} files that are not built"
+        )
+    for source in sources + built:
+        if reached := headers & headers_of(source):
+            headers -= reached
+            sources += [] if source in sources else [source]
+    return sources
 
 
 def is_tidy(source: Path, database: str) -> bool:
@@ -38,11 +72,8 @@ def is_tidy(source: Path, database: str) -> bool:
 
 
 def main() -> int:
-    commands = host_commands(Path(sys.argv[1]))
-    named = [Path(name).resolve() for name in sys.argv[2:]]
-    sources = [source for source in named if source in commands]
-    if len(sources) < len(named):
-        print(f"clang-tidy skips {len(named) - len(sources)} files that this build leaves out")
+    commands = host_commands()
+    sources = sources_for([Path(name).resolve() for name in sys.argv[1:]], list(commands))
     with tempfile.TemporaryDirectory() as database:
         Path(database, "compile_commands.json").write_text(json.dumps(list(commands.values())))
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -65,6 +65,8 @@ if(EDGESTEP_PYTHON)
   endforeach()
   set_tests_properties(python.test_docs python.test_gpu_check python.test_installation python.test_report
                        PROPERTIES LABELS slow)
+  set_tests_properties(python.test_torch PROPERTIES LABELS torch
+    ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_append:${PROJECT_SOURCE_DIR}/build/torch)
 endif()
 
 # One suite, run on every device. See support/device.h.

@@ -5,8 +5,8 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from types import SimpleNamespace
 
 import edgestep
 import networkx as nx
@@ -16,7 +16,6 @@ import pytest
 import scipy.sparse as sparse
 from conftest import clouds, command, communities, sets
 from edgestep import EdgeConvClassifier, WatchYourStep
-from edgestep.convert import convert_checkpoint
 from scipy.spatial import cKDTree
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import cross_val_score
@@ -197,36 +196,21 @@ def test_ctrl_c_stops_a_job_while_other_threads_run():
     assert '"status": "stopped"' in Path("run/metrics.json").read_text()
 
 
+def test_a_job_runs_beside_another_and_keeps_its_own_messages(capsys):
+    communities()
+    pipe = Path("edges.pipe")
+    os.mkfifo(pipe)
+    with ThreadPoolExecutor(1) as thread:
+        waiting = thread.submit(WatchYourStep(epochs=3).fit, pipe)
+        with pipe.open("w") as edges:  # This returns once that job has opened the other end.
+            WatchYourStep(epochs=2, verbose=True).fit([(1, 2), (2, 3)])
+            edges.write("4 5\n5 6\n")
+        assert waiting.result().nodes_ == ["4", "5", "6"]
+    log = capsys.readouterr().err
+    assert "epoch 2/2" in log and "epoch 3/3" not in log
+
+
 def test_importing_it_imports_no_optional_library():
     optional = {"scipy", "pandas", "networkx", "torch", "sklearn"}
     script = f"import sys, edgestep; sys.exit(bool({optional} & set(sys.modules)))"
     subprocess.run([sys.executable, "-B", "-c", script], check=True)
-
-
-def test_pyg_data_is_taken_as_it_is():
-    torch = pytest.importorskip("torch")
-    data = pytest.importorskip("torch_geometric.data")
-    graphs, labels = clouds()
-    objects = [
-        data.Data(pos=torch.tensor(graph), y=torch.tensor([label]))
-        for graph, label in zip(graphs, labels, strict=True)
-    ]
-    expected = EdgeConvClassifier(k=4).fit(graphs, labels).predict_proba(graphs)
-    np.testing.assert_array_equal(
-        EdgeConvClassifier(k=4).fit(objects).predict_proba(objects), expected
-    )
-    graph = data.Data(edge_index=torch.tensor([[2, 0], [0, 1]]), num_nodes=4)
-    assert WatchYourStep().fit(graph).nodes_ == [0, 1, 2, 3]
-
-
-def test_a_checkpoint_of_pytorch_is_converted_without_running_its_code():
-    torch = pytest.importorskip("torch")
-    state = {"module.clf.weight": torch.ones(2, 3, dtype=torch.bfloat16)}
-    torch.save({"epoch": 3, "model_state_dict": state}, "c.pt")
-    convert_checkpoint("c.pt", "w.npz")
-    assert {name: array.tolist() for name, array in np.load("w.npz").items()} == {
-        "clf.weight": [[1] * 3] * 2
-    }
-    torch.save({"model_state_dict": state, "settings": SimpleNamespace()}, "c.pt")
-    with pytest.raises(edgestep.InputError, match="more than weights"):
-        convert_checkpoint("c.pt", "other.npz")

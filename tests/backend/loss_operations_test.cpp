@@ -161,9 +161,12 @@ TEST_F(LossOperationsTest, PairScoresAreDotProductsOfWalksAndThenOfNegatives) {
                     upload<Index>({0, 0, 2}),
                     upload<Node>({3, 3}),
                     upload<Node>({0, 4, 2, no_node}, 2),
-                    upload<Node>({4, no_node}, 1)};
+                    upload<Node>({4, no_node}, 1),
+                    upload(std::vector<float>(5, 2)),
+                    upload(std::vector<float>(5, 3))};
   const View<float> scores = uninitialised<float>(6);
-  device().pair_scores(pairs, {upload(left, width), upload(right, width)}, scores);
+  device().pair_scores(
+      pairs, {upload(left, width), upload(right, width), upload<float>({0.5, 0.5})}, scores);
   const auto dot = [&](Index source, Index target) {
     return std::inner_product(&left[source * width], &left[source * width] + width,
                               &right[target * width], 0.0);

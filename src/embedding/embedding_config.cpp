@@ -37,7 +37,8 @@ void add_table(Schema& schema, const std::string& key, TableSource& table) {
   schema.add(key + ".comments", table.comments, or_auto(flag()),
              "Whether lines that start with # or % are comments.");
   schema.add(key + ".encoding", table.encoding, text("a name"),
-             "Such as windows-1252; UTF-8, or what a byte-order mark says, if left out.");
+             "The encoding, such as windows-1252. If left out, it is UTF-8 or what a byte-order "
+             "mark says.");
 }
 
 void add_pairs(Schema& schema, const std::string& key, EdgeSource& pairs, std::string help) {
@@ -102,7 +103,7 @@ void add_model(Schema& schema, EmbeddingConfig& config, Command command) {
   WatchYourStepSettings& model = config.model;
   add_model_kind(schema, embedding_traits()).required = command == Command::train;
   schema.add("model.dimension", model.dimension, even_integer(2, 1 << 20),
-             "The left and right halves together.");
+             "The length of an embedding, which counts its left and right halves.");
   schema.add("model.hops", config.hops, or_auto(integer(1, 1 << 20)),
              "The most steps of a walk: 10, or 5 for the reference objective.");
   schema.add("model.attention", config.attention, or_auto(attention_choice()),
@@ -124,7 +125,8 @@ void add_model(Schema& schema, EmbeddingConfig& config, Command command) {
 }
 
 void add_training(Schema& schema, EmbeddingConfig& config) {
-  schema.add("train.epochs", config.epochs, integer(0), "Each takes every node as a source once.");
+  schema.add("train.epochs", config.epochs, integer(0),
+             "The number of epochs. Each takes every node as a source once.");
   schema.add("train.slices", config.model.slices, integer(1),
              "Steps per epoch, each on its share of the sources. More need less memory.");
   schema.add("train.walks", config.model.sampling.walks, positive(1e6),
@@ -134,17 +136,19 @@ void add_training(Schema& schema, EmbeddingConfig& config) {
   schema.add("train.optimiser", config.optimiser,
              or_auto(choice<OptimiserKind>({{"adamw", OptimiserKind::adamw},
                                             {"percent_delta", OptimiserKind::percent_delta}})),
-             "percent_delta for the reference objective, otherwise adamw.");
+             "The default is percent_delta for the reference objective, and otherwise adamw.");
   schema.add("train.learning_rate", config.learning_rate, or_auto(positive(1e6)),
-             "Falls linearly to a hundredth: from 0.05 for adamw, 0.2 for percent_delta.");
+             "The first rate, which falls linearly to a hundredth. The default is 0.05 for adamw, "
+             "and 0.2 for percent_delta.");
   schema.add("train.weight_decay", config.weight_decay, or_auto(non_negative()),
-             "Decoupled, on the tables: 0.5 for adamw. percent_delta has none.");
+             "The decoupled decay of the tables. The default is 0.5 for adamw, and percent_delta "
+             "has none.");
 }
 
 void add_evaluation(Schema& schema, EvaluationConfig& evaluate) {
   add_pairs(schema, "evaluate.links.edges", evaluate.edges, "Test pairs that are edges.");
   add_pairs(schema, "evaluate.links.non_edges", evaluate.non_edges,
-            "Test pairs that are not; drawn at random if left out.");
+            "Test pairs that are not edges. If left out, they are drawn at random.");
   schema.add("evaluate.links.holdout", evaluate.holdout, or_unset(share()),
              "The share of the graph's edges to test on, in place of given pairs.");
   schema.add("evaluate.recall_at", evaluate.recall_at, integer(0, 10000),

@@ -77,27 +77,31 @@ void check_augmentation(const Schema& schema, const Augmentation& augment, Index
 
 void add_training(Schema& schema, ClassifierTraining& training, TaskSettings& task) {
   using Kind = Schedule::Kind;
-  schema.add("train.epochs", training.epochs, integer(0), "0 only evaluates and writes the model.");
+  schema.add("train.epochs", training.epochs, integer(0),
+             "The passes over the training set. With 0, the model is only evaluated and written.");
   schema.add("train.batch_size", training.batch_size, integer(1),
              "Graphs per update. Only with batch norm does it set the memory.");
   schema.add("train.optimiser", training.optimiser.kind,
              choice<OptimiserKind>({{"adam", OptimiserKind::adam},
                                     {"adamw", OptimiserKind::adamw},
                                     {"sgd", OptimiserKind::sgd}}),
-             "As PyTorch defines them.");
-  schema.add("train.learning_rate", training.learning_rate, positive(1e6), "In the first epoch.");
+             "The optimiser, as PyTorch defines it.");
+  schema.add("train.learning_rate", training.learning_rate, positive(1e6),
+             "The learning rate of the first epoch.");
   schema.add("train.weight_decay", training.optimiser.weight_decay, non_negative(),
-             "Decoupled for adamw; otherwise added to the gradient.");
-  schema.add("train.momentum", training.optimiser.momentum, fraction(), "Of sgd.");
+             "The weight decay. adamw decouples it, and the others add it to the gradient.");
+  schema.add("train.momentum", training.optimiser.momentum, fraction(), "The momentum of SGD.");
   schema.add(
       "train.schedule", training.schedule.kind,
       choice<Kind>({{"constant", Kind::constant}, {"step", Kind::step}, {"cosine", Kind::cosine}}),
       "How the rate changes between epochs. cosine falls towards 0.");
   schema.add("train.step_epochs", training.schedule.step_epochs, integer(1),
-             "The step schedule changes the rate this often,");
-  schema.add("train.step_factor", training.schedule.step_factor, positive(1), "by this factor.");
+             "How often the step schedule changes the rate.");
+  schema.add("train.step_factor", training.schedule.step_factor, positive(1),
+             "What the step schedule multiplies the rate by.");
   schema.add("train.class_weights", task.class_weights, class_weights(),
-             "Of the loss. balanced is inverse to the classes' sizes in the training set.");
+             "Each class's weight in the loss. With balanced, it is inverse to the class's size in "
+             "the training set.");
   schema.add("train.label_smoothing", task.label_smoothing, fraction(),
              "The share of each training target that is spread over all classes.");
   add_augmentation(schema, training.augmentation);

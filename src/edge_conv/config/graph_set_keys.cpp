@@ -48,7 +48,7 @@ Codec<std::vector<std::string>> labels() {
 }
 
 void add_part(Schema& schema, const std::string& key, ArrayPart& part, std::string help,
-              std::string columns_help = "Its column, if it has several.") {
+              std::string columns_help = "That dataset's column, if it has several.") {
   schema.add(key + ".dataset", part.dataset, text("a name"), std::move(help));
   schema.add(key + ".columns", part.columns, column_choice(), std::move(columns_help));
 }
@@ -60,13 +60,15 @@ void check_part(const Schema& schema, const std::string& key, const ArrayPart& p
 Schema feature_schema(const std::string& key, FeatureSource& feature) {
   Schema schema;
   add_part(schema, key, feature.values, "The nodes' values or, with rows, a table of values.",
-           "All, if left out. Negative numbers count from the end.");
+           "The columns to take, or all if left out. Negative numbers count from the end.");
   add_part(schema, key + ".rows", feature.rows, "Each node's row of the table, from 0.");
   schema.add(key + ".file", feature.file, path(),
              "The table's npz or HDF5 file, if it is not beside the nodes.");
-  schema.add(key + ".centre", feature.centre, flag(), "First subtracts each graph's mean.");
-  schema.add(key + ".scale", feature.scale, per_column(), "Then multiplies by this,");
-  schema.add(key + ".shift", feature.shift, per_column(), "and adds this.");
+  schema.add(key + ".centre", feature.centre, flag(),
+             "Subtracts each graph's mean from the values, before they are scaled.");
+  schema.add(key + ".scale", feature.scale, per_column(), "Multiplies the values by this.");
+  schema.add(key + ".shift", feature.shift, per_column(),
+             "Adds this to the values, after they are scaled.");
   schema.add(key + ".one_hot", feature.one_hot,
              flag_or_list(finite(), "true, false or a list of values"),
              "Gives each value a column; true finds the values in the data.");

@@ -48,10 +48,11 @@ void add_layers(Schema& schema, EdgeConvSettings& model) {
   schema.add(
       "model.activation", model.activation_kind,
       choice<Kind>({{"tanh", Kind::tanh}, {"relu", Kind::relu}, {"leaky_relu", Kind::leaky_relu}}),
-      "After each linear map, but for the shortcuts and the logits.");
-  schema.add("model.negative_slope", model.negative_slope, fraction(), "Of leaky_relu.");
+      "The activation that follows each linear map, except those of the shortcuts and the logits.");
+  schema.add("model.negative_slope", model.negative_slope, fraction(),
+             "The slope of leaky_relu below 0.");
   schema.add("model.aggregation", model.aggregation, pooling(),
-             "From a node's messages to the node.");
+             "How a node combines its neighbours' messages.");
   schema.add(
       "model.activate", model.activate,
       choice<Activate>({{"messages", Activate::messages},
@@ -59,8 +60,9 @@ void add_layers(Schema& schema, EdgeConvSettings& model) {
                         {"none", Activate::none}}),
       "Whether a layer's last activation comes before its aggregation, after it, or not at all.");
   schema.add("model.bias", model.bias, flag(), "Whether the maps before the pooling have biases.");
-  schema.add("model.batch_norm", model.batch_norm, flag(), "After each map before the pooling.");
-  schema.add("model.input_norm", model.input_norm, flag(), "A batch norm of the features.");
+  schema.add("model.batch_norm", model.batch_norm, flag(),
+             "Puts a batch norm after each linear map before the pooling.");
+  schema.add("model.input_norm", model.input_norm, flag(), "Applies a batch norm to the features.");
   schema.add("model.shortcut", model.shortcut, flag(),
              "Adds a linear map of each layer's input to its output, and activates the sum.");
 }
@@ -69,13 +71,16 @@ void add_readout(Schema& schema, EdgeConvSettings& model) {
   schema.add("model.concatenate", model.concatenate, flag(),
              "Passes on all the layers' outputs side by side, not only the last.");
   schema.add("model.node_widths", model.node_widths, widths(),
-             "Linear maps of each node, between the layers and the pooling.");
+             "The widths of linear maps of each node, between the layers and the pooling.");
   schema.add("model.pooling", model.poolings,
              list_of(pooling(), "mean, max, min or sum, or a list of them"),
-             "From a graph's nodes to the graph.");
-  schema.add("model.head.widths", model.head.widths, widths(), "Hidden layers before the logits.");
-  schema.add("model.head.batch_norm", model.head.batch_norm, flag(), "In each hidden layer.");
-  schema.add("model.head.dropout", model.head.dropout, fraction(), "After each hidden layer.");
+             "How a graph's nodes are combined into one row.");
+  schema.add("model.head.widths", model.head.widths, widths(),
+             "The widths of the hidden layers before the logits.");
+  schema.add("model.head.batch_norm", model.head.batch_norm, flag(),
+             "Puts a batch norm in each hidden layer of the head.");
+  schema.add("model.head.dropout", model.head.dropout, fraction(),
+             "The share of channels that training drops after each hidden layer of the head.");
 }
 
 void check_dynamic(const Schema& schema, const EdgeConvSettings& model, Index k) {

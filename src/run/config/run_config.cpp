@@ -55,11 +55,11 @@ Schema::Key& add_run_folder(Schema& schema, RunConfig& run) {
 
 void add_checkpoints(Schema& schema, RunConfig& run) {
   schema.add("run.checkpoint_seconds", run.checkpoint_seconds, non_negative(),
-             "The time between checkpoints.");
+             "The seconds between checkpoints.");
   schema.add("run.checkpoint_epochs", run.checkpoint_epochs, or_unset(integer(1)),
-             "Also saves one after every so many epochs.");
+             "Also saves a checkpoint after every so many epochs.");
   schema.add("run.time_limit", run.time_limit, or_absent(duration()),
-             "Saves one after this long, and stops with exit status 75.");
+             "Saves a checkpoint after this long, and stops with exit status 75.");
 }
 
 void add_resources(Schema& schema, RunConfig& run, std::string memory_limit_help) {

@@ -45,7 +45,8 @@ Codec<Space> space() {
 
 Schema make_schema(TuningConfig& config) {
   Schema schema;
-  schema.add("tune.space", config.space, space(), "What to try; each model has a default.");
+  schema.add("tune.space", config.space, space(),
+             "The values to try for each key. Each model has a default.");
   schema.add("tune.trials", config.trials, integer(2, 10000),
              "How many combinations start, the configuration's own among them.");
   schema.add("tune.holdout", config.holdout, share(),

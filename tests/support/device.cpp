@@ -11,6 +11,13 @@
 namespace edgestep::test {
 namespace {
 
+// AddressSanitizer, when it is preloaded, starts at the first malloc. If that comes from within
+// newlocale, as in a library that HDF5 loads, the locale's lock is left broken and exit hangs.
+[[gnu::used, gnu::section(".preinit_array")]] void (*const start_sanitizer)() = [] {
+  void* volatile memory = std::malloc(1);
+  std::free(memory);
+};
+
 std::string setting(const char* name, const char* otherwise) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : otherwise;

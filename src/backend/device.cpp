@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <mutex>
 
 #include "backend/cuda_loader.h"
 #include "base/text.h"
@@ -16,6 +17,9 @@ struct Choice {
 };
 
 Choice open_gpu(std::optional<int> index, const Ranks& ranks) {
+  // Asking an unused GPU for its memory resets it, so another job must not open it meanwhile.
+  static std::mutex choosing;
+  const std::scoped_lock lock(choosing);
   const CudaModule& cuda = load_cuda_module();
   const int count = cuda.device_count();
   if (index && *index >= count) {

@@ -63,7 +63,7 @@ void check_distinct(const fs::path& input, const fs::path& output) {
 void write_output(const fs::path& file, const std::function<void(const fs::path&)>& write) {
   const fs::path folder = fs::absolute(file).parent_path();
   const fs::path temporary =
-      folder / fmt::format(".edgestep-{}-{}", getpid(), file.filename().string());
+      folder / fmt::format(".edgestep-{}-{}", gettid(), file.filename().string());
   try {
     fs::create_directories(folder);
     write(temporary);

@@ -4,6 +4,8 @@
 
 #include <cblas.h>
 
+#include <mutex>
+
 #include "backend/cpu/cpu_backend.h"
 #include "backend/cpu/wide_gemm.h"
 #include "base/parallel.h"
@@ -49,6 +51,8 @@ void CpuBackend::prepare_blas() {
         "the OpenBLAS in use is not its pthread build, the only one that edgestep's threads can "
         "share; on Debian or Ubuntu, install libopenblas0-pthread");
   }
+  static std::mutex setting;
+  const std::scoped_lock lock(setting);
   if (openblas_get_num_threads() == 1) return;
   openblas_set_num_threads(1);
   // Its idle threads would otherwise spin on every core for the first tenth of a second.

@@ -5,12 +5,14 @@
 #include "edge_conv/files/model_file.h"
 #include "edgestep/error.h"
 #include "formats/arrays/array_source.h"
+#include "formats/arrays/safetensors.h"
 
 namespace edgestep {
 
 Weights read_weights(const std::filesystem::path& file) {
   if (is_hdf5(file)) return read_model(file).weights;
-  if (!holds_arrays(file)) {
+  const bool is_piped = !is_regular_file(file);  // Only safetensors can be read without seeking.
+  if (!is_piped && !holds_arrays(file)) {
     throw InputError(fmt::format(
         "{0}: expected weights as npz or safetensors, but it is neither. If it is a PyTorch "
         "checkpoint, convert it with: python -m edgestep.convert {0} weights.npz",
@@ -18,7 +20,8 @@ Weights read_weights(const std::filesystem::path& file) {
   }
 
   constexpr std::string_view prefix = "module.";
-  const std::unique_ptr<ArraySource> arrays = open_array_source(file);
+  const std::unique_ptr<ArraySource> arrays =
+      is_piped ? open_safetensors(file) : open_array_source(file);
   Weights weights;
   for (const std::string& name : arrays->members("")) {
     if (name.ends_with(".num_batches_tracked")) continue;  // A count that no result depends on.

@@ -2,6 +2,9 @@
 set(EDGESTEP_WITH_CUDA OFF)
 if(EDGESTEP_CUDA)
   include(CheckLanguage)
+  if(NOT CMAKE_CUDA_COMPILER)
+    unset(CMAKE_CUDA_COMPILER CACHE)  # It may have been installed since the last search.
+  endif()
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
     # Machine code for Turing, Ampere and Ada, and Hopper; newer cards compile the PTX of the last.

@@ -10,7 +10,7 @@ target_compile_definitions(edgestep_core PRIVATE EDGESTEP_WITH_CUDA=$<BOOL:${EDG
 # Both devices must round inputs and distances alike.
 edgestep_unit(edgestep_core unfused FILES ops/assembly.cpp backend/cpu/knn_by_tree.cpp OPTIONS -ffp-contract=off)
 edgestep_unit(edgestep_core vectorised FILES backend/cpu/*.cpp HIGHWAY)
-edgestep_unit(edgestep_core cpu FILES base/*.cpp runtime/*.cpp backend/cpu/*.cpp)
+edgestep_unit(edgestep_core cpu FILES base/*.cpp runtime/*.cpp ops/*.cpp backend/cpu/*.cpp)
 # Settings and reports are slow to optimise, and no run spends its time in them.
 edgestep_unit(edgestep_core settings OPTIONS -O1
   FILES formats/yaml/*.cpp run/config/*.cpp run/tuning/*.cpp embedding/embedding_config.cpp edge_conv/config/*.cpp)

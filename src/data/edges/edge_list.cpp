@@ -51,7 +51,7 @@ std::vector<Column> edge_columns(const EdgeSource& source, bool weighted) {
                                source.target,
                                {"target", "targets", "dst", "dest", "destination", "to",
                                 "receivers", "node2", "id2", "nodeb", "tail", "item", "end"}}};
-  columns[1].ends_edge = true;
+  columns[1].ends_pair = true;
   if (weighted) columns.push_back(weight_column(source.weight));
   return columns;
 }

@@ -28,7 +28,7 @@ struct Column {
   std::string given;  ///< a name in any letter case, or a number from 0
   std::vector<std::string_view> usual_names;
   bool may_be_empty = false;
-  bool ends_edge = false;  ///< whether it is the target of an edge
+  bool ends_pair = false;  ///< whether it is the second of a pair of ids
 };
 
 }  // namespace edgestep

@@ -33,7 +33,7 @@ class Sniffer {
 
     check_columns();
     check_header(head);
-    if (columns_[1].ends_edge && columns_[1].given.empty()) check_first_edge();
+    if (columns_[1].ends_pair && columns_[1].given.empty()) check_first_pair();
     learn_decimal_marks();
     doubt_first_row(head.evidence);
     doubt_shape();
@@ -116,8 +116,8 @@ class Sniffer {
                      quote(lines_.head()[first_row()].text), key_, number_of(first_row())));
   }
 
-  /// Edges as they are printed for people would be read as odd ids.
-  void check_first_edge() const {
+  /// Pairs that were printed for people, such as "a -> b", would be read as odd ids.
+  void check_first_pair() const {
     if (first_row() == lines_.head().size()) return;
     const std::vector<std::string> ends = values_in(first_row());
     for (const std::string_view arrow : {"-", "--", "->", "-->", "=>", "<->", "→"}) {

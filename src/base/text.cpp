@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <memory>
 
 #include "edgestep/error.h"
@@ -41,6 +42,18 @@ struct Character {
   Index length;
 };
 
+/// Whether every character that is not ASCII is well-formed and passes the test.
+template <class Test>
+bool all_beyond_ascii(std::string_view text, const Test& test) {
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (isascii(text[at])) continue;
+    const Character next(text.substr(at));
+    if (!next.is_valid() || !test(next.code)) return false;
+    at += next.length - 1;
+  }
+  return true;
+}
+
 std::string escape(std::string_view text, std::string_view spared, std::size_t longest) {
   std::string escaped;
   while (!text.empty()) {
@@ -70,12 +83,12 @@ std::string lower_case(std::string_view text) {
 }
 
 bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    const Character first(text);
-    if (!first.is_valid()) return false;
-    text.remove_prefix(first.length);
-  }
-  return true;
+  return all_beyond_ascii(text, [](int) { return true; });
+}
+
+bool has_separate_accents(std::string_view text) {
+  return !all_beyond_ascii(
+      text, [](int code) { return utf8proc_get_property(code)->combining_class == 0; });
 }
 
 std::string compose_accents(std::string_view text) {

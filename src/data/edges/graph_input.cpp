@@ -37,7 +37,7 @@ void settle_header(const NamedGraph& named) {
 
 void warn_of_unlike_accents(const Context& context, const NodeIds& ids) {
   for (Index node = 0; node < ids.size(); ++node) {
-    if (std::ranges::all_of(ids[node], isascii)) continue;
+    if (!has_separate_accents(ids[node])) continue;
     const std::string composed = compose_accents(ids[node]);
     if (composed == ids[node] || ids.find(composed, ids.sides()[node]) == no_node) continue;
     return context.warn(

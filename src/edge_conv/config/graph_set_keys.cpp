@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "edgestep/error.h"
 #include "run/config/point_keys.h"
 
 namespace edgestep {

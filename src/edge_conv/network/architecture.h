@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "data/device/wiring.h"
+#include "ops/activation.h"
 #include "ops/readout_operations.h"
 
 namespace edgestep {

@@ -89,7 +89,7 @@ std::optional<std::vector<std::string>> decode_texts(std::string_view data, cons
     const auto end = std::find(codes.begin(), codes.end() - 1, 0);
     if (!std::all_of(codes.begin(), end, utf8proc_codepoint_valid)) return std::nullopt;
     text.assign(reinterpret_cast<const char*>(codes.data()),
-                utf8proc_reencode(codes.data(), end - codes.begin(), {}));
+                utf8proc_reencode(codes.data(), end - codes.begin(), UTF8PROC_STABLE));
   }
   return texts;
 }

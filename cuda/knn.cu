@@ -58,7 +58,7 @@ struct Search {
     worst = __shfl_sync(all_lanes, mine, wanted - 1);
   }
 
-  /// No point of the block has a smaller key.
+  /// No point of the block has a smaller key. Its node is what rules out most of many equal points.
   __device__ Key bound_of(Index block) const {
     float distance = 0;
     for (Index axis = 0; axis < (Coordinates > 0 ? Coordinates : sorted.lows.rows); ++axis) {
@@ -67,7 +67,7 @@ struct Search {
           fminf(fmaxf(query, sorted.lows(axis, block)), sorted.highs(axis, block));
       distance = add_square(distance, query - closest);
     }
-    return key_of(distance, 0);
+    return key_of(distance, sorted.lowest_nodes[block]);
   }
 
   __device__ void run() {
@@ -92,7 +92,7 @@ struct Search {
 };
 
 template <int Coordinates>
-__global__ void __launch_bounds__(block_size)
+__global__ void __launch_bounds__(block_size, 3)
     find_nearest(SortedPoints sorted, Neighbours neighbours) {
   for (Index item = thread_index(); item < neighbours.nodes() * warp_size; item += thread_count()) {
     const Index place = item / warp_size;

@@ -50,6 +50,8 @@ __global__ void __launch_bounds__(block_size)
     arrange(Matrix<const float> unsorted, View<const Node> order, SortedPoints sorted) {
   for (Index place = thread_index(); place < sorted.points.columns; place += thread_count()) {
     const Node node = order[min(place, order.size - 1)];
+    const Node lowest = reduce_lanes(node, [](Node a, Node b) { return min(a, b); });
+    if (place % warp_size == 0) sorted.lowest_nodes[place / warp_size] = lowest;
     for (Index axis = 0; axis < unsorted.columns; ++axis) {
       const float value = unsorted(node, axis);
       sorted.points(axis, place) = value;
@@ -71,6 +73,7 @@ SortedPoints::SortedPoints(Scratch& scratch, Index nodes, Index coordinates)
       lows(scratch.take<float>(std::min(coordinates, Index{most_exact_coordinates}),
                                divide_up(nodes, warp_size))),
       highs(scratch.take<float>(lows.rows, lows.columns)),
+      lowest_nodes(scratch.take<Node>(lows.columns)),
       sort_space(take_sort_space(scratch, nodes, sizeof(std::uint64_t) + sizeof(Node))) {}
 
 void SortedPoints::fill(const Queue& queue, Matrix<const float> unsorted,

@@ -19,6 +19,7 @@ struct SortedPoints {
   /// [up to most_exact_coordinates, blocks]. A block's box covers all its points, of any graph.
   Matrix<float> lows;
   Matrix<float> highs;
+  View<Node> lowest_nodes;  ///< of each block
   View<std::byte> sort_space;
 };
 

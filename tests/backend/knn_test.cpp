@@ -87,6 +87,23 @@ TEST(KnnTest, PointsThatCoincideOrOverflowTakeTheLowestNumbers) {
   }
 }
 
+TEST(KnnTest, CrowdsOfEqualPointsAmongOthersEqualBruteForce) {
+  for (const Index coordinates : {2, 3, 12}) {
+    // Whole numbers with a mean of 0 keep the distances exact, however they are computed.
+    PlainBatch batch = random_graphs({2 * scaled(1600)}, 1, coordinates);
+    const Index half = std::ssize(batch.coordinates) / 2;
+    for (Index i = 0; i < half; ++i) {
+      const Index node = i / coordinates;
+      const float crowd = static_cast<float>(node % 3);
+      batch.coordinates[i] = node % 5 == 0 ? std::round(9 * batch.coordinates[i]) : crowd;
+      batch.coordinates[half + i] = -batch.coordinates[i];
+    }
+    for (const Index k : {1, 7, 40})
+      EXPECT_EQ(find_neighbours(batch, k), nearest_by_brute_force(batch, k))
+          << coordinates << ' ' << k;
+  }
+}
+
 TEST(KnnTest, ManyCoordinatesAgreeWithinRoundingEvenFarFromTheOrigin) {
   for (const Index coordinates : {9, 67}) {
     PlainBatch batch = random_graphs({3, 0, scaled(1200), 1}, 1, coordinates);

@@ -40,7 +40,10 @@ void search_tiles(Matrix<const float> centred, const float* squares, const Neigh
   HWY_ALIGN float products[tile_queries * tile_candidates];
   HWY_ALIGN float candidate_squares[tile_candidates];
   Nearest nearest[tile_queries];
-  for (Index i = 0; i < queries; ++i) nearest[i].start(neighbours.others(first).size, INFINITY);
+  for (Index i = 0; i < queries; ++i) {
+    nearest[i].numbers_rise = true;
+    nearest[i].start(neighbours.others(first).size, INFINITY);
+  }
 
   for (Index start = 0; start < centred.rows; start += tile_candidates) {
     const Index count = std::min(tile_candidates, centred.rows - start);

@@ -1,6 +1,8 @@
 // Each query collects every point within a limit, from the boxes that reach that far, and ranks
 // them. The limit is a guess from the last query, its neighbour in the tree; a guess that collects
 // too few is raised. Rounding is monotonic, so a box is never farther than a point inside it.
+#include <utility>
+
 #include "backend/cpu/box_tree.h"
 #include "backend/cpu/knn.h"
 #include "backend/cpu/parallel_graphs.h"
@@ -24,8 +26,12 @@ class TreeSearch {
   void run(Index begin, Index end, const Neighbours& neighbours) {
     float last_distance = INFINITY;
     for (Index place = begin; place < end; ++place) {
-      centre_ = tree_.nodes()[place];
+      const Node last = std::exchange(centre_, tree_.nodes()[place]);
       const View<Node> out = neighbours.others(centre_);
+      if (last_distance == 0 && has_same_list(last, neighbours)) {
+        std::ranges::copy(neighbours.others(last), out.data);
+        continue;
+      }
       std::copy_n(points_.row(centre_), coordinates(), query_);
       const float guess = 1.3F * last_distance;
       if (guess == INFINITY || !collect(out.size, guess)) {
@@ -40,6 +46,14 @@ class TreeSearch {
   static constexpr Index width = BoxTree::width;
 
   Index coordinates() const { return Coordinates > 0 ? Coordinates : points_.columns; }
+
+  /// Given that all the last centre's neighbours coincide with it. Points at one place all take the
+  /// lowest numbers there, so only those few need a search, which must visit every one of them.
+  bool has_same_list(Node last, const Neighbours& neighbours) const {
+    const View<const Node> list = neighbours.others(last);
+    return std::min(last, centre_) > list[list.size - 1] &&
+           std::equal(query_, query_ + coordinates(), points_.row(centre_));
+  }
 
   HWY_INLINE hn::Vec<Floats> distances_to(const float* block) const {
     const Floats tag;

@@ -20,6 +20,9 @@ using Nodes = hn::Rebind<Node, Floats>;
 
 class Nearest {
  public:
+  /// If the candidates' numbers will rise, a tie with the kth can be passed over at once.
+  bool numbers_rise = false;
+
   /// Forgets all candidates. Those farther than `limit` will be passed over.
   void start(Index k, float limit) {
     k_ = k;
@@ -31,7 +34,7 @@ class Nearest {
     nodes_.resize(capacity_ + slack, boost::container::default_init);
   }
 
-  /// Falls as the list fills, but never below the kth distance.
+  /// Falls as the list fills, but never so far that one of the k nearest is passed over.
   float limit() const { return limit_; }
   bool has_enough() const { return count_ >= k_; }
 
@@ -126,6 +129,7 @@ class Nearest {
       nodes_[count_] = node_of(keys[count_]);
     }
     limit_ = distances_[k_ - 1];
+    if (numbers_rise) limit_ = std::nextafter(limit_, -1.0F);
   }
 
   void sort_into(Key* sorted) const {

@@ -94,7 +94,7 @@ TEST(KnnTest, CrowdsOfEqualPointsAmongOthersEqualBruteForce) {
     const Index half = std::ssize(batch.coordinates) / 2;
     for (Index i = 0; i < half; ++i) {
       const Index node = i / coordinates;
-      const float crowd = static_cast<float>(node % 3);
+      const auto crowd = static_cast<float>(node % 3);
       batch.coordinates[i] = node % 5 == 0 ? std::round(9 * batch.coordinates[i]) : crowd;
       batch.coordinates[half + i] = -batch.coordinates[i];
     }

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 
 #include "edgestep/error.h"
 #include "formats/arrays/array_source.h"
 #include "formats/hdf5/own_file.h"
+#include "formats/input_file.h"
 #include "formats/output_file.h"
 
 namespace edgestep {
@@ -19,12 +19,6 @@ constexpr std::string_view config_heading = "# Written by edgestep: every settin
 
 constexpr std::array names{"config.yaml", "metrics.json",   "embeddings.h5", "model.h5",
                            "split.npz",   "predictions.h5", "checkpoint.h5", "report.html"};
-
-std::string start_of(const std::filesystem::path& file) {
-  std::string text(128, '\0');
-  std::ifstream(file).read(text.data(), std::ssize(text));
-  return text;
-}
 
 }  // namespace
 
@@ -70,12 +64,13 @@ std::filesystem::path RunFolder::operator[](RunFile file) const {
 bool RunFolder::is_own(RunFile file) const {
   const std::filesystem::path path = (*this)[file];
   if (std::error_code ignored; !is_regular_file(path, ignored)) return false;
-  if (file == RunFile::config) return start_of(path).starts_with(config_heading);
-  if (file == RunFile::report)
-    return start_of(path).find("<!-- Written by edgestep") != std::string::npos;
-  if (file == RunFile::metrics)
-    return start_of(path).find("\"edgestep_version\"") != std::string::npos;
   try {
+    const auto has_near_start = [&](std::string_view mark) {
+      return first_bytes(path, 128).find(mark) != std::string::npos;
+    };
+    if (file == RunFile::config) return starts_with(path, config_heading);
+    if (file == RunFile::report) return has_near_start("<!-- Written by edgestep");
+    if (file == RunFile::metrics) return has_near_start("\"edgestep_version\"");
     if (file == RunFile::split) return open_array_source(path)->has("format_version");
     return own_format(path) == path.stem();
   } catch (const InputError&) {

@@ -7,6 +7,8 @@ namespace edgestep::emulator {
 /// Totals since the module was loaded.
 struct Counters {
   std::int64_t launches = 0;          ///< Kernels, Thrust algorithms and library products.
+  std::int64_t sorts = 0;             ///< Among those.
+  std::int64_t multiply_adds = 0;     ///< Of the library products.
   std::int64_t synchronisations = 0;  ///< Calls in which the host waits for the device.
   std::int64_t allocations = 0;       ///< Of device and of pinned memory.
   std::int64_t bytes_to_device = 0;

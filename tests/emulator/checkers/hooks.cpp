@@ -44,11 +44,11 @@ Record* reserve_records(std::size_t count) {
 
 /// A record for each byte that device code can write.
 struct Shadow {
-  std::span<const std::byte> device{arena(), arena_bytes};
-  Content* contents = reserve_records<Content>(arena_bytes);
-  History* device_history = reserve_records<History>(arena_bytes);
+  std::span<const std::byte> device{arena(), arena_bytes()};
+  Content* contents = reserve_records<Content>(arena_bytes());
+  History* device_history = reserve_records<History>(arena_bytes());
   History* static_history = reserve_records<History>(static_shared_storage().size());
-  History* dynamic_history = reserve_records<History>(shared_memory_limit);
+  History* dynamic_history = reserve_records<History>(most_granted_shared_memory);
 };
 
 const Shadow& shadow() {

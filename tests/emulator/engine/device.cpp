@@ -1,3 +1,6 @@
+#include <cinttypes>
+#include <cstdio>
+
 #include "device.h"
 
 #include "memory.h"
@@ -5,8 +8,24 @@
 
 namespace edgestep::emulator {
 
+namespace {
+
+struct ReportedCounters : Counters {
+  ~ReportedCounters() {
+    if (!reports) return;
+    std::fprintf(stderr,
+                 "CUDA emulator: %" PRId64 " launches, %" PRId64 " sorts, %" PRId64
+                 " multiply-adds\n",
+                 launches, sorts, multiply_adds);
+  }
+
+  bool reports = !settings().execute;
+};
+
+}  // namespace
+
 Counters& counters() {
-  static Counters instance;
+  static ReportedCounters instance;
   return instance;
 }
 

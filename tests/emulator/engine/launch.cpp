@@ -19,7 +19,8 @@ bool fits(dim3 shape, dim3 limit) {
 
 std::string to_text(dim3 shape) { return fmt::format("({}, {}, {})", shape.x, shape.y, shape.z); }
 
-cudaError_t validate(const char* name, dim3 grid, dim3 block, std::size_t shared_bytes) {
+cudaError_t validate(const char* name, dim3 grid, dim3 block, std::size_t shared_bytes,
+                     std::size_t most_shared_bytes) {
   if (!fits(grid, max_grid_shape)) {
     return runtime_error(cudaErrorInvalidConfiguration,
                          "illegal launch of {}: the grid is {}; expected (1, 1, 1) to {}", name,
@@ -31,10 +32,10 @@ cudaError_t validate(const char* name, dim3 grid, dim3 block, std::size_t shared
         "illegal launch of {}: the block is {}; expected 1 to {} threads within {}", name,
         to_text(block), max_block_threads, to_text(max_block_shape));
   }
-  if (shared_bytes > shared_memory_limit) {
+  if (shared_bytes > most_shared_bytes) {
     return runtime_error(cudaErrorInvalidValue,
                          "illegal launch of {}: {} bytes of shared memory; expected at most {}",
-                         name, shared_bytes, shared_memory_limit);
+                         name, shared_bytes, most_shared_bytes);
   }
   if (name == settings().refused_kernel) return last_error() = cudaErrorLaunchOutOfResources;
   return initialise();
@@ -42,15 +43,19 @@ cudaError_t validate(const char* name, dim3 grid, dim3 block, std::size_t shared
 
 }  // namespace
 
+bool executes() { return settings().execute; }
+
 void submit(const char* name, dim3 grid, dim3 block, std::size_t shared_bytes, cudaStream_t stream,
             const KernelCall& call) {
-  if (validate(name, grid, block, shared_bytes) != cudaSuccess) return;
+  if (validate(name, grid, block, shared_bytes, shared_memory_limit_of(call.kernel)) != cudaSuccess)
+    return;
   if (name == settings().skipped_kernel) return;
   const auto* closure = static_cast<const std::byte*>(call.closure);
   Kernel kernel{name,         grid,        block,
                 shared_bytes, call.invoke, {closure, closure + call.closure_bytes}};
   if (call.padding_is_clear) checker::inspect_arguments(name, kernel.closure);
   ++counters().launches;
+  if (name == std::string_view("thrust::sort")) ++counters().sorts;
   stream_of(stream).note_kernel();
   stream_of(stream).enqueue([kernel = std::move(kernel)] { run_kernel(kernel); });
 }

@@ -96,11 +96,13 @@ void* reserve_address_space(std::size_t bytes) {
   return address;
 }
 
+std::size_t arena_bytes() { return std::size_t{settings().execute ? 16U : 512U} << 30; }
+
 std::byte* arena() {
   static std::byte* const begin = [] {
-    void* address = reserve_address_space(arena_bytes);
-    madvise(address, arena_bytes, MADV_HUGEPAGE);  // Every launch changes each page's protection.
-    set_access(address, arena_bytes, PROT_NONE);
+    void* address = reserve_address_space(arena_bytes());
+    madvise(address, arena_bytes(), MADV_HUGEPAGE);  // Every launch changes each page's protection.
+    set_access(address, arena_bytes(), PROT_NONE);
     install_signal_handlers();
     return static_cast<std::byte*>(address);
   }();
@@ -108,7 +110,7 @@ std::byte* arena() {
 }
 
 Space space_of(const void* address) {
-  if (offset_from(arena(), address) < arena_bytes) return Space::device;
+  if (offset_from(arena(), address) < arena_bytes()) return Space::device;
   return holds(memory().pinned, address, 1) ? Space::pinned : Space::pageable;
 }
 
@@ -128,14 +130,15 @@ std::string describe_address(const void* address) {
 }
 
 void* allocate_device(std::size_t bytes, int device) {
-  if (bytes > arena_bytes) return nullptr;
+  if (bytes > arena_bytes()) return nullptr;
   const std::size_t pages = whole_pages(bytes);
   const std::size_t offset = find_gap(pages);
   const std::size_t end = offset + pages + page_bytes();
-  if (end > arena_bytes) return nullptr;
+  if (end > arena_bytes()) return nullptr;
 
   std::byte* const begin = arena() + offset;
   memory().device[begin] = {.bytes = bytes, .device = device};
+  if (!settings().execute) return begin;
   memory().extent = std::max(memory().extent, end);
 
   std::byte* const guarded = begin - page_bytes();
@@ -160,7 +163,7 @@ bool free_device(void* address) {
   if (entry == memory().device.end() || entry->second.freed) return false;
   entry->second.freed = true;
   const std::size_t pages = whole_pages(entry->second.bytes);
-  checker::forbid(address, pages);
+  if (settings().execute) checker::forbid(address, pages);
   // Protection takes time in proportion to the resident pages.
   madvise(address, pages, MADV_DONTNEED);
 

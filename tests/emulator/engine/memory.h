@@ -9,7 +9,8 @@
 
 namespace edgestep::emulator {
 
-inline constexpr std::size_t arena_bytes = std::size_t{16} << 30;
+/// Memory that is only counted is never touched, so there can be much more of it.
+std::size_t arena_bytes();
 
 /// Fills memory that holds nothing: NaN as a float, and -1 as an integer.
 inline constexpr int poison = 0xFF;

@@ -48,6 +48,8 @@ Settings read_settings() {
   read_choice(
       "EDGESTEP_EMULATOR_ORDER", result.order,
       {{"forward", Order::forward}, {"reversed", Order::reversed}, {"shuffled", Order::shuffled}});
+  read_choice("EDGESTEP_EMULATOR_EXECUTE", result.execute, {{"0", false}, {"1", true}});
+  read_number("EDGESTEP_EMULATOR_ARCHITECTURE", result.architecture);
   read_choice("EDGESTEP_EMULATOR_PROTECT", result.protect, {{"0", false}, {"1", true}});
   read_choice("EDGESTEP_EMULATOR_DRIVER", result.driver,
               {{"current", Driver::current},

@@ -15,8 +15,10 @@ enum class Stall { none, start, sum };
 
 struct Settings {
   Order order = Order::forward;
+  bool execute = true;  ///< If not, work is only counted.
   bool protect = true;
   int devices = 1;
+  int architecture = 80;
   Driver driver = Driver::current;
   std::size_t memory = std::size_t{2} << 30;  ///< Bytes on each device.
   bool report_peak = false;

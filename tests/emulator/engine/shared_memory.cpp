@@ -3,6 +3,7 @@
 #include <link.h>
 
 #include <cstdint>
+#include <map>
 
 #include "../include/thread.h"
 #include "diagnosis.h"
@@ -48,8 +49,13 @@ std::span<std::byte> static_shared_storage() {
   return {reinterpret_cast<std::byte*>(begin), layout.bytes};  // NOLINT(performance-no-int-to-ptr)
 }
 
+std::size_t& shared_memory_limit_of(const void* kernel) {
+  static std::map<const void*, std::size_t> limits;
+  return limits.emplace(kernel, shared_memory_limit).first->second;
+}
+
 std::span<std::byte> dynamic_shared_storage() {
-  alignas(16) static std::byte storage[shared_memory_limit + 4096];
+  alignas(16) static std::byte storage[most_granted_shared_memory + 4096];
   return storage;
 }
 

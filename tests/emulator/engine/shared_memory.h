@@ -7,6 +7,10 @@ namespace edgestep::emulator {
 
 /// What a block may use without opting in to more.
 inline constexpr std::size_t shared_memory_limit = std::size_t{48} << 10;
+inline constexpr std::size_t most_granted_shared_memory = std::size_t{163} << 10;
+
+/// Of its dynamic shared memory: shared_memory_limit, until it is granted another.
+std::size_t& shared_memory_limit_of(const void* kernel);
 
 /// Every __shared__ variable of the module, as the calling host thread sees them.
 std::span<std::byte> static_shared_storage();

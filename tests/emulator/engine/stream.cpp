@@ -53,6 +53,7 @@ void reach_in_turn(const std::vector<Milestone>& milestones) {
 bool Milestone::reached() const { return stream == nullptr || stream->done() >= operations; }
 
 void Stream::enqueue(std::function<void()> operation) {
+  if (!settings().execute) return;
   const Stream* const default_stream = entries().front().stream.get();
   for (const Entry& entry : entries()) {
     Stream& other = *entry.stream;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <climits>
 #include <cmath>
 #include <type_traits>
 
@@ -20,6 +21,11 @@ inline float __fdiv_rn(float left, float right) { return left / right; }
 inline float __fmaf_rn(float left, float right, float addend) { return fmaf(left, right, addend); }
 inline float __fsqrt_rn(float value) { return sqrtf(value); }
 inline float rsqrtf(float value) { return 1 / sqrtf(value); }
+
+// NaN gives the lowest 64-bit integer and a 32-bit 0. A GPU saturates what is out of range, which
+// no kernel may rely on here.
+inline int __float2int_rn(float value) { return isnan(value) ? 0 : static_cast<int>(rintf(value)); }
+inline long long __float2ll_rn(float value) { return isnan(value) ? LLONG_MIN : llrintf(value); }
 
 inline int __popc(unsigned bits) { return std::popcount(bits); }
 inline int __ffs(int bits) { return __builtin_ffs(bits); }

@@ -21,6 +21,14 @@ Value shuffle(Collective collective, unsigned mask, Value value, unsigned operan
 // Fibres switch only at barriers and collectives, so a plain update is indivisible. It is hidden
 // from the access hooks, which would take it for a race.
 template <class Value>
+[[gnu::no_sanitize_thread]] Value raise_atomically(Value* address, Value value) {
+  announce_atomic(address, sizeof(Value));
+  const Value old = *address;
+  *address = old < value ? value : old;
+  return old;
+}
+
+template <class Value>
 [[gnu::no_sanitize_thread]] Value add_atomically(Value* address, Value value) {
   announce_atomic(address, sizeof(Value));
   const Value old = *address;
@@ -89,6 +97,10 @@ inline unsigned atomicAdd(unsigned* address, unsigned value) {
 inline unsigned long long atomicAdd(unsigned long long* address, unsigned long long value) {
   return edgestep::emulator::add_atomically(address, value);
 }
+inline unsigned atomicMax(unsigned* address, unsigned value) {
+  return edgestep::emulator::raise_atomically(address, value);
+}
+
 inline float atomicAdd(float* address, float value) {
   return edgestep::emulator::add_atomically(address, value);
 }

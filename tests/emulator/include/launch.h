@@ -11,11 +11,15 @@ namespace edgestep::emulator {
 
 /// A kernel bound to its arguments. The closure is copied bit by bit, as CUDA copies arguments.
 struct KernelCall {
+  const void* kernel;
   void (*invoke)(const void* closure);
   const void* closure;
   std::size_t closure_bytes;
   bool padding_is_clear;  ///< If not, padding may hold stale words that look like pointers.
 };
+
+/// False if kernels are only counted.
+bool executes();
 
 void submit(const char* name, dim3 grid, dim3 block, std::size_t shared_bytes, cudaStream_t stream,
             const KernelCall& call);
@@ -39,7 +43,8 @@ void launch(const char* name, dim3 grid, dim3 block, std::size_t shared_bytes, c
   using Closure = decltype(closure);
   static_assert(alignof(Closure) <= alignof(std::max_align_t));
   submit(name, grid, block, shared_bytes, stream,
-         {.invoke = [](const void* copy) { (*static_cast<const Closure*>(copy))(); },
+         {.kernel = reinterpret_cast<const void*>(kernel),
+          .invoke = [](const void* copy) { (*static_cast<const Closure*>(copy))(); },
           .closure = &closure,
           .closure_bytes = sizeof(Closure),
           .padding_is_clear = clear_padding(closure)});

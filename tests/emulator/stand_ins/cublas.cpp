@@ -1,4 +1,5 @@
-// cuBLAS: C = alpha op(A) op(B) + beta C, in float32, with every matrix in column-major order.
+// cuBLAS: C = alpha op(A) op(B) + beta C, summed in float32, with every matrix in column-major
+// order.
 #include <cublas_v2.h>
 
 #include <algorithm>
@@ -29,13 +30,7 @@ struct Context {
   cudaStream_t stream = nullptr;
   std::optional<std::span<std::byte>> workspace;  ///< None means the library's own pool.
   bool lost_workspace = false;
-  int math_mode = CUBLAS_DEFAULT_MATH;
-
-  /// NVIDIA_TF32_OVERRIDE overrules every mode but the pedantic one.
-  bool uses_tf32() const {
-    return math_mode != CUBLAS_PEDANTIC_MATH &&
-           settings().tf32_override.value_or(math_mode == CUBLAS_TF32_TENSOR_OP_MATH);
-  }
+  bool allows_reduced_sums = true;
 };
 
 using Contexts = Handles<Context>;
@@ -47,6 +42,13 @@ struct Product {
   Matrix output;
   float alpha;
   float beta;
+  cublasComputeType_t compute_type;
+
+  /// NVIDIA_TF32_OVERRIDE overrules every type but the pedantic one.
+  bool uses_tf32() const {
+    return compute_type != CUBLAS_COMPUTE_32F_PEDANTIC &&
+           settings().tf32_override.value_or(compute_type == CUBLAS_COMPUTE_32F_FAST_TF32);
+  }
 
   bool reads_inputs() const { return alpha != 0 && left.columns > 0; }
 };
@@ -63,7 +65,7 @@ std::vector<float> pack(const Matrix& matrix, bool tf32) {
   std::vector<float> packed(matrix.rows * matrix.columns);
   for (std::int64_t column = 0; column < matrix.columns; ++column) {
     for (std::int64_t row = 0; row < matrix.rows; ++row) {
-      packed[column * matrix.rows + row] = matrix(row, column);
+      packed[column * matrix.rows + row] = matrix.get(row, column);
     }
   }
   if (tf32) std::ranges::transform(packed, packed.begin(), round_to_tf32);
@@ -71,32 +73,49 @@ std::vector<float> pack(const Matrix& matrix, bool tf32) {
 }
 
 void multiply(const Product& product, const Context& context) {
-  const Activity activity(Activity::Kind::library_call, "cublasSgemm");
+  const Activity activity(Activity::Kind::library_call, "cublasGemmEx");
   if (context.workspace) discard_contents(context.workspace->data(), sufficient_workspace);
-  scale_output(product.output, product.beta);
-  if (!product.reads_inputs()) return;
-
-  const std::vector<float> left = pack(product.left, context.uses_tf32());
-  const std::vector<float> right = pack(product.right, context.uses_tf32());
-  const std::int64_t rows = product.output.rows;
-  const std::int64_t depth = product.left.columns;
+  const Matrix& output = product.output;
+  if (product.beta != 0) require_written(output);
+  const std::int64_t depth = product.reads_inputs() ? product.left.columns : 0;
+  const std::vector<float> left =
+      depth > 0 ? pack(product.left, product.uses_tf32()) : std::vector<float>();
+  const std::vector<float> right =
+      depth > 0 ? pack(product.right, product.uses_tf32()) : std::vector<float>();
+  const std::int64_t rows = output.rows;
   std::vector<float> sums;
-  for (std::int64_t column = 0; column < product.output.columns; ++column) {
+  for (std::int64_t column = 0; column < output.columns; ++column) {
     sums.assign(rows, 0);
     for (std::int64_t inner = 0; inner < depth; ++inner) {
       const float factor = right[column * depth + inner];
       for (std::int64_t row = 0; row < rows; ++row) sums[row] += left[inner * rows + row] * factor;
     }
-    float* const output = product.output.line(column);
-    for (std::int64_t row = 0; row < rows; ++row) output[row] += product.alpha * sums[row];
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const float before = product.beta == 0 ? 0 : product.beta * output.get(row, column);
+      output.set(row, column, before + product.alpha * sums[row]);
+    }
   }
+  mark_written(output);
 }
 
 /// op(X), of the given shape.
-Matrix operand(const char* name, cublasOperation_t operation, const float* values,
+Matrix operand(const char* name, cublasOperation_t operation, const void* values, cudaDataType type,
                std::int64_t rows, std::int64_t columns, std::int64_t leading_dimension) {
-  return {name,    const_cast<float*>(values), rows,
-          columns, leading_dimension,          operation != CUBLAS_OP_N};
+  return {name,
+          static_cast<std::byte*>(const_cast<void*>(values)),
+          rows,
+          columns,
+          leading_dimension,
+          operation != CUBLAS_OP_N,
+          type == CUDA_R_16BF};
+}
+
+/// The rows of NVIDIA's table that have float32 sums, and operands of float32 or bfloat16.
+bool is_supported(cudaDataType a, cudaDataType b, cudaDataType c, cublasComputeType_t compute) {
+  const bool is_plain = compute == CUBLAS_COMPUTE_32F || compute == CUBLAS_COMPUTE_32F_PEDANTIC;
+  if (a == CUDA_R_16BF) return b == a && (c == a || c == CUDA_R_32F) && is_plain;
+  return a == CUDA_R_32F && b == a && c == a &&
+         (is_plain || compute == CUBLAS_COMPUTE_32F_FAST_TF32);
 }
 
 bool is_known(cublasOperation_t operation) {
@@ -105,13 +124,13 @@ bool is_known(cublasOperation_t operation) {
 
 cublasStatus_t validate(const Matrix& matrix) {
   if (matrix.rows < 0 || matrix.columns < 0) {
-    return refuse(CUBLAS_STATUS_INVALID_VALUE, "cublasSgemm: {} is {} by {}", matrix.name,
+    return refuse(CUBLAS_STATUS_INVALID_VALUE, "cublasGemmEx: {} is {} by {}", matrix.name,
                   matrix.rows, matrix.columns);
   }
   const auto least = std::max<std::int64_t>(1, matrix.line_length());
   if (matrix.leading_dimension < least) {
     return refuse(CUBLAS_STATUS_INVALID_VALUE,
-                  "cublasSgemm: the leading dimension of {} is {}; expected at least {}",
+                  "cublasGemmEx: the leading dimension of {} is {}; expected at least {}",
                   matrix.name, matrix.leading_dimension, least);
   }
   return CUBLAS_STATUS_SUCCESS;
@@ -124,11 +143,11 @@ cublasStatus_t submit(const Product& product, const Context& context) {
   if (product.output.empty()) return CUBLAS_STATUS_SUCCESS;
   if (context.workspace && context.workspace->size() < sufficient_workspace) {
     return refuse(CUBLAS_STATUS_ALLOC_FAILED,
-                  "cublasSgemm: the workspace has {} bytes; expected at least {}",
+                  "cublasGemmEx: the workspace has {} bytes; expected at least {}",
                   context.workspace->size(), sufficient_workspace);
   }
 
-  const Activity activity(Activity::Kind::library_call, "cublasSgemm");
+  const Activity activity(Activity::Kind::library_call, "cublasGemmEx");
   if (context.lost_workspace) {
     fail("cublasSetStream discarded the workspace; call cublasSetWorkspace after it");
   }
@@ -142,7 +161,13 @@ cublasStatus_t submit(const Product& product, const Context& context) {
       require_apart(product.output, input);
     }
   }
+  if (product.output.is_bfloat16 && context.allows_reduced_sums) {
+    fail(
+        "partial sums may be added in bfloat16; set "
+        "CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION");
+  }
   ++counters().launches;
+  counters().multiply_adds += product.output.rows * product.output.columns * product.left.columns;
   stream_of(context.stream).enqueue([product, context] { multiply(product, context); });
   return CUBLAS_STATUS_SUCCESS;
 }
@@ -188,12 +213,10 @@ cublasStatus_t cublasSetWorkspace(cublasHandle_t handle, void* workspace, std::s
 
 cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode) {
   if (handle == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
-  const int base = mode & ~CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
-  if (base != CUBLAS_DEFAULT_MATH && base != CUBLAS_PEDANTIC_MATH &&
-      base != CUBLAS_TF32_TENSOR_OP_MATH) {
-    return refuse(CUBLAS_STATUS_INVALID_VALUE, "cublasSetMathMode: unsupported mode {}", base);
+  if ((mode & ~CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION) != CUBLAS_DEFAULT_MATH) {
+    fail("cublasSetMathMode: only the default mode is emulated; choose a compute type instead");
   }
-  Contexts::find(handle).math_mode = base;
+  Contexts::find(handle).allows_reduced_sums = mode == CUBLAS_DEFAULT_MATH;
   return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -207,34 +230,35 @@ const char* cublasGetStatusString(cublasStatus_t status) {
       return "the resource allocation failed";
     case CUBLAS_STATUS_INVALID_VALUE:
       return "an unsupported value or parameter was passed to the function";
+    case CUBLAS_STATUS_NOT_SUPPORTED:
+      return "the requested functionality is not supported";
     default:
       return "unknown status";
   }
 }
 
-cublasStatus_t cublasSgemm_64(cublasHandle_t handle, cublasOperation_t operation_a,
-                              cublasOperation_t operation_b, std::int64_t m, std::int64_t n,
-                              std::int64_t k, const float* alpha, const float* a, std::int64_t lda,
-                              const float* b, std::int64_t ldb, const float* beta, float* c,
-                              std::int64_t ldc) {
+cublasStatus_t cublasGemmEx_64(cublasHandle_t handle, cublasOperation_t operation_a,
+                               cublasOperation_t operation_b, std::int64_t m, std::int64_t n,
+                               std::int64_t k, const void* alpha, const void* a,
+                               cudaDataType a_type, std::int64_t lda, const void* b,
+                               cudaDataType b_type, std::int64_t ldb, const void* beta, void* c,
+                               cudaDataType c_type, std::int64_t ldc,
+                               cublasComputeType_t compute_type, cublasGemmAlgo_t /*algorithm*/) {
   if (handle == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
   if (!is_known(operation_a) || !is_known(operation_b) || alpha == nullptr || beta == nullptr) {
-    return refuse(CUBLAS_STATUS_INVALID_VALUE, "cublasSgemm: unknown operation or null scalar");
+    return refuse(CUBLAS_STATUS_INVALID_VALUE, "cublasGemmEx: unknown operation or null scalar");
   }
-  return submit({.left = operand("A", operation_a, a, m, k, lda),
-                 .right = operand("B", operation_b, b, k, n, ldb),
-                 .output = operand("C", CUBLAS_OP_N, c, m, n, ldc),
-                 .alpha = host_scalar("cublasSgemm's alpha", alpha),
-                 .beta = host_scalar("cublasSgemm's beta", beta)},
+  if (!is_supported(a_type, b_type, c_type, compute_type) ||
+      (a_type == CUDA_R_16BF && settings().architecture < 80)) {
+    return refuse(CUBLAS_STATUS_NOT_SUPPORTED, "cublasGemmEx: these types do not go together here");
+  }
+  return submit({.left = operand("A", operation_a, a, a_type, m, k, lda),
+                 .right = operand("B", operation_b, b, b_type, k, n, ldb),
+                 .output = operand("C", CUBLAS_OP_N, c, c_type, m, n, ldc),
+                 .alpha = host_scalar("cublasGemmEx's alpha", alpha),
+                 .beta = host_scalar("cublasGemmEx's beta", beta),
+                 .compute_type = compute_type},
                 Contexts::find(handle));
-}
-
-cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t operation_a,
-                           cublasOperation_t operation_b, int m, int n, int k, const float* alpha,
-                           const float* a, int lda, const float* b, int ldb, const float* beta,
-                           float* c, int ldc) {
-  return cublasSgemm_64(handle, operation_a, operation_b, m, n, k, alpha, a, lda, b, ldb, beta, c,
-                        ldc);
 }
 
 }  // extern "C"

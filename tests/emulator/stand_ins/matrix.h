@@ -1,4 +1,4 @@
-// A dense float32 operand of a library product, and the checks that all products share.
+// A dense operand of a library product, and the checks that all products share.
 #pragma once
 
 #include <cstddef>
@@ -8,21 +8,30 @@ namespace edgestep::emulator {
 
 struct Matrix {
   const char* name;
-  float* values;
+  std::byte* values;
   std::int64_t rows;
   std::int64_t columns;
   std::int64_t leading_dimension;
   bool row_major;
+  bool is_bfloat16;  ///< If not, it is float32.
+
+  std::int64_t element_bytes() const { return is_bfloat16 ? 2 : 4; }
 
   /// A line is a row or a column, whichever is contiguous.
   std::int64_t line_count() const { return row_major ? rows : columns; }
   std::int64_t line_length() const { return row_major ? columns : rows; }
-  float* line(std::int64_t index) const { return values + index * leading_dimension; }
+  std::int64_t line_bytes() const { return line_length() * element_bytes(); }
+  std::byte* line(std::int64_t index) const {
+    return values + index * leading_dimension * element_bytes();
+  }
   bool empty() const { return rows == 0 || columns == 0; }
 
-  float& operator()(std::int64_t row, std::int64_t column) const {
-    return row_major ? line(row)[column] : line(column)[row];
+  std::byte* address(std::int64_t row, std::int64_t column) const {
+    return row_major ? line(row) + column * element_bytes() : line(column) + row * element_bytes();
   }
+
+  float get(std::int64_t row, std::int64_t column) const;
+  void set(std::int64_t row, std::int64_t column, float value) const;
 };
 
 /// These abort, because the libraries check none of this and a GPU may not notice.
@@ -34,7 +43,6 @@ void require_written(const Matrix& matrix);
 /// Reads alpha or beta in the default pointer mode, in which they lie on the host.
 float host_scalar(const char* name, const void* address);
 
-/// Multiplies by beta. If that is zero, the matrix need not hold anything.
-void scale_output(const Matrix& matrix, float beta);
+void mark_written(const Matrix& matrix);
 
 }  // namespace edgestep::emulator

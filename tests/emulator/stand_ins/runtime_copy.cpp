@@ -12,6 +12,7 @@
 #include "../engine/checker.h"
 #include "../engine/device.h"
 #include "../engine/memory.h"
+#include "../engine/settings.h"
 #include "../engine/stream.h"
 
 using namespace edgestep::emulator;
@@ -93,6 +94,10 @@ cudaError_t submit(const char* call, const Copy& copy, cudaMemcpyKind kind, cuda
   if (direction == cudaMemcpyHostToDevice) counters().bytes_to_device += bytes;
   if (direction == cudaMemcpyDeviceToHost) counters().bytes_to_host += bytes;
 
+  if (!settings().execute && direction == cudaMemcpyDeviceToHost) {
+    for (std::size_t row = 0; row < copy.height; ++row)
+      std::memset(copy.target + row * copy.target_pitch, 0, copy.width);
+  }
   if (direction == cudaMemcpyHostToDevice && space_of(copy.source) == Space::pageable) {
     enqueue_staged(stream, copy);
   } else {

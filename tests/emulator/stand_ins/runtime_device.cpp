@@ -16,7 +16,6 @@ using namespace edgestep::emulator;
 
 namespace {
 
-constexpr int architecture = 80;
 constexpr int old_driver_version = 11040;
 
 struct ErrorText {
@@ -116,8 +115,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   if (const auto error = validate_device(device)) return error;
   *properties = {};
   std::snprintf(properties->name, sizeof(properties->name), "emulated GPU %d", device);
-  properties->major = architecture / 10;
-  properties->minor = architecture % 10;
+  properties->major = settings().architecture / 10;
+  properties->minor = settings().architecture % 10;
   properties->totalGlobalMem = settings().memory;
   // So few that a grid sized by them has to stride, even over a small test.
   properties->multiProcessorCount = 2;
@@ -128,8 +127,9 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   copy_shape(max_block_shape, properties->maxThreadsDim);
   copy_shape(max_grid_shape, properties->maxGridSize);
   properties->sharedMemPerBlock = shared_memory_limit;
-  properties->sharedMemPerBlockOptin = shared_memory_limit;
+  properties->sharedMemPerBlockOptin = most_granted_shared_memory;
   properties->sharedMemPerMultiprocessor = std::size_t{164} << 10;
+  properties->reservedSharedMemPerBlock = 1024;
   properties->regsPerBlock = 65536;
   properties->regsPerMultiprocessor = 65536;
   properties->unifiedAddressing = 1;
@@ -151,9 +151,22 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
   if (!settings().has_code) return last_error() = cudaErrorNoKernelImageForDevice;
   *attributes = {};
   attributes->maxThreadsPerBlock = max_block_threads;
-  attributes->maxDynamicSharedSizeBytes = shared_memory_limit;
-  attributes->binaryVersion = architecture;
-  attributes->ptxVersion = architecture;
+  attributes->maxDynamicSharedSizeBytes = static_cast<int>(shared_memory_limit_of(kernel));
+  attributes->binaryVersion = settings().architecture;
+  attributes->ptxVersion = settings().architecture;
+  return cudaSuccess;
+}
+
+cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
+  if (const auto error = initialise()) return error;
+  if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
+    fail("cudaFuncSetAttribute: only shared memory is emulated");
+  if (static_cast<std::size_t>(value) > most_granted_shared_memory) {
+    return runtime_error(cudaErrorInvalidValue,
+                         "cudaFuncSetAttribute: {} bytes of shared memory; expected at most {}",
+                         value, most_granted_shared_memory);
+  }
+  shared_memory_limit_of(kernel) = value;
   return cudaSuccess;
 }
 

@@ -1,6 +1,7 @@
 // The stand-in for cuBLAS.
 #include <cublas_v2.h>
 
+#include <cstdint>
 #include <vector>
 
 #include "fixtures.h"
@@ -18,8 +19,9 @@ struct Gemm : testing::Test {
   ~Gemm() override { cublasDestroy(handle); }
 
   cublasStatus_t multiply(const float* left, int leading_dimension, float* output) const {
-    return cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 2, 2, 3, &alpha, left, leading_dimension,
-                       b.begin(), 3, &beta, output, 2);
+    return cublasGemmEx_64(handle, CUBLAS_OP_N, CUBLAS_OP_N, 2, 2, 3, scale, left, CUDA_R_32F,
+                           leading_dimension, b.begin(), CUDA_R_32F, 3, &beta, output, CUDA_R_32F,
+                           2, compute_type, CUBLAS_GEMM_DEFAULT);
   }
   cublasStatus_t multiply() const { return multiply(a.begin(), 2, c.begin()); }
 
@@ -29,6 +31,8 @@ struct Gemm : testing::Test {
   Array<float> c = Array<float>(4);
   float alpha = 1;
   float beta = 0;
+  const float* scale = &alpha;
+  cublasComputeType_t compute_type = CUBLAS_COMPUTE_32F;
 };
 
 TEST_F(Gemm, MultipliesColumnMajorMatricesForALaterKernel) {
@@ -42,8 +46,9 @@ TEST_F(Gemm, TransposesScalesAndSkipsGaps) {
   alpha = 2;
   beta = 10;
   // The transposes of B and A, whose product is [6 8; 13 16].
-  cublasSgemm_64(handle, CUBLAS_OP_T, CUBLAS_OP_T, 2, 2, 3, &alpha, b.begin(), 3, a.begin(), 2,
-                 &beta, output.begin(), 3);
+  cublasGemmEx_64(handle, CUBLAS_OP_T, CUBLAS_OP_T, 2, 2, 3, &alpha, b.begin(), CUDA_R_32F, 3,
+                  a.begin(), CUDA_R_32F, 2, &beta, output.begin(), CUDA_R_32F, 3, compute_type,
+                  CUBLAS_GEMM_DEFAULT);
   EXPECT_EQ(output.read(), (Floats{22, 36, 9, 26, 42}));
 }
 
@@ -51,40 +56,58 @@ TEST_F(Gemm, RoundsInputsInTf32Mode) {
   const Array<float> fine{1 + 0x1p-12F, 0, 0, 0, 0, 0};
   multiply(fine.begin(), 2, c.begin());
   EXPECT_EQ(c.read()[0], 1 + 0x1p-12F);
-  cublasSetMathMode(handle, CUBLAS_TF32_TENSOR_OP_MATH);
+  compute_type = CUBLAS_COMPUTE_32F_FAST_TF32;
   multiply(fine.begin(), 2, c.begin());
   EXPECT_EQ(c.read()[0], 1);
 }
 
-bool rounds_to_tf32(cublasMath_t mode) {
+TEST_F(Gemm, SumsBfloat16InFloatAndRoundsOnlyTheResult) {
+  // 256 + 1 + 2 lies halfway between two bfloat16, and 260 is the even one.
+  const Array<std::uint16_t> terms{0x4380, 0x3F80, 0x4000, 0};
+  const Array<std::uint16_t> ones{0x3F80, 0x3F80, 0x3F80, 0x3F80};
+  const Array<std::uint16_t> rounded(2);
+  const auto dot = [&](cudaDataType b_type, void* output, cudaDataType type) {
+    return cublasGemmEx_64(handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 4, &alpha, terms.begin(),
+                           CUDA_R_16BF, 1, ones.begin(), b_type, 4, &beta, output, type, 1,
+                           compute_type, CUBLAS_GEMM_DEFAULT);
+  };
+  EXPECT_EQ(dot(CUDA_R_32F, c.begin(), CUDA_R_32F), CUBLAS_STATUS_NOT_SUPPORTED);
+  dot(CUDA_R_16BF, c.begin(), CUDA_R_32F);
+  EXPECT_EQ(c.read()[0], 259);
+  EXPECT_DEATH(dot(CUDA_R_16BF, rounded.begin(), CUDA_R_16BF), "partial sums");
+  cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+  dot(CUDA_R_16BF, rounded.begin(), CUDA_R_16BF);
+  EXPECT_EQ(rounded.read()[0], 0x4382);
+}
+
+bool rounds_to_tf32(cublasComputeType_t type) {
   const Array<float> fine{1 + 0x1p-12F};
   const Array<float> square(1);
   const float one = 1;
   const float zero = 0;
   cublasHandle_t handle = nullptr;
   cublasCreate(&handle);
-  cublasSetMathMode(handle, mode);
-  cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, fine.begin(), 1, fine.begin(), 1,
-              &zero, square.begin(), 1);
+  cublasGemmEx_64(handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, fine.begin(), CUDA_R_32F, 1,
+                  fine.begin(), CUDA_R_32F, 1, &zero, square.begin(), CUDA_R_32F, 1, type,
+                  CUBLAS_GEMM_DEFAULT);
   cublasDestroy(handle);
   return square.read()[0] == 1;
 }
 
-TEST(Tf32Override, RoundsInEveryModeButThePedanticOne) {
+TEST(Tf32Override, RoundsInEveryComputeTypeButThePedanticOne) {
   EXPECT_WITH_VARIABLE(
       "NVIDIA_TF32_OVERRIDE", "1",
-      rounds_to_tf32(CUBLAS_DEFAULT_MATH) && !rounds_to_tf32(CUBLAS_PEDANTIC_MATH));
+      rounds_to_tf32(CUBLAS_COMPUTE_32F) && !rounds_to_tf32(CUBLAS_COMPUTE_32F_PEDANTIC));
 }
 
 TEST_F(Gemm, CatchesBadOperands) {
   const Floats on_host(6);
   EXPECT_EQ(multiply(a.begin(), 1, c.begin()), CUBLAS_STATUS_INVALID_VALUE);
-  EXPECT_DEATH(multiply(a.begin(), 3, c.begin()), "cublasSgemm: out of bounds: A needs 32 bytes");
+  EXPECT_DEATH(multiply(a.begin(), 3, c.begin()), "cublasGemmEx: out of bounds: A needs 32 bytes");
   EXPECT_DEATH(multiply(on_host.data(), 2, c.begin()), "host pointer: A");
   EXPECT_DEATH(multiply(a.begin(), 2, a.begin() + 2), "C overlaps A");
-  EXPECT_DEATH(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 2, 2, 3, a.begin(), a.begin(), 2,
-                           b.begin(), 3, &beta, c.begin(), 2),
-               "pointer mode");
+  scale = a.begin();
+  EXPECT_DEATH(multiply(), "pointer mode");
 }
 
 TEST_F(Gemm, NeedsAnAlignedSufficientWorkspaceSetAfterTheStream) {
@@ -102,7 +125,7 @@ using HooksGemm = Gemm;
 
 TEST_F(HooksGemm, CatchesAccumulationIntoUninitialisedMemory) {
   beta = 1;
-  EXPECT_DEATH((multiply(), c.read()), "cublasSgemm: uninitialised read: C");
+  EXPECT_DEATH((multiply(), c.read()), "cublasGemmEx: uninitialised read: C");
 }
 
 }  // namespace

@@ -58,7 +58,8 @@ def test_a_sound_gpu_passes_and_is_timed_from_both_kinds_of_file(bundle):
     assert done.returncode == 0, report
     for storage in ("plain", "gzip"):
         assert re.search(rf"EdgeConv, {storage}: passed.*\n  [\d,]+ graphs?/s", done.stdout)
-    assert done.stdout.count("the device waited for data for") == 3
+    assert done.stdout.count("the device waited for data for") == 7
+    assert done.stdout.count("in bfloat16: passed") == 4
     assert done.stdout.count("two runs bit for bit: passed") == 3
     assert "--tool=racecheck --kernel-name kns=_ZN8edgestep" in report
 

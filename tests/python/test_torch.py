@@ -1,12 +1,15 @@
 """The interchange with PyTorch and PyG. tools/test --torch installs them and runs this."""
 
+import re
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import edgestep
 import numpy as np
 import pytest
 import torch
-from conftest import clouds, command
+from conftest import SOURCE, clouds, command, sets
 from edgestep import EdgeConvClassifier, WatchYourStep, knn_graph
 from edgestep.convert import convert_checkpoint
 from safetensors.torch import load_file
@@ -106,3 +109,26 @@ def test_a_checkpoint_of_pytorch_is_converted_without_running_its_code():
     torch.save({"model_state_dict": state, "settings": SimpleNamespace()}, "c.pt")
     with pytest.raises(edgestep.InputError, match="more than weights"):
         convert_checkpoint("c.pt", "other.npz")
+
+
+@pytest.mark.parametrize("name", ["detector", "dgcnn", "particle_net", "dyn_edge"])
+def test_each_peer_of_gpu_check_is_its_configurations_network_and_runs(name, monkeypatch):
+    monkeypatch.syspath_prepend(SOURCE / "tools/benchmarks")
+    from torch_factored import DESIGNS, FactoredNetwork
+
+    design = DESIGNS[name]
+    np.savez("points.npz", data=np.random.rand(3, 6, design.features), label=np.arange(3))
+    keys = {
+        "data": "{files: points.npz, features: data, labels: label, split: [1, 0, 0]}",
+        "train.epochs": 1,
+        "run.output": "run",
+    }
+    said = command("train", SOURCE / f"configs/{name}.yaml", *sets(keys))[1]
+    # The peer has one bias where DGL's layer has two.
+    spare = sum(widths[0] for widths in design.layers) if name == "detector" else 0
+    count = sum(tensor.numel() for tensor in FactoredNetwork(design, 3).parameters())
+    assert f"model: {count + spare:,} parameters" in said
+
+    script = SOURCE / "tools/benchmarks/gpu_peers.py"
+    table = subprocess.check_output([sys.executable, "-B", script, "cpu", name, "run", "3", "6"], text=True)
+    assert re.search(r"factored, in bfloat16 \| [\d.]+ \| [\d.]+ \| [\d.]+×", table)

@@ -1,6 +1,8 @@
 """EdgeConv beside DGL, factored PyTorch and SciPy. Needs those, h5py and GNU time."""
 
+import itertools
 import json
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -30,6 +32,7 @@ K = 30
 EVENTS = 256
 ROUNDS = 5
 SEEDS = 8
+PRECISIONS = ("float32", "bfloat16")
 # Each layer has a product for Θ and for Φ: forward, and for the gradients of inputs and weights.
 STEP_FLOPS_PER_NODE = 4 * (3 * (16 * 32 + 32 * 64 + 64 * 128) + 2 * 8 * 16)
 PEER_BATCHES = (1, 4)  # Larger batches fall out of the cache, and are slower.
@@ -102,7 +105,7 @@ class Benchmark:
         run = measure(self.program, "train", config, "--overwrite", *options)
         return run, json.loads((self.scratch / "run/metrics.json").read_text())
 
-    def epoch(self, threads: int, batch: int = 64) -> tuple[float, ...]:
+    def epoch(self, threads: int, batch: int = 64, precision: str = "float32") -> tuple[float, ...]:
         """Graphs a second, peak MiB, the seconds of the steps and kNN, and those of the kNN."""
         run, metrics = self.train(
             self.detector,
@@ -110,6 +113,7 @@ class Benchmark:
             train__epochs=1,
             train__batch_size=batch,
             run__threads=threads,
+            run__precision=precision,
         )
         stages = {stage["stage"]: stage["seconds"] for stage in metrics["time"]["stages"]}
         work = sum(stages[name] for name in ("kNN", "forward", "backward", "update"))
@@ -169,6 +173,20 @@ class Benchmark:
             f"{median(step * flops / sgemm):.0%}",
         )
 
+    def compare_precisions(self) -> None:
+        if "avx512_bf16" not in Path("/proc/cpuinfo").read_text():
+            print("\nThis processor has no bfloat16 products, so their speed is not measured.")
+            return
+        self.generate(EVENTS)
+
+        def step_rate(precision: str) -> float:
+            _, _, work, searching = self.epoch(1, precision=precision)
+            return EVENTS / (work - searching)
+
+        full, half = np.transpose([[step_rate(each) for each in PRECISIONS] for _ in range(ROUNDS)])
+        print_header("A step on one thread in float32, graphs/s", "In bfloat16", "Ratio")
+        print_row(spread(full, 0), spread(half, 0), spread(half / full))
+
     def measure_memory(self) -> None:
         print_header("Events, on two threads", "Batch", "Peak MiB", "Graphs/s")
         for flags in ((), ("--compress",)):
@@ -192,19 +210,18 @@ class Benchmark:
             "data__labels": "label",
             "graph__k": K,
         }
-        print_header("Set", "Folds", "Epochs", "Seed 0, %", f"{SEEDS} seeds: mean", "Range")
-        for name, graphs, folds, epochs in (
-            ("MUTAG", 188, 10, 100),
-            ("PROTEINS", 1113, 5, 30),
-            ("DALES", 499, 5, 20),
-        ):
+        # Where the processor lacks bfloat16 products, their twin gives the same results.
+        os.environ["EDGESTEP_PORTABLE_BFLOAT16"] = "1"
+        print_header("Set", "Precision", "Folds", "Epochs", f"Mean of {SEEDS} seeds, %", "Range")
+        sets = (("MUTAG", 188, 10, 100), ("PROTEINS", 1113, 5, 30), ("DALES", 499, 5, 20))
+        for (name, graphs, folds, epochs), precision in itertools.product(sets, PRECISIONS):
             np.savez(self.scratch / "folds.npz", folds=np.arange(graphs) % folds)
             keys = dales if name == "DALES" else {"data__tu": self.data / name}
-            keys |= {"evaluate__folds": folds, "train__epochs": epochs}
+            keys |= {"evaluate__folds": folds, "train__epochs": epochs, "run__precision": precision}
             runs = [self.train(config, train__seed=seed, **keys)[1] for seed in range(SEEDS)]
             means = [100 * run["fold_accuracy"] for run in runs]
             print_row(
-                *(name, folds, epochs, f"{means[0]:.1f} ± {100 * runs[0]['fold_deviation']:.1f}"),
+                *(name, precision, folds, epochs),
                 *(f"{np.mean(means):.1f}", f"{min(means):.1f} to {max(means):.1f}"),
             )
 
@@ -214,7 +231,7 @@ def main() -> None:
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(arguments.program, arguments.data.resolve(), Path(scratch))
-        for part in (benchmark.compare_speed, benchmark.measure_memory, benchmark.measure_accuracy):
+        for part in (benchmark.compare_speed, benchmark.compare_precisions, benchmark.measure_memory, benchmark.measure_accuracy):
             if not arguments.only or part.__name__ in arguments.only:
                 part()
 

@@ -1,52 +1,73 @@
-"""Both models in PyTorch, beside runs of edgestep. tools/gpu-check calls this; it needs PyTorch."""
+"""A model in PyTorch, beside a run of edgestep. tools/gpu-check calls this; it needs PyTorch."""
 
 import argparse
 import json
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 import torch
 from measure import print_header, print_row
 from torch import Tensor, nn
 from torch.nn import functional
+from torch_factored import DESIGNS, FactoredNetwork
 from torch_models import DetectorNetwork, FactoredEdgeConv
 
-REPEATS = 3
+WARM_UP = 3
+REPEATS = 10
 
 
 def step_seconds(parameters: Iterable[Tensor], loss: Callable[[], Tensor]) -> float:
-    optimiser = torch.optim.Adam(parameters)
+    """The host waits only after the last step, so that it can run ahead of the device."""
+    tensors = list(parameters)
+    optimiser = torch.optim.Adam(tensors, fused=tensors[0].is_cuda)
 
-    def step() -> float:
+    def take_steps(count: int) -> float:
         start = time.perf_counter()
-        optimiser.zero_grad()
-        value = loss()
-        value.backward()
-        optimiser.step()
-        value.item()  # Waits for the device.
-        return time.perf_counter() - start
+        for _ in range(count):
+            optimiser.zero_grad()
+            value = loss()
+            value.backward()
+            optimiser.step()
+        value.item()
+        return (time.perf_counter() - start) / count
 
-    step()
-    return median(step() for _ in range(REPEATS))
+    take_steps(WARM_UP)
+    return take_steps(REPEATS)
 
 
-def edge_conv_seconds(device: str, graphs: int, nodes: int) -> float:
-    """A step of the factored network, with its neighbours ready."""
-    points = torch.randn(graphs, nodes, 8, device=device)
+def network_seconds(name: str, device: str, graphs: int, nodes: int) -> Iterator[tuple[str, float]]:
+    """A step of each of the network's forms, with its neighbours ready. Compiling comes last."""
+    design = DESIGNS[name]
+    points = torch.randn(graphs, nodes, design.features, device=device)
     lists = [
-        torch.cdist(x[:, :3], x[:, :3]).topk(31, largest=False).indices[:, 1:] + i * nodes
+        torch.cdist(x[:, :3], x[:, :3]).topk(min(design.k, nodes), largest=False).indices + i * nodes
         for i, x in enumerate(points)
     ]
     neighbours, labels = torch.cat(lists), torch.arange(graphs, device=device) % 3
-    network = DetectorNetwork(FactoredEdgeConv, 3).to(device)
-    x, sizes = points.flatten(0, 1), [nodes] * graphs
-    return step_seconds(
-        network.parameters(),
-        lambda: functional.cross_entropy(network(neighbours, x, sizes), labels),
-    )
+
+    if name == "detector":
+        bags = DetectorNetwork(FactoredEdgeConv, 3).to(device)
+        x, sizes = points.flatten(0, 1), [nodes] * graphs
+        yield (
+            "with embedding_bag, in float32",
+            step_seconds(
+                bags.parameters(), lambda: functional.cross_entropy(bags(neighbours, x, sizes), labels)
+            ),
+        )
+
+    network = FactoredNetwork(design, 3).to(device)
+
+    def loss() -> Tensor:
+        with torch.autocast(device, torch.bfloat16):
+            return functional.cross_entropy(network(points, neighbours), labels)
+
+    yield "factored, in bfloat16", step_seconds(network.parameters(), loss)
+    if device == "cuda":
+        # That mode replays the step as a CUDA graph.
+        compiled = torch.compile(loss, mode="reduce-overhead", dynamic=False)
+        yield "factored, compiled, in bfloat16", step_seconds(network.parameters(), compiled)
 
 
 def watch_your_step_seconds(device: str, nodes: int, edges: int) -> float:
@@ -67,35 +88,31 @@ def watch_your_step_seconds(device: str, nodes: int, edges: int) -> float:
     return step_seconds([left, right, logits], loss)
 
 
-def read_run(folder: Path) -> tuple[dict[str, Any], float]:
-    """Its metrics, and the seconds of an epoch."""
-    metrics = json.loads((folder / "metrics.json").read_text())
-    return metrics, median(epoch["seconds"] for epoch in metrics["history"])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("runs", type=Path, help="has the run folders exact/ and detector/")
     parser.add_argument("device")
-    parser.add_argument("batch", type=int)
-    parser.add_argument("hits", type=int)
+    parser.add_argument("model", choices=["exact", *DESIGNS])
+    parser.add_argument("run", type=Path, help="the folder of edgestep's run of that model")
+    parser.add_argument("batch", type=int, nargs="?")
+    parser.add_argument("nodes", type=int, nargs="?", help="of each graph")
     arguments = parser.parse_args()
+    metrics = json.loads((arguments.run / "metrics.json").read_text())
 
-    def compare(title: str, ours: float, theirs: float) -> None:
-        print_row(title, f"{1000 * ours:.2f}", f"{1000 * theirs:.2f}", f"{theirs / ours:.2f}×")
+    peers: Iterable[tuple[str, float]]
+    if arguments.model == "exact":
+        ours = median(epoch["seconds"] for epoch in metrics["history"])
+        nodes, edges = metrics["graph"]["nodes"], metrics["graph"]["edges"]
+        peers = [("dense", watch_your_step_seconds(arguments.device, nodes, edges))]
+    else:
+        # Like the peer's, this leaves out the input and kNN.
+        stages = {stage["stage"]: stage["seconds"] for stage in metrics["time"]["stages"]}
+        steps = len(metrics["history"]) * metrics["graphs"]["train"] / arguments.batch
+        ours = sum(stages[name] for name in ("forward", "backward", "update")) / steps
+        peers = network_seconds(arguments.model, arguments.device, arguments.batch, arguments.nodes)
 
-    print_header("A step", "edgestep, ms", f"PyTorch on {arguments.device}, ms", "Ratio")
-    metrics, seconds = read_run(arguments.runs / "exact")
-    nodes, edges = metrics["graph"]["nodes"], metrics["graph"]["edges"]
-    compare(
-        "Watch Your Step, exact", seconds, watch_your_step_seconds(arguments.device, nodes, edges)
-    )
-    metrics, seconds = read_run(arguments.runs / "detector")
-    compare(
-        "EdgeConv; only edgestep's includes reading and kNN",
-        seconds * arguments.batch / metrics["graphs"]["train"],
-        edge_conv_seconds(arguments.device, arguments.batch, arguments.hits),
-    )
+    print_header(f"PyTorch on {arguments.device}", "Its step, ms", "edgestep's, ms", "Ratio")
+    for form, theirs in peers:
+        print_row(form, f"{1000 * theirs:.2f}", f"{1000 * ours:.2f}", f"{theirs / ours:.2f}×")
 
 
 if __name__ == "__main__":

@@ -1,34 +1,38 @@
 #include "cuda_backend.cuh"
-#include "pack.cuh"
+#include "mixed.cuh"
 
 namespace edgestep::cuda {
 namespace {
 
-template <int Size>
 __global__ void __launch_bounds__(block_size)
-    transfer(Matrix<const float> from, Matrix<float> to, bool accumulate) {
-  const Index packs = to.columns / Size;
-  for (Index item = thread_index(); item < to.rows * packs; item += thread_count()) {
-    const Index row = item / packs;
-    const Index column = item % packs * Size;
-    auto value = Pack<Size>::load(&from(row, column));
-    if (accumulate) value.add(1, Pack<Size>::load(&to(row, column)));
-    value.store(&to(row, column));
+    transfer_packs(ConstMixed from, Mixed to, bool accumulate) {
+  for (Index item = thread_index(); item < to.size() / wide; item += thread_count()) {
+    const auto [row, column] = PackPlace(item, to.columns);
+    Wide value = load(from, row, column);
+    if (accumulate) value.add(1, load(to, row, column));
+    store(value, to, row, column);
   }
 }
 
-void launch_transfer(const Queue& queue, Matrix<const float> from, Matrix<float> to,
-                     bool accumulate) {
+__global__ void __launch_bounds__(block_size)
+    transfer_each(ConstMixed from, Mixed to, bool accumulate) {
+  for (Index item = thread_index(); item < to.size(); item += thread_count()) {
+    const Index row = item / to.columns;
+    const Index column = item % to.columns;
+    const float value = load_one(from, row, column);
+    store_one(accumulate ? value + load_one(to, row, column) : value, to, row, column);
+  }
+}
+
+void launch_transfer(const Queue& queue, ConstMixed from, Mixed to, bool accumulate) {
   const bool packed = fit_wide_packs(from, to);
-  launch(queue, "transfer", packed ? transfer<wide> : transfer<1>,
+  launch(queue, "transfer", packed ? transfer_packs : transfer_each,
          queue.blocks_for(to.size() / (packed ? wide : 1)), from, to, accumulate);
 }
 
 }  // namespace
 
-void CudaBackend::copy(Matrix<const float> from, Matrix<float> to) {
-  launch_transfer(queue_, from, to, false);
-}
+void CudaBackend::copy(ConstMixed from, Mixed to) { launch_transfer(queue_, from, to, false); }
 
 void CudaBackend::add(Matrix<const float> from, Matrix<float> to) {
   launch_transfer(queue_, from, to, true);

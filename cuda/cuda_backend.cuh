@@ -21,7 +21,9 @@ class CudaBackend final : public Backend {
 
   std::string name() const override { return "cuda:" + std::to_string(device_); }
   std::string description() const override { return properties_.name; }
-  Grain grain() const override { return gpu_grain; }
+  Grain grain() const override { return gpu_grain(static_cast<Index>(properties_.totalGlobalMem)); }
+  bool has_hardware_for(Precision precision) const override;
+  bool computes() const override { return kernels_execute(); }
   std::string pci_address() const override;
   Index overhead_bytes() const override;
   double begin_stage(Stage stage) override;
@@ -44,9 +46,9 @@ class CudaBackend final : public Backend {
 
   void fill_uniform(Matrix<float> out, float bound, RandomStream random,
                     Index first_column) override;
-  void copy(Matrix<const float> from, Matrix<float> to) override;
+  void copy(ConstMixed from, Mixed to) override;
   void add(Matrix<const float> from, Matrix<float> to) override;
-  void gemm(const Product& product, Matrix<float> out, Scratch scratch) override;
+  void gemm(const Product& product, Mixed out, Scratch scratch) override;
   Index gemm_scratch_bytes(Index rows, Index columns, Index depth) override;
   void spmm(const SparseMatrix& sparse, Matrix<const float> dense, Matrix<float> out,
             Scratch scratch) override;
@@ -80,17 +82,16 @@ class CudaBackend final : public Backend {
   void gather_max(const Neighbours& neighbours, const Messages& messages, const Maxima& maxima,
                   Scratch scratch) override;
   void scatter_max(const Neighbours& neighbours, View<std::byte> reversed, const Maxima& maxima,
-                   Matrix<const float> gradient, const MessageGradients& out,
-                   Scratch scratch) override;
-  Index gather_max_scratch_bytes(const BatchShape& /*shape*/, Index /*channels*/) override {
-    return 0;
-  }
+                   ConstMixed gradient, const MixedGradients& out, Scratch scratch) override;
+  bool scatter_needs_reversed() const override { return false; }
+  Index gather_max_scratch_bytes(const BatchShape& shape, Index channels,
+                                 std::optional<Precision> gradients) override;
   Index winner_columns(Index channels) override { return channels; }
 
   void expand(const Neighbours& neighbours, const EdgeTile& tile, const Messages& messages,
-              Activation activation, Matrix<float> out) override;
+              Activation activation, Mixed out) override;
   void collect(const Neighbours& neighbours, View<std::byte> reversed, const EdgeTile& tile,
-               Matrix<const float> gradient, const MessageGradients& out) override;
+               const ActivatedGradient& gradient, const MessageGradients& out) override;
   void add_message_moments(const Neighbours& neighbours, const Messages& messages,
                            Matrix<double> sums, Scratch scratch) override;
   void message_norm_backward(const Neighbours& neighbours, View<std::byte> reversed,
@@ -100,23 +101,21 @@ class CudaBackend final : public Backend {
     return sums_scratch_bytes(channels);
   }
 
-  void add_products(Matrix<const float> a, Matrix<const float> b, Matrix<double> sums,
-                    Scratch scratch) override;
+  void add_products(ConstMixed a, ConstMixed b, Matrix<double> sums, Scratch scratch) override;
+  void add_gradient_sums(const Normalised& output, const OutputGradient& gradient,
+                         Matrix<double> sums, Scratch scratch) override;
+  void add_sums(Matrix<const double> partial, Matrix<double> sums) override;
   void fit_norm(const NormState& norm) override;
   void differentiate_norm(const NormState& norm, const NormGradients& gradients) override;
-  void normalise(Matrix<const float> z, const Coefficients& coefficients, Activation activation,
-                 Matrix<float> out) override;
-  void batch_norm_backward(Matrix<const float> z, const Coefficients& coefficients,
-                           Matrix<float> gradient) override;
-  void activate(Activation activation, Matrix<float> values) override;
-  void activation_backward(Activation activation, Matrix<const float> out,
-                           Matrix<float> gradient) override;
+  void normalise(const Normalised& output, Mixed out, bool accumulate) override;
+  void normalise_backward(const Normalised& output, const OutputGradient& gradient,
+                          Mixed out) override;
+  void activation_backward(Activation activation, ConstMixed out, Mixed gradient) override;
 
-  void pool(const Pool& pool, Matrix<const float> rows, Matrix<float> groups) override;
-  void pool_backward(const Pool& pool, Matrix<const float> groups, Matrix<float> rows,
-                     bool accumulate) override;
+  void pool(const Pool& pool, const Normalised& rows, Mixed groups) override;
+  void pool_backward(const Pool& pool, ConstMixed groups, Mixed rows, bool accumulate) override;
   void dropout(const Dropout& dropout, Matrix<float> rows) override;
-  void sum_rows(Matrix<const float> rows, float* out, Scratch scratch) override;
+  void sum_rows(ConstMixed rows, float* out, Scratch scratch) override;
   Index sum_rows_scratch_bytes(Index channels) override;
   void cross_entropy(const CrossEntropy& loss, Matrix<float> gradient, View<float> losses) override;
   void add_losses(View<const float> losses, double factor, View<double> total) override;

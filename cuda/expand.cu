@@ -1,17 +1,15 @@
 // A thread owns 16 bytes of one node's row. Going backward it finds its outgoing edges within the
 // tile among the reversed edges, which are in the tile's order, and so adds with no atomic.
 #include "cuda_backend.cuh"
-#include "pack.cuh"
+#include "normalised.cuh"
 #include "reverse.cuh"
 
 namespace edgestep::cuda {
 namespace {
 
-using Wide = Pack<wide>;
-
-__global__ void __launch_bounds__(block_size)
+__global__ void __launch_bounds__(block_size, 4)
     expand_tile(Neighbours neighbours, EdgeTile tile, Messages messages, Activation activation,
-                Matrix<float> out) {
+                Mixed out) {
   const Index items = tile.centres.count * out.columns / wide;
   for (Index item = thread_index(); item < items; item += thread_count()) {
     const auto [place, column] = PackPlace(item, out.columns);
@@ -26,7 +24,7 @@ __global__ void __launch_bounds__(block_size)
       const Node source = neighbours.sources[tile.first_edge + edge];
       Wide value = Wide::load(&messages.relative(source, column));
       for (int i = 0; i < wide; ++i) value[i] = activation(own[i] + (value[i] - middle[i]));
-      value.store(&out(edge, column));
+      store(value, out, edge, column);
     }
   }
 }
@@ -52,19 +50,20 @@ __device__ void add_to(float* sum, Wide addend) {
 
 __global__ void __launch_bounds__(block_size)
     collect_tile(Neighbours neighbours, Reversed reversed, EdgeTile tile,
-                 Matrix<const float> gradient, MessageGradients out) {
-  const Index items = tile.sources.count * gradient.columns / wide;
+                 ActivatedGradient gradient, MessageGradients out) {
+  const Index items = tile.sources.count * gradient.out.columns / wide;
   for (Index item = thread_index(); item < items; item += thread_count()) {
-    const auto [place, column] = PackPlace(item, gradient.columns);
+    const auto [place, column] = PackPlace(item, gradient.out.columns);
     const Index node = tile.sources[place];
     Wide relative{};
     bool touched = node >= tile.centres.first && node < tile.centres.first + tile.centres.count;
     if (touched) {
-      const Extent extent(neighbours.offsets, node, tile.first_edge, gradient.rows);
+      const Extent extent(neighbours.offsets, node, tile.first_edge, gradient.out.rows);
       Wide own{};
-      for (Index edge = extent.begin; edge < extent.end; ++edge) {
-        own.add(1, Wide::load(&gradient(edge, column)));
-      }
+      Walk{column, extent.begin, extent.end}.over(
+          gradient.out, gradient.of_out, [&](Index, const Wide& output, const Wide& of_out) {
+            own.add(1, through(gradient.activation, output, of_out));
+          });
       add_to(&out.own(node, column), own);
       relative.add(-1, own);
     }
@@ -72,9 +71,10 @@ __global__ void __launch_bounds__(block_size)
     for (Index i = first_arc_from(reversed, node, tile.centres.first); i < end; ++i) {
       const Arc arc = reversed.arcs[i];
       const Index edge = neighbours.offsets[arc.centre] + arc.position - tile.first_edge;
-      if (edge >= gradient.rows) break;
+      if (edge >= gradient.out.rows) break;
       if (edge < 0) continue;
-      relative.add(1, Wide::load(&gradient(edge, column)));
+      relative.add(1, through(gradient.activation, load(gradient.out, edge, column),
+                              load(gradient.of_out, edge, column)));
       touched = true;
     }
     if (touched) add_to(&out.relative(node, column), relative);
@@ -84,17 +84,17 @@ __global__ void __launch_bounds__(block_size)
 }  // namespace
 
 void CudaBackend::expand(const Neighbours& neighbours, const EdgeTile& tile,
-                         const Messages& messages, Activation activation, Matrix<float> out) {
+                         const Messages& messages, Activation activation, Mixed out) {
   launch(queue_, "expand_tile", expand_tile,
          queue_.blocks_for(tile.centres.count * out.columns / wide), neighbours, tile, messages,
          activation, out);
 }
 
 void CudaBackend::collect(const Neighbours& neighbours, View<std::byte> reversed,
-                          const EdgeTile& tile, Matrix<const float> gradient,
+                          const EdgeTile& tile, const ActivatedGradient& gradient,
                           const MessageGradients& out) {
   launch(queue_, "collect_tile", collect_tile,
-         queue_.blocks_for(tile.sources.count * gradient.columns / wide), neighbours,
+         queue_.blocks_for(tile.sources.count * gradient.out.columns / wide), neighbours,
          Reversed::in(reversed, neighbours), tile, gradient, out);
 }
 

@@ -1,6 +1,7 @@
 // A thread owns 16 bytes of one centre's row, so a centre's threads read each neighbour's row
 // coalesced. Centres are taken in the neighbours' order, so a block's rows are mostly in its cache.
 #include "cuda_backend.cuh"
+#include "mixed.cuh"
 #include "winners.cuh"
 
 namespace edgestep::cuda {
@@ -48,7 +49,7 @@ __global__ void __launch_bounds__(block_size, 4)
       for (int channel = 0; channel < wide; ++channel)
         out[channel] = maxima.activation(out[channel]);
     }
-    out.store(&maxima.out(centre, column));
+    store(out, maxima.out, centre, column);
     if (maxima.winners.rows > 0) winners.store(&maxima.winners(centre, column));
   }
 }

@@ -22,23 +22,55 @@ struct Queue {
   }
 };
 
-/// Launches `blocks` blocks of block_size threads; none is no error.
-template <class... Parameters, class... Arguments>
-void launch(const Queue& queue, const char* name, void (*kernel)(Parameters...), Index blocks,
-            const Arguments&... arguments) {
-  if (blocks == 0) return;
-  const dim3 grid(static_cast<unsigned>(blocks));
+/// The shape of a launch.
+struct Grid {
+  Grid(Index block_count, int thread_count = block_size, Index shared = 0)
+      : blocks(block_count), threads(thread_count), shared_bytes(shared) {}
+
+  Index blocks;  ///< none is no error
+  int threads;
+  Index shared_bytes;  ///< of dynamic_shared_memory()
+};
+
+/// False only for an emulator that merely counts them.
+inline bool kernels_execute() {
 #ifdef EDGESTEP_EMULATED
-  emulator::launch(name, grid, dim3(block_size), 0, queue.stream, kernel,
+  return emulator::executes();
+#else
+  return true;
+#endif
+}
+
+template <class... Parameters, class... Arguments>
+void launch(const Queue& queue, const char* name, void (*kernel)(Parameters...), Grid grid,
+            const Arguments&... arguments) {
+  if (grid.blocks == 0) return;
+  const dim3 blocks(static_cast<unsigned>(grid.blocks));
+  const dim3 threads(grid.threads);
+#ifdef EDGESTEP_EMULATED
+  emulator::launch(name, blocks, threads, grid.shared_bytes, queue.stream, kernel,
                    static_cast<Parameters>(arguments)...);
 #else
-  kernel<<<grid, block_size, 0, queue.stream>>>(static_cast<Parameters>(arguments)...);
+  kernel<<<blocks, threads, grid.shared_bytes, queue.stream>>>(
+      static_cast<Parameters>(arguments)...);
 #endif
   if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess) {
     check(status, (std::string("launch ") + name).c_str());
   }
 }
 
+__device__ inline void* dynamic_shared_memory() {
+#ifdef EDGESTEP_EMULATED
+  return emulator::dynamic_shared_memory();
+#else
+  extern __shared__ uint4 dynamic_memory[];
+  return dynamic_memory;
+#endif
+}
+
+__device__ inline int lane_index() { return static_cast<int>(threadIdx.x) % warp_size; }
+
+// For blocks of block_size threads.
 __device__ inline Index thread_index() { return Index{blockIdx.x} * block_size + threadIdx.x; }
 __device__ inline Index thread_count() { return Index{gridDim.x} * block_size; }
 

@@ -8,8 +8,6 @@
 namespace edgestep::cuda {
 namespace {
 
-using Wide = Pack<wide>;
-
 /// Σt over `count` edges, from their Σ(z − mean).
 __device__ Wide sum_terms(const Coefficients& of, Index column, Index count, const Wide& centred) {
   Wide sum{};

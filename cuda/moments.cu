@@ -1,27 +1,48 @@
 // The two sums for each channel that batch norm needs, in double. A block takes row_alignment
 // columns of one strip of rows; a second kernel adds the strips in order.
 #include "cuda_backend.cuh"
-#include "pack.cuh"
+#include "normalised.cuh"
 
 namespace edgestep::cuda {
 namespace {
 
-using Wide = Pack<wide>;
 using Sums = double[2][wide];
 
 constexpr int packs_per_tile = row_alignment / wide;
 constexpr int rows_at_once = block_size / packs_per_tile;
 
+/// Each item is a batch of rows.
 struct Products {
-  Matrix<const float> a;
-  Matrix<const float> b;
+  ConstMixed a;
+  ConstMixed b;
 
-  __device__ void add(Index row, Index column, Sums& sums) const {
-    const Wide first = Wide::load(&a(row, column));
-    const Wide second = Wide::load(&b(row, column));
+  __device__ void add(Index item, Index column, Sums& sums) const {
+    const Walk walk{column, item * Walk::batch, min((item + 1) * Walk::batch, a.rows)};
+    walk.over(a, b, [&](Index, const Wide& first, const Wide& second) {
+      for (int i = 0; i < wide; ++i) {
+        sums[0][i] += first[i];
+        sums[1][i] += double{first[i]} * second[i];
+      }
+    });
+  }
+};
+
+/// Within a group, z is centred and so is summed in float: Σg·z = Σg·(z − mean) + mean · Σg.
+struct Gradients {
+  Normalised rows;
+  OutputGradient gradient;
+
+  __device__ void add(Index group, Index column, Sums& sums) const {
+    const NormalisedPack pack(rows, column);
+    Wide plain{};
+    Wide products{};
+    pack.differentiate(gradient, group, [&](Index, const Wide& centred, const Wide& of_y) {
+      plain.add(1, of_y);
+      products.add(of_y, centred);
+    });
     for (int i = 0; i < wide; ++i) {
-      sums[0][i] += first[i];
-      sums[1][i] += double{first[i]} * second[i];
+      sums[0][i] += plain[i];
+      sums[1][i] += products[i] + double{pack.mean[i]} * plain[i];
     }
   }
 };
@@ -99,27 +120,41 @@ __global__ void __launch_bounds__(block_size)
 }
 
 template <class Terms>
-void add_sums(const Queue& queue, const Terms& terms, Index rows, Matrix<double> sums,
-              Scratch scratch) {
-  const Index strip = std::max<Index>(block_size, divide_up(rows, NormOperations::most_strips));
-  const Index strips = divide_up(rows, strip);
-  const Matrix<double> partial = scratch.take<double>(2 * strips, sums.columns);
+Matrix<double> sum_in_strips(const Queue& queue, const Terms& terms, Index items, Index channels,
+                             Scratch scratch) {
+  const Index strip = std::max<Index>(rows_at_once, divide_up(items, NormOperations::most_strips));
+  const Index strips = divide_up(items, strip);
+  const Matrix<double> partial = scratch.take<double>(2 * strips, channels);
   launch(queue, "sum_strips", sum_strips<Terms>,
-         std::min(queue.most_blocks, strips * sums.columns / row_alignment), terms, rows, strip,
+         std::min(queue.most_blocks, strips * channels / row_alignment), terms, items, strip,
          partial);
-  launch(queue, "add_strips", add_strips, queue.blocks_for(sums.size()), partial, sums);
+  return partial;
 }
 
 }  // namespace
 
-void CudaBackend::add_products(Matrix<const float> a, Matrix<const float> b, Matrix<double> sums,
-                               Scratch scratch) {
-  add_sums(queue_, Products{a, b}, a.rows, sums, scratch);
+void CudaBackend::add_sums(Matrix<const double> partial, Matrix<double> sums) {
+  launch(queue_, "add_strips", add_strips, queue_.blocks_for(sums.size()), partial, sums);
+}
+
+void CudaBackend::add_products(ConstMixed a, ConstMixed b, Matrix<double> sums, Scratch scratch) {
+  add_sums(
+      sum_in_strips(queue_, Products{a, b}, divide_up(a.rows, Walk::batch), sums.columns, scratch),
+      sums);
+}
+
+void CudaBackend::add_gradient_sums(const Normalised& output, const OutputGradient& gradient,
+                                    Matrix<double> sums, Scratch scratch) {
+  add_sums(
+      sum_in_strips(queue_, Gradients{output, gradient}, gradient.groups(), sums.columns, scratch),
+      sums);
 }
 
 void CudaBackend::add_message_moments(const Neighbours& neighbours, const Messages& messages,
                                       Matrix<double> sums, Scratch scratch) {
-  add_sums(queue_, MessageMoments{neighbours, messages}, neighbours.nodes(), sums, scratch);
+  add_sums(sum_in_strips(queue_, MessageMoments{neighbours, messages}, neighbours.nodes(),
+                         sums.columns, scratch),
+           sums);
 }
 
 }  // namespace edgestep::cuda

@@ -1,11 +1,9 @@
-// A thread owns 16 bytes of one row, or else one channel.
+// A thread owns a pack of columns in a group of rows, or else one channel.
 #include "cuda_backend.cuh"
-#include "pack.cuh"
+#include "normalised.cuh"
 
 namespace edgestep::cuda {
 namespace {
-
-using Wide = Pack<wide>;
 
 // Without the second bound, ptxas spills registers for the sake of occupancy.
 __global__ void __launch_bounds__(block_size, 1) fit_channels(NormState norm) {
@@ -19,50 +17,53 @@ __global__ void __launch_bounds__(block_size)
   }
 }
 
-__global__ void __launch_bounds__(block_size)
-    normalise_rows(Matrix<const float> z, Coefficients of, Activation activation,
-                   Matrix<float> out) {
-  for (Index item = thread_index(); item < z.size() / wide; item += thread_count()) {
-    const auto [row, column] = PackPlace(item, z.columns);
-    const Wide scale = Wide::load(of.scale + column);
-    const Wide shift = Wide::load(of.shift + column);
-    Wide value = Wide::load(&z(row, column)) - Wide::load(of.mean + column);
-    for (int i = 0; i < wide; ++i) value[i] = activation(value[i] * scale[i] + shift[i]);
-    value.store(&out(row, column));
+/// The threads for the rows of a matrix, in groups.
+__host__ __device__ Index items_of(Mixed rows) {
+  return divide_up(rows.rows, OutputGradient::group_rows) * (rows.columns / wide);
+}
+
+__device__ Walk walk_of(Index item, Mixed rows) {
+  const auto [group, column] = PackPlace(item, rows.columns);
+  const Index begin = group * OutputGradient::group_rows;
+  return {column, begin, min(begin + OutputGradient::group_rows, rows.rows)};
+}
+
+__global__ void __launch_bounds__(block_size, 3)
+    normalise_rows(Normalised rows, Mixed out, bool accumulate) {
+  for (Index item = thread_index(); item < items_of(out); item += thread_count()) {
+    const Walk walk = walk_of(item, out);
+    const NormalisedPack pack(rows, walk.column);
+    walk.over(rows.z, accumulate ? out : Mixed(), [&](Index row, const Wide& z, Wide sum) {
+      sum.add(1, pack.output(z - pack.mean));
+      store(sum, out, row, walk.column);
+    });
   }
 }
 
-__global__ void __launch_bounds__(block_size)
-    batch_norm_backward_rows(Matrix<const float> z, Coefficients of, Matrix<float> gradient) {
-  for (Index item = thread_index(); item < z.size() / wide; item += thread_count()) {
-    const auto [row, column] = PackPlace(item, z.columns);
-    const Wide centred = Wide::load(&z(row, column)) - Wide::load(of.mean + column);
-    Wide value = Wide::load(of.offset + column);
-    value.add(Wide::load(of.slope + column), centred);
-    value.add(Wide::load(of.scale + column), Wide::load(&gradient(row, column)));
-    value.store(&gradient(row, column));
+__global__ void __launch_bounds__(block_size, 2)
+    normalise_backward_groups(Normalised rows, OutputGradient gradient, Mixed out) {
+  for (Index item = thread_index(); item < gradient.groups() * (out.columns / wide);
+       item += thread_count()) {
+    const PackPlace at(item, out.columns);
+    const NormalisedPack pack(rows, at.column);
+    const Wide offset = load_coefficient(rows.coefficients.offset, at.column, 0);
+    const Wide slope = load_coefficient(rows.coefficients.slope, at.column, 0);
+    pack.differentiate(gradient, at.row, [&](Index row, const Wide& centred, const Wide& of_y) {
+      Wide value = offset;
+      value.add(slope, centred);
+      value.add(pack.scale, of_y);
+      store(value, out, row, at.column);
+    });
   }
 }
 
-__global__ void __launch_bounds__(block_size)
-    activate_rows(Activation activation, Matrix<float> values) {
-  for (Index item = thread_index(); item < values.size() / wide; item += thread_count()) {
-    const auto [row, column] = PackPlace(item, values.columns);
-    Wide value = Wide::load(&values(row, column));
-    for (int i = 0; i < wide; ++i) value[i] = activation(value[i]);
-    value.store(&values(row, column));
-  }
-}
-
-__global__ void __launch_bounds__(block_size)
-    activation_backward_rows(Activation activation, Matrix<const float> out,
-                             Matrix<float> gradient) {
-  for (Index item = thread_index(); item < out.size() / wide; item += thread_count()) {
-    const auto [row, column] = PackPlace(item, out.columns);
-    const Wide output = Wide::load(&out(row, column));
-    Wide value = Wide::load(&gradient(row, column));
-    for (int i = 0; i < wide; ++i) value[i] *= activation.derivative(output[i]);
-    value.store(&gradient(row, column));
+__global__ void __launch_bounds__(block_size, 2)
+    activation_backward_rows(Activation activation, ConstMixed out, Mixed gradient) {
+  for (Index item = thread_index(); item < items_of(gradient); item += thread_count()) {
+    const Walk walk = walk_of(item, gradient);
+    walk.over(out, gradient, [&](Index row, const Wide& output, const Wide& of_out) {
+      store(through(activation, output, of_out), gradient, row, walk.column);
+    });
   }
 }
 
@@ -77,29 +78,21 @@ void CudaBackend::differentiate_norm(const NormState& norm, const NormGradients&
          queue_.blocks_for(norm.biases.columns), norm, gradients);
 }
 
-void CudaBackend::normalise(Matrix<const float> z, const Coefficients& coefficients,
-                            Activation activation, Matrix<float> out) {
-  launch(queue_, "normalise_rows", normalise_rows, queue_.blocks_for(z.size() / wide), z,
-         coefficients, activation, out);
+void CudaBackend::normalise(const Normalised& output, Mixed out, bool accumulate) {
+  launch(queue_, "normalise_rows", normalise_rows, queue_.blocks_for(items_of(out)), output, out,
+         accumulate);
 }
 
-void CudaBackend::batch_norm_backward(Matrix<const float> z, const Coefficients& coefficients,
-                                      Matrix<float> gradient) {
-  launch(queue_, "batch_norm_backward_rows", batch_norm_backward_rows,
-         queue_.blocks_for(z.size() / wide), z, coefficients, gradient);
+void CudaBackend::normalise_backward(const Normalised& output, const OutputGradient& gradient,
+                                     Mixed out) {
+  launch(queue_, "normalise_backward_groups", normalise_backward_groups,
+         queue_.blocks_for(gradient.groups() * out.columns / wide), output, gradient, out);
 }
 
-void CudaBackend::activate(Activation activation, Matrix<float> values) {
-  if (activation.kind == Activation::Kind::none) return;
-  launch(queue_, "activate_rows", activate_rows, queue_.blocks_for(values.size() / wide),
-         activation, values);
-}
-
-void CudaBackend::activation_backward(Activation activation, Matrix<const float> out,
-                                      Matrix<float> gradient) {
+void CudaBackend::activation_backward(Activation activation, ConstMixed out, Mixed gradient) {
   if (activation.kind == Activation::Kind::none) return;
   launch(queue_, "activation_backward_rows", activation_backward_rows,
-         queue_.blocks_for(out.size() / wide), activation, out, gradient);
+         queue_.blocks_for(items_of(gradient)), activation, out, gradient);
 }
 
 }  // namespace edgestep::cuda

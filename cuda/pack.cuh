@@ -51,6 +51,7 @@ struct alignas(Size * sizeof(float)) Pack {
 
 /// The widest pack: 16 bytes.
 inline constexpr int wide = 4;
+using Wide = Pack<wide>;
 
 /// One thread's place in a matrix that wide packs cover. It divides in 32 bits where it can, which
 /// takes a fraction of the instructions.

@@ -1,11 +1,10 @@
 // For long groups, a block reduces row_alignment columns of one: its threads stride over the rows,
-// 16 bytes each, and then combine in a fixed order. For short ones, a thread does its 16 bytes
-// alone.
+// a pack each, and then combine in a fixed order. For short ones, a thread does its pack alone.
 #include <cmath>
 
 #include "cuda_backend.cuh"
+#include "normalised.cuh"
 #include "ops/graph_steps.h"
-#include "pack.cuh"
 
 namespace edgestep::cuda {
 namespace {
@@ -31,33 +30,36 @@ struct alignas(8) Partial {
 };
 
 /// Of every `step`th row of the extent, from its row `first` on.
-__device__ void reduce_rows(const Pool& pool, const Extent& extent, Matrix<const float> rows,
+__device__ void reduce_rows(const Pool& pool, const Extent& extent, const Normalised& rows,
                             Index column, int first, int step, Partial (&partials)[wide]) {
   for (Partial& partial : partials) partial = {0, no_node};
-  for (Index row = extent.begin + first; row < extent.end; row += step) {
-    const auto values = Pack<wide>::load(&rows(row, column));
+  const NormalisedPack pack(rows, column);
+  Walk{column, extent.begin + first, extent.end, step}.over(rows.z, [&](Index row, const Wide& z) {
+    const Wide values = pack.output(z - pack.mean);
     for (int i = 0; i < wide; ++i) {
       partials[i].join({pool.sign() * values[i], static_cast<Node>(row - extent.origin)},
                        has_winners(pool.kind));
     }
-  }
+  });
 }
 
-__device__ void finish(const Pool& pool, const Extent& extent, Partial total, Matrix<float> out,
-                       Index group, Index column) {
+/// Joins what earlier tiles gave, writes the winner, and returns the result.
+__device__ float finish(const Pool& pool, const Extent& extent, Partial total, ConstMixed out,
+                        Index group, Index column) {
   const bool maximum = has_winners(pool.kind);
   total.value *= pool.scale(extent);
   if (extent.continues()) {
-    total.join({pool.sign() * out(group, column), maximum ? pool.winners(group, column) : no_node},
+    total.join({pool.sign() * load_one(out, group, column),
+                maximum ? pool.winners(group, column) : no_node},
                maximum);
   }
-  out(group, column) = pool.sign() * total.value;
   if (maximum) pool.winners(group, column) = total.place;
+  return pool.sign() * total.value;
 }
 
 /// If the pool has no offsets, the groups are `even_size` rows each.
 __global__ void __launch_bounds__(block_size)
-    reduce_long_groups(Pool pool, Index even_size, Matrix<const float> rows, Matrix<float> out) {
+    reduce_long_groups(Pool pool, Index even_size, Normalised rows, Mixed out) {
   // A spare column puts the lanes' rows in different banks.
   __shared__ Partial partials[rows_at_once][row_alignment + 1];
   const Index tiles = out.columns / row_alignment;
@@ -67,8 +69,8 @@ __global__ void __launch_bounds__(block_size)
     const Index group = task / tiles;
     const Index first_column = task % tiles * row_alignment;
     const Extent extent = pool.offsets.empty()
-                              ? Extent(group * even_size, (group + 1) * even_size, rows.rows)
-                              : pool.extent(group, rows.rows);
+                              ? Extent(group * even_size, (group + 1) * even_size, rows.z.rows)
+                              : pool.extent(group, rows.z.rows);
     Partial mine[wide];
     reduce_rows(pool, extent, rows, first_column + pack, lane, rows_at_once, mine);
     for (int i = 0; i < wide; ++i) partials[lane][pack + i] = mine[i];
@@ -79,59 +81,62 @@ __global__ void __launch_bounds__(block_size)
       for (int other = 1; other < rows_at_once; ++other) {
         total.join(partials[other][threadIdx.x], has_winners(pool.kind));
       }
-      finish(pool, extent, total, out, group, first_column + threadIdx.x);
+      const Index column = first_column + threadIdx.x;
+      store_one(finish(pool, extent, total, out, group, column), out, group, column);
     }
     __syncthreads();
   }
 }
 
 __global__ void __launch_bounds__(block_size)
-    reduce_short_groups(Pool pool, Matrix<const float> rows, Matrix<float> out) {
+    reduce_short_groups(Pool pool, Normalised rows, Mixed out) {
   for (Index item = thread_index(); item < out.size() / wide; item += thread_count()) {
     const auto [group, column] = PackPlace(item, out.columns);
-    const Extent extent = pool.extent(group, rows.rows);
+    const Extent extent = pool.extent(group, rows.z.rows);
     Partial mine[wide];
     reduce_rows(pool, extent, rows, column, 0, 1, mine);
-    for (int i = 0; i < wide; ++i) finish(pool, extent, mine[i], out, group, column + i);
+    Wide results;
+    for (int i = 0; i < wide; ++i)
+      results[i] = finish(pool, extent, mine[i], out, group, column + i);
+    store(results, out, group, column);
   }
 }
 
 void launch_long_groups(const Queue& queue, const Pool& pool, Index even_size,
-                        Matrix<const float> rows, Matrix<float> out) {
+                        const Normalised& rows, Mixed out) {
   launch(queue, "reduce_long_groups", reduce_long_groups,
          std::min(queue.most_blocks, out.size() / row_alignment), pool, even_size, rows, out);
 }
 
 __global__ void __launch_bounds__(block_size)
-    spread(Pool pool, Matrix<const float> groups, Matrix<float> rows, bool accumulate) {
+    spread(Pool pool, ConstMixed groups, Mixed rows, bool accumulate) {
   for (Index item = thread_index(); item < rows.size() / wide; item += thread_count()) {
     const auto [row, column] = PackPlace(item, rows.columns);
     const Index group =
         count_at_most(pool.offsets.data, pool.offsets.size, pool.first_row + row) - 1;
     const Extent extent = pool.extent(group, rows.rows);
-    auto share = Pack<wide>::load(&groups(group, column));
+    auto share = load(groups, group, column);
     for (int i = 0; i < wide; ++i) {
       const bool lost =
           has_winners(pool.kind) && pool.winners(group, column + i) != row - extent.origin;
       share[i] = lost ? 0 : pool.scale(extent) * share[i];
     }
-    if (accumulate) share.add(1, Pack<wide>::load(&rows(row, column)));
-    share.store(&rows(row, column));
+    if (accumulate) share.add(1, load(rows, row, column));
+    store(share, rows, row, column);
   }
 }
 
 }  // namespace
 
-void CudaBackend::pool(const Pool& pool, Matrix<const float> rows, Matrix<float> groups) {
-  if (rows.rows > rows_at_once * groups.rows) {
+void CudaBackend::pool(const Pool& pool, const Normalised& rows, Mixed groups) {
+  if (rows.z.rows > rows_at_once * groups.rows) {
     return launch_long_groups(queue_, pool, 0, rows, groups);
   }
   launch(queue_, "reduce_short_groups", reduce_short_groups,
          queue_.blocks_for(groups.size() / wide), pool, rows, groups);
 }
 
-void CudaBackend::pool_backward(const Pool& pool, Matrix<const float> groups, Matrix<float> rows,
-                                bool accumulate) {
+void CudaBackend::pool_backward(const Pool& pool, ConstMixed groups, Mixed rows, bool accumulate) {
   launch(queue_, "spread", spread, queue_.blocks_for(rows.size() / wide), pool, groups, rows,
          accumulate);
 }
@@ -140,14 +145,15 @@ Index CudaBackend::sum_rows_scratch_bytes(Index channels) {
   return most_partial_sums * channels * Index{sizeof(float)};
 }
 
-void CudaBackend::sum_rows(Matrix<const float> rows, float* out, Scratch scratch) {
+void CudaBackend::sum_rows(ConstMixed rows, float* out, Scratch scratch) {
   const Index strip = std::max<Index>(1024, divide_up(rows.rows, most_partial_sums));
   if (rows.rows > strip) {
     const Matrix<float> partial = scratch.take<float>(divide_up(rows.rows, strip), rows.columns);
-    launch_long_groups(queue_, {Pooling::sum}, strip, rows, partial);
+    launch_long_groups(queue_, {Pooling::sum}, strip, {rows}, partial);
     rows = partial;
   }
-  launch_long_groups(queue_, {Pooling::sum}, rows.rows, rows, {out, 1, rows.columns});
+  launch_long_groups(queue_, {Pooling::sum}, rows.rows, {rows},
+                     Matrix<float>{out, 1, rows.columns});
 }
 
 }  // namespace edgestep::cuda

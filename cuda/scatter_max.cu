@@ -2,75 +2,237 @@
 //
 //   own[i] = g[i]      relative[j] = −g[j] + Σ g[i], over the centres i at which j won the channel
 //
-// A thread owns 16 bytes of one row. The sum runs over the reversed edges, in order and with no
-// atomic, and reads g only where the node won.
+// Each g is added to its winner as a fixed-point integer. Integers give the same sum in any order,
+// so the additions can be atomic: the edges need no reversing, and a hub's sum is not one thread's.
+// A graph's sums lie in shared memory if a few of their columns fit there, and else in global
+// memory.
+#include <algorithm>
+#include <bit>
+
 #include "cuda_backend.cuh"
-#include "reverse.cuh"
+#include "normalised.cuh"
+#include "reduce.cuh"
 #include "winners.cuh"
 
 namespace edgestep::cuda {
 namespace {
 
-__global__ void __launch_bounds__(block_size)
-    pass_activation(Neighbours neighbours, Maxima maxima, Matrix<const float> gradient,
-                    Matrix<float> passed) {
-  for (Index item = thread_index(); item < passed.size() / wide; item += thread_count()) {
-    const auto [node, column] = PackPlace(item, passed.columns);
-    const bool alone = neighbours.of(node).empty();
-    const auto out = Pack<wide>::load(&maxima.out(node, column));
-    auto value = Pack<wide>::load(&gradient(node, column));
-    for (int channel = 0; channel < wide; ++channel) {
-      value[channel] *= alone ? 0 : maxima.activation.derivative(out[channel]);
+struct Scatter {
+  Neighbours neighbours;
+  Maxima maxima;
+  ConstMixed gradient;
+  MixedGradients out;
+
+  /// Writes `own`, and calls visit(node, g).
+  template <class Visit>
+  __device__ void pass_activation(const Walk& walk, const Visit& visit) const {
+    walk.over(maxima.out, gradient, [&](Index node, const Wide& output, const Wide& of_out) {
+      const Wide passed =
+          neighbours.of(node).empty() ? Wide{} : through(maxima.activation, output, of_out);
+      store(passed, out.own, node, walk.column);
+      visit(node, passed);
+    });
+  }
+
+  /// Calls add(node, channel of the pack, term) for every term of Σ g[i].
+  template <class Add>
+  __device__ void for_each_term(const Walk& walk, const Add& add) const {
+    walk.over(out.own, [&](Index centre, const Wide& passed) {
+      const View<const Node> sources = neighbours.of(centre);
+      if (sources.empty()) return;
+      const auto winners = WinnerPack::load(&maxima.winners(centre, walk.column));
+      for (int i = 0; i < wide; ++i) add(sources[winners.positions[i]], i, passed[i]);
+    });
+  }
+
+  /// Writes `relative`, given sum_of(node, channel of the pack).
+  template <class SumOf>
+  __device__ void finish(const Walk& walk, const SumOf& sum_of) const {
+    walk.over(out.own, [&](Index node, const Wide& passed) {
+      Wide sums;
+      for (int i = 0; i < wide; ++i) sums[i] = sum_of(node, i);
+      store(sums - passed, out.relative, node, walk.column);
+    });
+  }
+};
+
+/// Numbers up to a bound, as integers up to 2^bits. If the bound is not finite, every sum is NaN.
+struct FixedPoint {
+  __device__ void fit(float bound, int bits) {
+    constexpr int largest_exponent = 126;
+    int exponent = 0;
+    frexpf(bound, &exponent);
+    const int shift = min(bits - exponent, largest_exponent);
+    to_integer = std::isfinite(bound) ? ldexpf(1, shift) : 0;
+    unit = std::isfinite(bound) ? ldexpf(1, -shift) : NAN;
+  }
+
+  float to_integer;
+  float unit;
+};
+
+constexpr int graph_threads = 512;
+constexpr int graph_warps = graph_threads / warp_size;
+constexpr int most_packs = row_alignment / wide;
+constexpr Index bound_bytes = Index{graph_warps} * most_packs * sizeof(Wide);
+
+Index shared_bytes_for(Index nodes, int packs) {
+  return bound_bytes + nodes * packs * Index{sizeof(Wide)};
+}
+
+/// A block takes `packs` packs of one graph's columns. No sum exceeds its column's Σ|g|, so that is
+/// the bound, and one bit is left for the rounding of the terms.
+__global__ void __launch_bounds__(graph_threads, 2) scatter_in_graphs(Scatter scatter, int packs) {
+  constexpr int bits = 30;
+  auto* const bounds = static_cast<float*>(dynamic_shared_memory());
+  int* const sums = reinterpret_cast<int*>(bounds + bound_bytes / sizeof(float));
+  const int thread = static_cast<int>(threadIdx.x);
+  const int columns = packs * wide;
+  const int pack = thread % packs * wide;
+  const unsigned tiles = static_cast<unsigned>(scatter.gradient.columns) / columns;
+  const Index first = scatter.neighbours.graph_offsets[blockIdx.x / tiles];
+  const Walk walk{blockIdx.x % tiles * columns + pack, first + thread / packs,
+                  scatter.neighbours.graph_offsets[blockIdx.x / tiles + 1], graph_threads / packs};
+  // The channels of a pack lie far apart, so that the lanes, which all take the same one, meet
+  // every bank.
+  const int channel_stride = static_cast<int>(walk.end - first) * packs;
+  const auto sum_of = [&](Index node, int i) -> int& {
+    return sums[i * channel_stride + static_cast<int>(node - first) * packs + thread % packs];
+  };
+
+  Wide bound{};
+  scatter.pass_activation(walk, [&](Index node, const Wide& passed) {
+    for (int i = 0; i < wide; ++i) {
+      bound[i] += fabsf(passed[i]);
+      sum_of(node, i) = 0;
     }
-    value.store(&passed(node, column));
+  });
+  for (int i = 0; i < wide; ++i) {
+    for (int distance = warp_size / 2; distance >= packs; distance /= 2)
+      bound[i] += __shfl_xor_sync(all_lanes, bound[i], distance);
+    if (lane_index() < packs) bounds[thread / warp_size * columns + pack + i] = bound[i];
+  }
+  __syncthreads();
+
+  FixedPoint scales[wide];
+  for (int i = 0; i < wide; ++i) {
+    float total = 0;
+    for (int warp = 0; warp < graph_warps; ++warp) total += bounds[warp * columns + pack + i];
+    scales[i].fit(total, bits);
+  }
+  scatter.for_each_term(walk, [&](Index node, int i, float term) {
+    atomicAdd(&sum_of(node, i), __float2int_rn(term * scales[i].to_integer));
+  });
+  __syncthreads();
+
+  scatter.finish(walk, [&](Index node, int i) {
+    return static_cast<float>(sum_of(node, i)) * scales[i].unit;
+  });
+}
+
+/// For row_alignment columns at a time of graphs of any size. All share one bound, the largest |g|,
+/// which leaves at least 31 bits for it.
+struct GlobalSums {
+  GlobalSums(Scratch& scratch, Index nodes)
+      : largest(scratch.take<unsigned>(1)),
+        sums(scratch.take<unsigned long long>(nodes, row_alignment)),
+        bits(62 - static_cast<int>(std::bit_width<std::uint64_t>(nodes))) {}
+
+  __device__ FixedPoint scale() const {
+    FixedPoint fixed{};
+    fixed.fit(__uint_as_float(largest[0]), bits);
+    return fixed;
+  }
+
+  View<unsigned> largest;  ///< the bits of floats from 0 up rise with their values, and on to NaN
+  Matrix<unsigned long long> sums;
+  int bits;
+};
+
+__global__ void __launch_bounds__(block_size)
+    find_largest(Scatter scatter, View<unsigned> largest) {
+  unsigned mine = 0;
+  for (Index item = thread_index(); item < scatter.gradient.size() / wide; item += thread_count()) {
+    const auto [node, column] = PackPlace(item, scatter.gradient.columns);
+    scatter.pass_activation({column, node, node + 1}, [&](Index, const Wide& passed) {
+      for (const float value : passed.values)
+        mine = max(mine, __float_as_uint(value) & 0x7FFFFFFFU);
+    });
+  }
+  mine = reduce_lanes(mine, [](unsigned a, unsigned b) { return max(a, b); });
+  if (lane_index() == 0) atomicMax(largest.data, mine);
+}
+
+__global__ void __launch_bounds__(block_size)
+    add_terms(Scatter scatter, GlobalSums global, Index first_column) {
+  const FixedPoint scale = global.scale();
+  for (Index item = thread_index(); item < global.sums.size() / wide; item += thread_count()) {
+    const PackPlace at(item, row_alignment);
+    scatter.for_each_term(
+        {first_column + at.column, at.row, at.row + 1}, [&](Index node, int i, float term) {
+          atomicAdd(&global.sums(node, at.column + i), __float2ll_rn(term * scale.to_integer));
+        });
   }
 }
 
-__device__ void add_where_won(Pack<wide>& sum, Arc arc, WinnerPack winners, const float* passed) {
-  bool won_any = false;
-  for (const Winner position : winners.positions) won_any |= position == arc.position;
-  if (!won_any) return;
-  const auto value = Pack<wide>::load(passed);
-  for (int channel = 0; channel < wide; ++channel) {
-    if (winners.positions[channel] == arc.position) sum[channel] += value[channel];
+__global__ void __launch_bounds__(block_size)
+    read_sums(Scatter scatter, GlobalSums global, Index first_column) {
+  const FixedPoint scale = global.scale();
+  for (Index item = thread_index(); item < global.sums.size() / wide; item += thread_count()) {
+    const PackPlace at(item, row_alignment);
+    scatter.finish({first_column + at.column, at.row, at.row + 1}, [&](Index node, int i) {
+      return static_cast<float>(static_cast<long long>(global.sums(node, at.column + i))) *
+             scale.unit;
+    });
   }
 }
 
-__global__ void __launch_bounds__(block_size)
-    collect_wins(Neighbours neighbours, Reversed reversed, Matrix<const Winner> winners,
-                 Matrix<const float> passed, Matrix<float> sums) {
-  constexpr int batch = 4;
-  for (Index item = thread_index(); item < sums.size() / wide; item += thread_count()) {
-    const auto [place, column] = PackPlace(item, sums.columns);
-    const Index node = neighbours.node_at(place);
-    Pack<wide> sum{};
-    sum.add(-1, Pack<wide>::load(&passed(node, column)));
-    const Index end = reversed.offsets[node + 1];
-    for (Index first = reversed.offsets[node]; first < end; first += batch) {
-      Arc arcs[batch];
-      WinnerPack positions[batch];
-      for (int i = 0; i < batch; ++i) {
-        arcs[i] = reversed.arcs[first + i < end ? first + i : first];
-        positions[i] = WinnerPack::load(&winners(arcs[i].centre, column));
-      }
-      for (int i = 0; i < batch; ++i) {
-        if (first + i < end)
-          add_where_won(sum, arcs[i], positions[i], &passed(arcs[i].centre, column));
-      }
-    }
-    sum.store(&sums(node, column));
-  }
+/// How many packs of a graph's sums a block takes, or 0 if not even one fits. Two make a whole
+/// sector of memory. More are worth having only while two blocks still share a multiprocessor.
+int packs_in_shared_memory(const cudaDeviceProp& device, Index nodes) {
+  const auto fits = [&](int packs, std::size_t bytes) {
+    return shared_bytes_for(nodes, packs) <= static_cast<Index>(bytes);
+  };
+  const std::size_t half = device.sharedMemPerMultiprocessor / 2 - device.reservedSharedMemPerBlock;
+  if (fits(most_packs, half)) return most_packs;
+  return fits(2, device.sharedMemPerBlockOptin)   ? 2
+         : fits(1, device.sharedMemPerBlockOptin) ? 1
+                                                  : 0;
 }
 
 }  // namespace
 
-void CudaBackend::scatter_max(const Neighbours& neighbours, View<std::byte> reversed,
-                              const Maxima& maxima, Matrix<const float> gradient,
-                              const MessageGradients& out, Scratch /*scratch*/) {
-  const Index blocks = queue_.blocks_for(gradient.size() / wide);
-  launch(queue_, "pass_activation", pass_activation, blocks, neighbours, maxima, gradient, out.own);
-  launch(queue_, "collect_wins", collect_wins, blocks, neighbours,
-         Reversed::in(reversed, neighbours), maxima.winners, out.own, out.relative);
+Index CudaBackend::gather_max_scratch_bytes(const BatchShape& shape, Index /*channels*/,
+                                            std::optional<Precision> gradients) {
+  return gradients ? Scratch::bytes_for<GlobalSums>(shape.nodes) : 0;
+}
+
+void CudaBackend::scatter_max(const Neighbours& neighbours, View<std::byte> /*reversed*/,
+                              const Maxima& maxima, ConstMixed gradient, const MixedGradients& out,
+                              Scratch scratch) {
+  if (gradient.rows == 0) return;
+  const Scatter scatter{neighbours, maxima, gradient, out};
+  const Index largest = std::min(neighbours.largest_graph, Index{INT32_MAX});
+  if (const int packs = packs_in_shared_memory(properties_, largest); packs > 0) {
+    check(cudaFuncSetAttribute(reinterpret_cast<const void*>(scatter_in_graphs),
+                               cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(properties_.sharedMemPerBlockOptin)),
+          "grant shared memory");
+    const Grid grid(neighbours.graphs() * (gradient.columns / wide / packs), graph_threads,
+                    shared_bytes_for(largest, packs));
+    return launch(queue_, "scatter_in_graphs", scatter_in_graphs, grid, scatter, packs);
+  }
+
+  const GlobalSums global(scratch, gradient.rows);
+  zero(global.largest);
+  launch(queue_, "find_largest", find_largest, queue_.blocks_for(gradient.size() / wide), scatter,
+         global.largest);
+  const Index blocks = queue_.blocks_for(global.sums.size() / wide);
+  for (Index column = 0; column < gradient.columns; column += row_alignment) {
+    zero(View<unsigned long long>{global.sums.data, global.sums.size()});
+    launch(queue_, "add_terms", add_terms, blocks, scatter, global, column);
+    launch(queue_, "read_sums", read_sums, blocks, scatter, global, column);
+  }
 }
 
 }  // namespace edgestep::cuda

@@ -5,21 +5,36 @@
 
 namespace edgestep::cuda {
 
+/// Each box covers 32 consecutive points, or 32 boxes of the level below, of whatever graphs.
+struct Boxes {
+  Matrix<float> lows;  ///< [coordinates, boxes]
+  Matrix<float> highs;
+  View<Node> lowest_nodes;
+};
+
 /// A batch's points, graph by graph along a Morton curve, in blocks of a warp's size.
 struct SortedPoints {
-  SortedPoints(Scratch& scratch, Index nodes, Index coordinates);
+  SortedPoints(Scratch& scratch, Index graphs, Index nodes, Index coordinates);
 
   /// Also writes the neighbours' order: the node at each place.
   void fill(const Queue& queue, Matrix<const float> unsorted, const Neighbours& neighbours) const;
 
-  __device__ Index graph_at(Index place) const { return static_cast<Index>(keys[place] >> 32); }
+  __device__ const Boxes& level(int number) const {
+    return number == 0 ? blocks : number == 1 ? groups : regions;
+  }
+
+  __device__ Index graph_at(Index place) const {
+    return static_cast<Index>(keys[place] >> (axis_bits * points.rows));
+  }
 
   View<std::uint64_t> keys;  ///< the graph, then the place on the curve
+  int axis_bits;             ///< of each coordinate, in a key
   Matrix<float> points;      ///< [coordinates, places]
-  /// [up to most_exact_coordinates, blocks]. A block's box covers all its points, of any graph.
-  Matrix<float> lows;
-  Matrix<float> highs;
-  View<Node> lowest_nodes;  ///< of each block
+  // Not an array, which GCC 12's __builtin_clear_padding would damage in the emulator.
+  Boxes blocks;
+  Boxes groups;               ///< of 1,024 points
+  Boxes regions;              ///< of 32,768
+  Matrix<unsigned> extremes;  ///< [graphs, 2 × coordinates]
   View<std::byte> sort_space;
 };
 

@@ -6,8 +6,13 @@
 
 namespace edgestep {
 
-/// Enough nodes for every kernel to fill the largest card.
-inline constexpr Backend::Grain gpu_grain{Index{1} << 17, 1, Index{1} << 15};
+/// Larger sizes spare launches, and leave half of the card to others. They follow all its memory,
+/// and not what is free, because they affect rounding.
+inline Backend::Grain gpu_grain(Index card_bytes) {
+  return {.nodes = {Index{1} << 15, Index{1} << 20},
+          .tile_rows = {Index{1} << 15, Index{1} << 22},
+          .bytes = card_bytes / 2};
+}
 
 // The ring of pinned memory that uploads pass through.
 inline constexpr Index upload_slots = 64;

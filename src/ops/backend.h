@@ -27,9 +27,18 @@ class Backend : public FusedOperations,
  public:
   /// How a batch of graphs is best cut up for a device.
   struct Grain {
-    Index nodes;      ///< in a micro-batch
-    Index workers;    ///< micro-batches at once; if over 1, several threads may call the operations
-    Index tile_rows;  ///< edges or nodes that go through a network together
+    /// A size grows from `enough`, which keeps the device busy, to `most` where there is memory.
+    struct Size {
+      Index enough;
+      Index most = enough;
+    };
+
+    Size nodes;      ///< in a micro-batch
+    Size tile_rows;  ///< edges or nodes that go through a network together
+    /// Micro-batches at once. If it is over 1, several threads may call the operations.
+    Index workers = 1;
+    /// A job takes no more than this merely in order to be faster.
+    Index bytes = INT64_MAX;
   };
 
   /// As `run.device` spells it: "cpu", "cuda:0".
@@ -37,10 +46,18 @@ class Backend : public FusedOperations,
   /// For people: the card, or the instruction set and threads.
   virtual std::string description() const = 0;
   virtual Grain grain() const = 0;
+  /// Whether the device multiplies in this precision any faster than in float32.
+  virtual bool has_hardware_for(Precision precision) const = 0;
+
+  /// The precision that models give their products. Each operation goes by its own operands.
+  Precision precision() const { return precision_; }
+  void set_precision(Precision precision) { precision_ = precision; }
+
   /// Empty for the CPU.
   virtual std::string pci_address() const { return ""; }
   bool is_host() const { return name() == "cpu"; }
-  /// False only for the idle device, which measures the host and could pass no self-test.
+  /// False only for a device that measures the host or counts launches, and could pass no
+  /// self-test.
   virtual bool computes() const { return true; }
 
   /// What any job takes of this device's memory, beside its plan.
@@ -72,15 +89,17 @@ class Backend : public FusedOperations,
   StageLog* stage_log() const { return log_; }
 
   /// Completes a product that has no terms, as on a rank without graphs. Libraries differ on those.
-  bool settle_if_empty(const Product& product, Matrix<float> out) {
+  bool settle_if_empty(const Product& product, Mixed out) {
     if (out.size() > 0 && product.depth() > 0) return false;
     if (product.accumulate || out.size() == 0) return true;
-    if (out.stride == out.columns) out = {out.data, 1, out.size()};
-    for (Index row = 0; row < out.rows; ++row) zero(View<float>{out.row(row), out.columns});
+    if (out.stride == out.columns) out = out.reshaped(1, out.size());
+    for (Index row = 0; row < out.rows; ++row)
+      zero(View<std::byte>{out.address(row, 0), out.columns * bytes_of(out.precision)});
     return true;
   }
 
  private:
+  Precision precision_ = Precision::float32;
   StageLog* log_ = nullptr;
   Ranks alone_;
   Ranks* ranks_ = nullptr;

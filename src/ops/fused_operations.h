@@ -5,6 +5,8 @@
 // the tests hold a back end's faster version.
 #pragma once
 
+#include <optional>
+
 #include "ops/matrix_operations.h"
 #include "ops/message_operations.h"
 #include "ops/norm_operations.h"
@@ -19,10 +21,16 @@ using Winner = std::uint16_t;
 /// out[i] = activation(max over j of message(j → i)), or 0 for a node without neighbours.
 struct Maxima {
   Activation activation;
-  Matrix<float> out;
+  Mixed out;
   /// [nodes, winner_columns(channels)]: the first neighbour that gave each maximum. It has no rows
   /// if no backward pass will follow.
   Matrix<Winner> winners;
+};
+
+/// As MessageGradients, in the precision of the products that will read them.
+struct MixedGradients {
+  Mixed own;
+  Mixed relative;
 };
 
 class FusedOperations : public Memory,
@@ -38,29 +46,39 @@ class FusedOperations : public Memory,
                                      ? wide_winners(maxima)
                                      : scratch.take<Node>(maxima.out.rows, maxima.out.columns);
     expand(neighbours, all_edges(neighbours), messages, {}, edges);
-    pool({Pooling::max, neighbours.offsets, winners}, edges, maxima.out);
-    activate(maxima.activation, maxima.out);
+    pool({Pooling::max, neighbours.offsets, winners}, {edges, {}, maxima.activation}, maxima.out);
   }
 
-  /// The backward pass of gather_max, given the gradient of its output.
+  /// The backward pass of gather_max, given the gradient of its output. `reversed` is read only if
+  /// scatter_needs_reversed().
   virtual void scatter_max(const Neighbours& neighbours, View<std::byte> reversed,
-                           const Maxima& maxima, Matrix<const float> gradient,
-                           const MessageGradients& out, Scratch scratch) {
-    const Matrix<float> edges = take_edges(scratch, neighbours, gradient.columns);
-    const Matrix<float> passed = scratch.take<float>(gradient.rows, gradient.columns);
-    copy(gradient, passed);
-    activation_backward(maxima.activation, maxima.out, passed);
-    pool_backward({Pooling::max, neighbours.offsets, wide_winners(maxima)}, passed, edges, false);
-    zero(View<float>{passed.data, passed.size()});
-    copy(passed, out.own);
-    copy(passed, out.relative);
-    collect(neighbours, reversed, all_edges(neighbours), edges, out);
+                           const Maxima& maxima, ConstMixed gradient, const MixedGradients& out,
+                           Scratch scratch) {
+    const Index channels = gradient.columns;
+    const Matrix<float> edges = take_edges(scratch, neighbours, channels);
+    const Matrix<float> sums = scratch.take<float>(gradient.rows, 2 * channels);
+    const MessageGradients parts{sums.with_columns(0, channels),
+                                 sums.with_columns(channels, channels)};
+    copy(gradient, parts.own);
+    activation_backward(maxima.activation, maxima.out, parts.own);
+    pool_backward({Pooling::max, neighbours.offsets, wide_winners(maxima)}, parts.own, edges,
+                  false);
+    zero(View<float>{sums.data, sums.size()});
+    collect(neighbours, reversed, all_edges(neighbours), {{}, edges, edges}, parts);
+    copy(parts.own, out.own);
+    copy(parts.relative, out.relative);
   }
 
   // A back end overrides these with the two above.
-  virtual Index gather_max_scratch_bytes(const BatchShape& shape, Index channels) {
-    return float_bytes(shape.edges, channels) + float_bytes(shape.nodes, channels);
+
+  virtual bool scatter_needs_reversed() const { return true; }
+
+  /// `gradients` is the precision of scatter_max's results, or empty if it will not be called.
+  virtual Index gather_max_scratch_bytes(const BatchShape& shape, Index channels,
+                                         std::optional<Precision> /*gradients*/) {
+    return float_bytes(shape.edges, channels) + float_bytes(shape.nodes, 2 * channels);
   }
+
   virtual Index winner_columns(Index channels) {
     return channels * Index{sizeof(Node) / sizeof(Winner)};
   }
@@ -73,30 +91,31 @@ class FusedOperations : public Memory,
     add_products(z, z, sums, scratch);
   }
 
-  /// As batch_norm_backward, for those z, after the gradient of y has been summed by node. Since z
+  /// As normalise_backward, for those z, after the gradient of y has been summed by node. Since z
   /// is linear, the terms that every edge gets from the batch statistics can be added afterwards.
   virtual void message_norm_backward(const Neighbours& neighbours, View<std::byte> reversed,
                                      const Messages& messages, const Coefficients& coefficients,
                                      const MessageGradients& gradients, Scratch scratch) {
     const Index channels = messages.own.columns;
     const Matrix<float> z = take_edges(scratch, neighbours, channels);
-    const Matrix<float> terms = take_edges(scratch, neighbours, channels);
     const View<float> zeros = scratch.take<float>(channels);
     zero(zeros);
     Coefficients scaling = coefficients;
     scaling.mean = scaling.shift = zeros.data;
     for (const Matrix<float> part : {gradients.own, gradients.relative})
-      normalise(part, scaling, {}, part);
+      normalise({part, scaling}, part, false);
 
+    Coefficients terms = coefficients;
+    terms.scale = coefficients.slope;
+    terms.shift = coefficients.offset;
     expand(neighbours, all_edges(neighbours), {messages.own, messages.relative}, {}, z);
-    zero(View<float>{terms.data, terms.size()});
-    batch_norm_backward(z, coefficients, terms);
-    collect(neighbours, reversed, all_edges(neighbours), terms, gradients);
+    normalise({z, terms}, z, false);
+    collect(neighbours, reversed, all_edges(neighbours), {{}, z, z}, gradients);
   }
 
   /// A back end overrides this with the two above.
   virtual Index message_norm_scratch_bytes(const BatchShape& shape, Index channels) {
-    return 2 * float_bytes(shape.edges, channels) + sums_scratch_bytes(channels);
+    return float_bytes(shape.edges, channels) + sums_scratch_bytes(channels);
   }
 
  private:

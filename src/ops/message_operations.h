@@ -1,6 +1,7 @@
 // From the nodes to a message for each edge, and back.
 #pragma once
 
+#include "base/mixed.h"
 #include "ops/activation.h"
 #include "ops/extent.h"
 #include "ops/neighbour_operations.h"
@@ -10,6 +11,9 @@ namespace edgestep {
 /// An affine map of an edge's two ends, factored so that each part is computed once for each node:
 ///
 ///   message(j → i) = own[i] + (relative[j] − relative[i]) + the sum of the rows of `biases`
+///
+/// The parts are float32 in every precision: neighbours are alike, so their difference would cancel
+/// the few digits of a bfloat16.
 struct Messages {
   Matrix<const float> own;       ///< [nodes, channels]
   Matrix<const float> relative;  ///< [nodes, channels]
@@ -19,6 +23,13 @@ struct Messages {
 struct MessageGradients {
   Matrix<float> own;
   Matrix<float> relative;
+};
+
+/// The gradient of an activation's input, which an operation computes as it reads these.
+struct ActivatedGradient {
+  Activation activation;
+  ConstMixed out;
+  ConstMixed of_out;
 };
 
 /// Consecutive edges, with a row each in some matrix. The first and last centres may be cut.
@@ -34,11 +45,11 @@ class MessageOperations {
 
   /// out = activation(message), for each edge of the tile.
   virtual void expand(const Neighbours& neighbours, const EdgeTile& tile, const Messages& messages,
-                      Activation activation, Matrix<float> out) = 0;
+                      Activation activation, Mixed out) = 0;
 
-  /// Adds the gradient of the tile's messages to those of their parts.
+  /// The backward pass of expand: adds the gradient of the tile's messages to those of their parts.
   virtual void collect(const Neighbours& neighbours, View<std::byte> reversed, const EdgeTile& tile,
-                       Matrix<const float> gradient, const MessageGradients& out) = 0;
+                       const ActivatedGradient& gradient, const MessageGradients& out) = 0;
 };
 
 }  // namespace edgestep

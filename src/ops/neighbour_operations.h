@@ -17,6 +17,9 @@ struct Neighbours {
   /// neighbours. Visiting them in this order keeps the neighbours' rows in the cache.
   View<Node> order;
   bool with_self = false;  ///< whether knn makes each node its own first neighbour
+  // Bounds that the host knows, by which a device may choose its method.
+  Index largest_graph = INT64_MAX;
+  Index largest_degree = most_neighbours;
 
   EDGESTEP_PORTABLE Index graphs() const { return graph_offsets.size - 1; }
   EDGESTEP_PORTABLE Index nodes() const { return offsets.size - 1; }

@@ -3,33 +3,10 @@
 // multiple of row_alignment columns.
 #pragma once
 
-#include "ops/activation.h"
+#include "ops/normalised.h"
 #include "runtime/scratch.h"
 
 namespace edgestep {
-
-/// A number for each channel. With z the map's output, without its biases, and g the gradient of y:
-///
-///   y = (z − mean) · scale + shift      the gradient of z = g · scale + offset + slope · (z −
-///   mean)
-struct Coefficients {
-  static constexpr Index count = 6;
-
-  explicit Coefficients(Matrix<float> rows)
-      : mean(rows.row(0)),
-        inverse_deviation(rows.row(1)),
-        scale(rows.row(2)),
-        shift(rows.row(3)),
-        offset(rows.row(4)),
-        slope(rows.row(5)) {}
-
-  float* mean;
-  float* inverse_deviation;
-  float* scale;
-  float* shift;
-  float* offset;
-  float* slope;
-};
 
 struct NormGradients {
   Matrix<float> biases;
@@ -103,6 +80,7 @@ struct NormState {
     coefficients.inverse_deviation[channel] = static_cast<float>(inverse_deviation);
     coefficients.scale[channel] = static_cast<float>(weight * inverse_deviation);
     coefficients.shift[channel] = shift;
+    coefficients.offset[channel] = coefficients.slope[channel] = 0;
   }
 };
 
@@ -115,28 +93,39 @@ class NormOperations {
 
   /// sums[0] += Σ a and sums[1] += Σ a · b, over the rows. They are taken in double, so that a mean
   /// far from zero does not cancel the digits of a variance.
-  virtual void add_products(Matrix<const float> a, Matrix<const float> b, Matrix<double> sums,
-                            Scratch scratch) = 0;
+  virtual void add_products(ConstMixed a, ConstMixed b, Matrix<double> sums, Scratch scratch) = 0;
+
+  /// sums[0] += Σ g and sums[1] += Σ g · z over the rows, where g is the gradient of y.
+  virtual void add_gradient_sums(const Normalised& output, const OutputGradient& gradient,
+                                 Matrix<double> sums, Scratch scratch) = 0;
+
   static Index sums_scratch_bytes(Index channels) {
     return most_strips * 2 * channels * Index{sizeof(double)};
   }
 
-  /// Sets mean, inverse_deviation, scale and shift.
+  /// sums += partial, which holds one or more pairs of rows, in their order.
+  virtual void add_sums(Matrix<const double> partial, Matrix<double> sums) = 0;
+
+  /// Sets mean, inverse_deviation, scale and shift, and clears the others.
   virtual void fit_norm(const NormState& norm) = 0;
+
   /// Sets offset and slope.
   virtual void differentiate_norm(const NormState& norm, const NormGradients& gradients) = 0;
 
-  /// out = activation(y). It may be z.
-  virtual void normalise(Matrix<const float> z, const Coefficients& coefficients,
-                         Activation activation, Matrix<float> out) = 0;
-  /// Turns the gradient of y into that of z.
-  virtual void batch_norm_backward(Matrix<const float> z, const Coefficients& coefficients,
-                                   Matrix<float> gradient) = 0;
+  /// out = activation(y), or out += that if `accumulate`. It may be z.
+  virtual void normalise(const Normalised& output, Mixed out, bool accumulate) = 0;
 
-  virtual void activate(Activation activation, Matrix<float> values) = 0;
+  /// out = the gradient of z. It may be the gradient's own values.
+  virtual void normalise_backward(const Normalised& output, const OutputGradient& gradient,
+                                  Mixed out) = 0;
+
   /// Turns the gradient of an activation's output into that of its input.
-  virtual void activation_backward(Activation activation, Matrix<const float> out,
-                                   Matrix<float> gradient) = 0;
+  virtual void activation_backward(Activation activation, ConstMixed out, Mixed gradient) = 0;
+
+  void activate(Activation activation, Mixed values) {
+    if (activation.kind != Activation::Kind::none)
+      normalise({values, {}, activation}, values, false);
+  }
 };
 
 }  // namespace edgestep

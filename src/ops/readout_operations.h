@@ -5,35 +5,11 @@
 #include <cmath>
 
 #include "base/random.h"
-#include "ops/extent.h"
+#include "ops/normalised.h"
+#include "ops/pool.h"
 #include "runtime/scratch.h"
 
 namespace edgestep {
-
-enum class Pooling { mean, max, min, sum };
-
-EDGESTEP_PORTABLE bool has_winners(Pooling kind) {
-  return kind == Pooling::max || kind == Pooling::min;
-}
-
-/// One row for each group of rows: a graph's nodes, or a centre's edges. An empty group gives 0,
-/// and NaN is never passed over. The rows may come a tile at a time, in order; a group that was cut
-/// then goes on from its result.
-struct Pool {
-  Pooling kind = Pooling::mean;
-  View<const Index> offsets;  ///< [groups + 1], for the groups that the tile touches
-  Matrix<Node> winners;  ///< [groups, channels]: the place in its group of the first extreme row
-  Index first_row = 0;   ///< of the tile
-
-  EDGESTEP_PORTABLE Extent extent(Index group, Index rows) const {
-    return {offsets, group, first_row, rows};
-  }
-  EDGESTEP_PORTABLE float scale(const Extent& extent) const {
-    return kind == Pooling::mean && extent.size > 0 ? 1 / static_cast<float>(extent.size) : 1;
-  }
-  /// Turns a minimum into a maximum.
-  EDGESTEP_PORTABLE float sign() const { return kind == Pooling::min ? -1 : 1; }
-};
 
 /// Zeroes a share of each graph's channels and scales up the rest. The choice depends on the graph
 /// and not on its place in a batch. It is its own backward pass.
@@ -98,14 +74,13 @@ class ReadoutOperations {
  public:
   virtual ~ReadoutOperations() = default;
 
-  virtual void pool(const Pool& pool, Matrix<const float> rows, Matrix<float> groups) = 0;
+  virtual void pool(const Pool& pool, const Normalised& rows, Mixed groups) = 0;
   /// The backward pass of pool: from the gradient of the groups to that of the rows, which it adds
   /// to if `accumulate`.
-  virtual void pool_backward(const Pool& pool, Matrix<const float> groups, Matrix<float> rows,
-                             bool accumulate) = 0;
+  virtual void pool_backward(const Pool& pool, ConstMixed groups, Mixed rows, bool accumulate) = 0;
 
   /// out[0, channels) = the sum of the rows.
-  virtual void sum_rows(Matrix<const float> rows, float* out, Scratch scratch) = 0;
+  virtual void sum_rows(ConstMixed rows, float* out, Scratch scratch) = 0;
   virtual Index sum_rows_scratch_bytes(Index channels) = 0;
 
   virtual void dropout(const Dropout& dropout, Matrix<float> rows) = 0;

@@ -49,6 +49,7 @@ Backend& Machine::device_for(const Work& work, const std::vector<Operations>& op
         "{} of the {} ranks are on the CPU and the rest on GPUs; set run.device to cpu or to cuda",
         on_cpu, ranks.size()));
   }
+  choose_precision(operations);
   if (!backend_->is_host()) {
     backend_->log_stages(nullptr);
     if (backend_->computes()) require_agreement(*backend_, operations);
@@ -61,6 +62,29 @@ Backend& Machine::device_for(const Work& work, const std::vector<Operations>& op
   }
   backend_->log_stages(&profile_);
   return *backend_;
+}
+
+void Machine::choose_precision(const std::vector<Operations>& operations) {
+  const auto uses = [&](Operations group) { return std::ranges::count(operations, group) > 0; };
+  if (run_.precision == Precision::float32 || operations == std::vector{Operations::neighbours})
+    return;
+  const auto lower_to = [&](Precision precision, std::string_view reason) {
+    context_.warn("run.precision is {}, but {}; using {}", name_of(run_.precision), reason,
+                  name_of(precision));
+    run_.precision = precision;
+  };
+  const bool is_supported = backend_->has_hardware_for(run_.precision);
+  if (!uses(Operations::layers) && !uses(Operations::powers)) {
+    lower_to(Precision::float32, "this job has no dense products");
+  } else if (context_.ranks().sum(is_supported ? 0 : 1) > 0) {
+    lower_to(Precision::float32,
+             fmt::format("{} has no hardware for it",
+                         is_supported ? "another rank's device" : describe(*backend_)));
+  } else if (run_.precision == Precision::bfloat16 && !uses(Operations::layers)) {
+    lower_to(backend_->is_host() ? Precision::float32 : Precision::tf32,
+             "embedding tables are held in float32");
+  }
+  backend_->set_precision(run_.precision);
 }
 
 StageTimer& Machine::timer() { return profile_; }

@@ -21,8 +21,8 @@ class Machine {
 
   const Context& context() const { return context_; }
 
-  /// The first call settles the device, and records it in the configuration. A GPU must then pass
-  /// the self-test of the operations.
+  /// The first call settles the device and its precision, and records them in the configuration. A
+  /// GPU must then pass the self-test of the operations.
   Backend& device_for(const Work& work, const std::vector<Operations>& operations);
 
   /// For stages on the host.
@@ -34,6 +34,10 @@ class Machine {
   void report() const;
 
  private:
+  /// Lowers run.precision to what the device and the job can use, and says why. A search for
+  /// neighbours alone is float32 whatever it says.
+  void choose_precision(const std::vector<Operations>& operations);
+
   const Context& context_;
   RunConfig& run_;
   DeviceRequest request_;  ///< this rank's

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <type_traits>
+#include <vector>
 
-#include "base/view.h"
+#include "base/mixed.h"
 
 namespace edgestep {
 
@@ -41,6 +43,14 @@ class Memory {
   template <class T>
   void download(View<const std::type_identity_t<T>> device, T* host) {
     download<T>(as_matrix(device, 1, device.size), Matrix<T>{host, 1, device.size});
+  }
+
+  void download(ConstMixed device, Matrix<float> host) {
+    if (!device.is_bfloat16()) return download<float>(device.as<float>(), host);
+    std::vector<Bfloat16> values(device.size());
+    const Matrix<Bfloat16> rows = as_matrix(view_of(values), device.rows, device.columns);
+    download<Bfloat16>(device.as<Bfloat16>(), rows);
+    for (Index i = 0; i < rows.rows; ++i) std::copy_n(rows.row(i), rows.columns, host.row(i));
   }
 
  private:

@@ -38,6 +38,17 @@ class Buffer {
   Index columns_ = 0;
 };
 
+/// A buffer whose precision is chosen at run time.
+struct MixedBuffer {
+  Mixed matrix() const {
+    const Matrix<std::byte> all = bytes.matrix();
+    return {all.data, all.rows, all.columns / bytes_of(precision), precision};
+  }
+
+  Buffer<std::byte> bytes;
+  Precision precision = Precision::float32;
+};
+
 /// Puts the values at the start of the buffer, and returns that part.
 template <class T>
 View<T> upload(Memory& memory, View<const std::type_identity_t<T>> values,
@@ -73,6 +84,10 @@ class MemoryPlan {
   template <class T>
   Buffer<T> reserve(std::string purpose, Index rows, Index columns = 1) {
     return {add(std::move(purpose), rows * columns * static_cast<Index>(sizeof(T))), rows, columns};
+  }
+
+  MixedBuffer reserve(std::string purpose, Index rows, Index columns, Precision precision) {
+    return {reserve<std::byte>(std::move(purpose), rows, columns * bytes_of(precision)), precision};
   }
 
   SharedScratch reserve_scratch(Index bytes);

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-#include "base/view.h"
+#include "base/mixed.h"
 #include "edgestep/error.h"
 
 namespace edgestep {
@@ -39,6 +39,10 @@ class Scratch {
   template <class T>
   Matrix<T> take(Index rows, Index columns) {
     return as_matrix(take<T>(rows * columns), rows, columns);
+  }
+
+  Mixed take(Index rows, Index columns, Precision precision) {
+    return {take<std::byte>(rows * columns * bytes_of(precision)).data, rows, columns, precision};
   }
 
  private:

@@ -68,7 +68,7 @@ void expect_every_key_recorded(const ModelTraits& model, const std::vector<KeyRe
 
 const Typed run_keys{
     {"run",
-     "{output: /o, device: 'cuda:1', threads: 3, memory_limit: 1000B, trace: true,"
+     "{output: /o, device: 'cuda:1', precision: tf32, threads: 3, memory_limit: 1000B, trace: true,"
      " rank_timeout: 5, checkpoint_seconds: 7, checkpoint_epochs: 2, time_limit: 9}"}};
 
 TEST(RecordTest, EveryKeyOfAnEmbeddingIsFoundAgain) {

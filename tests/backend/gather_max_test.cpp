@@ -1,13 +1,21 @@
 #include <cmath>
+#include <numeric>
 
 #include "support/edge_batch.h"
 
 namespace edgestep::test {
 namespace {
 
-using GatherMaxTest = EdgeBatchTest;
+class GatherMaxTest : public EdgeBatchTest {
+ protected:
+  Maxima maxima_for(Activation activation, Mixed out, Index winner_columns) {
+    return {activation, out,
+            as_matrix(uninitialised<Winner>(out.rows * winner_columns), out.rows, winner_columns)};
+  }
+};
 
 TEST_F(GatherMaxTest, TiesGoToTheFirstNeighbourForwardAndBackward) {
+  constexpr Activation activation{Activation::Kind::leaky_relu, 0.25F};
   const auto lists = stored_neighbours(batch);
   const Index nodes = shape.nodes;
   for (const Index width : {16, 112}) {
@@ -15,7 +23,7 @@ TEST_F(GatherMaxTest, TiesGoToTheFirstNeighbourForwardAndBackward) {
     for (float& value : relative) value = std::round(value);
     const std::vector<float> own = random_floats(nodes * width, -3, 1, 2);
     const std::vector<float> bias = random_floats(width, -1, 1, 3);
-    const std::vector<float> gradient = random_floats(nodes * width, -1, 1, 4);
+    const std::vector<float> gradient = coarse(random_floats(nodes * width, -1, 1, 4));
 
     std::vector<double> out(own.size());
     std::vector<double> own_gradient(own.size());
@@ -36,32 +44,63 @@ TEST_F(GatherMaxTest, TiesGoToTheFirstNeighbourForwardAndBackward) {
     }
 
     const Messages messages{node_rows(own, width), node_rows(relative, width), upload(bias, width)};
-    const auto maxima_with = [&](Index columns) {
-      return Maxima{{Activation::Kind::leaky_relu, 0.25F},
-                    blank(nodes, width),
-                    as_matrix(uninitialised<Winner>(nodes * columns), nodes, columns)};
-    };
-    const auto check = [&](const Maxima& maxima, const MessageGradients& found) {
-      EXPECT_TRUE(close(fetch(maxima.out), out));
+    const auto check = [&](const Maxima& maxima, const MixedGradients& found) {
+      const double tolerance = tolerance_of(maxima.out.precision);
+      EXPECT_TRUE(close(fetch(maxima.out), out, tolerance));
       EXPECT_TRUE(close(fetch(found.own), own_gradient));
-      EXPECT_TRUE(close(fetch(found.relative), relative_gradient));
+      EXPECT_TRUE(close(fetch(found.relative), relative_gradient, tolerance));
     };
-    Backend& backend = device();
-    Maxima maxima = maxima_with(backend.winner_columns(width));
-    MessageGradients found{blank(nodes, width), blank(nodes, width)};
-    Scratch memory = scratch(backend.gather_max_scratch_bytes(shape, width));
-    backend.gather_max(neighbours, messages, maxima, memory);
-    backend.scatter_max(neighbours, reversed, maxima, upload(gradient, width), found, memory);
-    check(maxima, found);
 
-    SCOPED_TRACE("the composed default");
-    maxima = maxima_with(backend.FusedOperations::winner_columns(width));
-    found = {node_rows(own, width), node_rows(own, width)};
-    memory = scratch(backend.FusedOperations::gather_max_scratch_bytes(shape, width));
-    backend.FusedOperations::gather_max(neighbours, messages, maxima, memory);
-    backend.FusedOperations::scatter_max(neighbours, reversed, maxima, upload(gradient, width),
-                                         found, memory);
-    check(maxima, found);
+    Backend& backend = device();
+    for (const Precision precision : stored_precisions()) {
+      const auto stale = [&] { return upload(own, width, precision); };
+      Maxima maxima = maxima_for(activation, stale(), backend.winner_columns(width));
+      Scratch memory = scratch(backend.gather_max_scratch_bytes(shape, width, precision));
+      backend.gather_max(neighbours, messages, maxima, memory);
+      // A GPU lays its sums out by the size that a graph may have.
+      for (const Index largest_graph : {70, 3000, 9000, 1'000'000}) {
+        if (width > 16 && largest_graph % 3000 == 0) continue;
+        Neighbours bounded = neighbours;
+        bounded.largest_graph = largest_graph;
+        const MixedGradients found{stale(), stale()};
+        backend.scatter_max(bounded, {}, maxima, upload(gradient, width, precision), found, memory);
+        check(maxima, found);
+      }
+
+      SCOPED_TRACE("the composed default");
+      maxima = maxima_for(activation, stale(), backend.FusedOperations::winner_columns(width));
+      const MixedGradients found{stale(), stale()};
+      memory = scratch(backend.FusedOperations::gather_max_scratch_bytes(shape, width, precision));
+      backend.FusedOperations::gather_max(neighbours, messages, maxima, memory);
+      backend.FusedOperations::scatter_max(neighbours, reversed, maxima,
+                                           upload(gradient, width, precision), found, memory);
+      check(maxima, found);
+    }
+  }
+}
+
+TEST_F(GatherMaxTest, AHubGetsEveryGradientOfAnySizeAndNanIsNotHidden) {
+  constexpr Index nodes = 600;
+  constexpr Index width = 16;
+  std::vector<Index> offsets(nodes + 1);
+  std::iota(offsets.begin(), offsets.end(), 0);
+  Neighbours star{upload<Index>({0, nodes}), upload(offsets), upload(std::vector<Node>(nodes, 0))};
+  const Matrix<float> zeros = upload(std::vector<float>(nodes * width), width);
+  const Maxima maxima = maxima_for({}, blank(nodes, width), device().winner_columns(width));
+  const Scratch memory =
+      scratch(device().gather_max_scratch_bytes({1, nodes, nodes}, width, Precision::float32));
+  device().gather_max(star, {zeros, zeros}, maxima, memory);
+
+  for (const Index largest_graph : {nodes, Index{1'000'000}}) {
+    star.largest_graph = largest_graph;
+    for (const float each : {0x1.8p-90F, 0x1.8p100F, 0.0F, NAN}) {
+      const MixedGradients found{blank(nodes, width), blank(nodes, width)};
+      device().scatter_max(star, {}, maxima, upload(std::vector(nodes * width, each), width), found,
+                           memory);
+      const std::vector<float> sums = fetch(found.relative);
+      EXPECT_THAT(sums.front(), testing::NanSensitiveFloatEq((nodes - 1) * each));
+      EXPECT_THAT(sums.back(), testing::NanSensitiveFloatEq(-each));
+    }
   }
 }
 

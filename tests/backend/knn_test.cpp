@@ -78,6 +78,19 @@ TEST(KnnTest, KMayExceedEveryList) {
     EXPECT_EQ(find_neighbours(batch, k), nearest_by_brute_force(batch, k));
 }
 
+TEST(KnnTest, EveryKAroundTheSizesOfAWarpsListsEqualsBruteForce) {
+  for (const Index coordinates : {3, 18}) {
+    // Whole numbers with a mean of 0 keep the distances exact, however they are computed.
+    PlainBatch batch = random_graphs({140}, 1, coordinates);
+    const Index half = std::ssize(batch.coordinates) / 2;
+    for (Index i = 0; i < half; ++i)
+      batch.coordinates[half + i] = -(batch.coordinates[i] = std::round(9 * batch.coordinates[i]));
+    for (const Index k : {33, 65, 131})
+      EXPECT_EQ(find_neighbours(batch, k), nearest_by_brute_force(batch, k))
+          << coordinates << ' ' << k;
+  }
+}
+
 TEST(KnnTest, PointsThatCoincideOrOverflowTakeTheLowestNumbers) {
   PlainBatch batch = random_graphs({scaled(700)}, 1, 3);
   for (const float size : {0.0F, 1e30F}) {

@@ -1,3 +1,6 @@
+#include <bit>
+#include <cmath>
+
 #include "support/device.h"
 #include "support/graphs.h"
 
@@ -52,6 +55,75 @@ TEST_F(MatrixOperationsTest, GemmMultipliesEveryTransposition) {
       check_product(7, 18, 1100, {{}, {}, transpose_a, transpose_b, transpose_b});
       for (const Index columns : {16, 32, 112})
         check_product(13, columns, 147, {{}, {}, transpose_a, transpose_b, columns == 32});
+    }
+  }
+}
+
+TEST_F(MatrixOperationsTest, Bfloat16ProductsAreSummedInFloatAndRoundedOnce) {
+  if (stored_precisions().size() == 1) GTEST_SKIP() << "the device has only float32";
+  // Sums of these small whole numbers are exact in float32, in any order, but not in bfloat16.
+  const auto whole_numbers = [](Index count, unsigned seed) {
+    std::vector<float> values = random_floats(count, -3, 12, seed);
+    for (float& value : values) value = std::round(value);
+    return values;
+  };
+  struct Case {
+    Index rows;
+    Index columns;
+    Index depth;
+    Product form;
+  };
+  for (const auto& [rows, columns, depth, form] :
+       {Case{261, 16, 48, {{}, {}, false, true}}, Case{7, 112, 272, {{}, {}, false, true, true}},
+        Case{13, 96, 144, {}}, Case{5, 16, 1104, {{}, {}, false, false, true}},
+        Case{64, 32, 147, {{}, {}, true}}, Case{16, 16, 1101, {{}, {}, true, false, true}},
+        Case{16, 16, 32, {{}, {}, true, true}}}) {
+    const std::vector<float> a = whole_numbers(rows * depth, 1);
+    const std::vector<float> b = whole_numbers(depth * columns, 2);
+    const std::vector<float> before = whole_numbers(rows * columns, 3);
+    std::vector<float> expected = form.accumulate ? before : std::vector<float>(before.size());
+    for (Index i = 0; i < rows * columns; ++i) {
+      const Index row = i / columns;
+      const Index column = i % columns;
+      for (Index k = 0; k < depth; ++k)
+        expected[i] += a[form.transpose_a ? k * rows + row : row * depth + k] *
+                       b[form.transpose_b ? column * depth + k : k * columns + column];
+    }
+
+    Product product = form;
+    product.a = upload(a, form.transpose_a ? rows : depth, Precision::bfloat16);
+    product.b = upload(b, form.transpose_b ? depth : columns, Precision::bfloat16);
+    for (const Precision precision : stored_precisions()) {
+      const Mixed out = upload(before, columns, precision);
+      device().gemm(product, out, scratch(device().gemm_scratch_bytes(rows, columns, depth)));
+      EXPECT_EQ(fetch(out), precision == Precision::bfloat16 ? coarse(expected) : expected)
+          << rows << ' ' << depth;
+    }
+  }
+}
+
+TEST_F(MatrixOperationsTest, OnlyTf32RoundsTheOperandsOfAFloatProduct) {
+  if (!emulator_counters()) GTEST_SKIP() << "real libraries may do without tensor cores";
+  for (const auto& [precision, square] :
+       {std::pair{Precision::float32, 1 + 0x1p-11F}, {Precision::tf32, 1.0F}}) {
+    const Mixed fine = upload({1 + 0x1p-12F}, 1, precision);
+    const Matrix<float> out = blank(1, 1);
+    device().gemm({fine, fine}, out, scratch(device().gemm_scratch_bytes(1, 1, 1)));
+    EXPECT_THAT(fetch(out), testing::ElementsAre(square));
+  }
+}
+
+TEST_F(MatrixOperationsTest, CopyRoundsToTheNearestBfloat16AndKeepsNan) {
+  const float loud_nan = std::bit_cast<float>(0x7FFFFFFF);
+  const std::vector<std::pair<float, float>> cases{
+      {257, 256}, {259, 260}, {-257.01F, -258}, {3.4e38F, INFINITY}, {loud_nan, NAN}};
+  for (const Index columns : {16, 19}) {
+    for (const auto& [given, expected] : cases) {
+      const Mixed rounded = upload(std::vector<float>(columns), columns, Precision::bfloat16);
+      const Matrix<float> back = blank(1, columns);
+      device().copy(upload(std::vector(columns, given), columns), rounded);
+      device().copy(rounded, back);
+      EXPECT_THAT(fetch(back), testing::Each(testing::NanSensitiveFloatEq(expected)));
     }
   }
 }

@@ -53,9 +53,14 @@ TEST_F(MessageOperationsTest, ExpandWritesTheActivatedMessageOfEachEdgeOfATile) 
 
 TEST_F(MessageOperationsTest, CollectAddsEachEdgesGradientToBothItsEnds) {
   for (const RowRange edges : tiles) {
-    const std::vector<float> gradient = random_floats(edges.count * width, -1, 1, 4);
+    std::vector<float> gradient = random_floats(edges.count * width, -1, 1, 4);
+    const std::vector<float> outputs = random_floats(edges.count * width, -1, 1, 5);
     const MessageGradients out{node_rows(own, width), node_rows(relative, width)};
-    device().collect(neighbours, reversed, tile_of(edges), upload(gradient, width), out);
+    device().collect(
+        neighbours, reversed, tile_of(edges),
+        {{Activation::Kind::leaky_relu, 0.25F}, upload(outputs, width), upload(gradient, width)},
+        out);
+    for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] *= outputs[i] > 0 ? 1 : 0.25F;
     std::vector<double> of_own(own.begin(), own.end());
     std::vector<double> of_relative(relative.begin(), relative.end());
     for_each_message(edges, [&](Index i, Index centre, Index source) {

@@ -76,7 +76,7 @@ TEST_F(NormOperationsTest, BothPassesOfABatchNormMatchAWorkedExample) {
   device().fit_norm(norm);
   const Matrix<float> z = rows_of({1, 1, 5, 5});
   const Matrix<float> out = blank(4, width);
-  device().normalise(z, norm.coefficients, {}, out);
+  device().normalise({z, norm.coefficients}, out, false);
   EXPECT_TRUE(has_rows(out, {1, 1, 13, 13}));
 
   // With x = (z − 3) / 2, the gradient of z is 3 · (g − mean(g) − x · mean(g · x)).
@@ -86,7 +86,7 @@ TEST_F(NormOperationsTest, BothPassesOfABatchNormMatchAWorkedExample) {
   device().differentiate_norm(norm, gradients);
   EXPECT_TRUE(has_rows(gradients.affine, {0.5 * 4, 0.5 * 12}));
   EXPECT_THAT(fetch(gradients.biases), testing::Each(0));
-  device().batch_norm_backward(z, norm.coefficients, gradient);
+  device().normalise_backward({z, norm.coefficients}, {gradient}, gradient);
   EXPECT_TRUE(has_rows(gradient, {6, -6, -9, 9}));
 }
 
@@ -99,7 +99,7 @@ TEST_F(NormOperationsTest, RunningStatisticsPassTheGradientOnToTheBiases) {
   EXPECT_TRUE(has_rows(gradients.affine, {(44 - 2 * 12) / 3.0, 12}));
   EXPECT_TRUE(has_rows(gradients.biases, {24, 24}));
   const Matrix<float> gradient = rows_of({4, -1});
-  device().batch_norm_backward(rows_of({1, 5}), norm.coefficients, gradient);
+  device().normalise_backward({rows_of({1, 5}), norm.coefficients}, {gradient}, gradient);
   EXPECT_TRUE(has_rows(gradient, {8, -2}));
 }
 
@@ -123,9 +123,31 @@ TEST_F(NormOperationsTest, EachActivationAndItsBackwardPassFollowTheirDefinition
     EXPECT_TRUE(has_rows(gradient, known.gradient));
 
     const Matrix<float> z = rows_of({0, 1, 2});  // y = (z − 2) · 2 + 2
-    device().normalise(z, Coefficients(rows_of({2, 0, 2, 2, 0, 0})), known.activation, z);
+    device().normalise({z, Coefficients(rows_of({2, 0, 2, 2, 0, 0})), known.activation}, z, false);
     EXPECT_TRUE(has_rows(z, known.out));
   }
+}
+
+TEST_F(NormOperationsTest, TanhKeepsItsDigitsAtEverySizeAndNeverPassesOne) {
+  std::vector<float> inputs{0, INFINITY, -3e38F, NAN};
+  while (inputs.size() < 4096)
+    inputs.push_back(std::pow(-1.006F, static_cast<float>(inputs.size())) * 1e-9F);
+  const Matrix<float> values = upload(inputs, width);
+  device().activate({Activation::Kind::tanh}, values);
+  const std::vector<float> found = fetch(values);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const double exact = std::tanh(double{inputs[i]});
+    ASSERT_THAT(double{found[i]}, testing::NanSensitiveDoubleNear(
+                              exact, std::isnan(exact) ? 0 : 5e-7 * std::abs(exact)))
+        << inputs[i];
+    ASSERT_FALSE(std::abs(found[i]) > 1) << inputs[i];
+  }
+}
+
+TEST_F(NormOperationsTest, SumsAreAddedPairOfRowsByPair) {
+  const Matrix<double> sums = rows_of<double>({1, 2});
+  device().add_sums(rows_of<double>({10, 20, 300, 400}), sums);
+  EXPECT_TRUE(has_rows(sums, {311, 422}));
 }
 
 }  // namespace

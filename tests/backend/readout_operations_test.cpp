@@ -18,7 +18,7 @@ TEST_F(ReadoutOperationsTest, PoolingAndItsBackwardPassFollowTheirDefinitions) {
     const Pool pool{kind, upload(offsets), as_matrix(uninitialised<Node>(5 * width), 5, width)};
     const Matrix<float> pooled = as_matrix(uninitialised<float>(5 * width), 5, width);
     const Matrix<float> spread = as_matrix(uninitialised<float>(153 * width), 153, width);
-    device().pool(pool, upload(nodes, width), pooled);
+    device().pool(pool, {upload(nodes, width)}, pooled);
     device().pool_backward(pool, upload(gradient, width), spread, false);
 
     std::vector<double> expected(gradient.size());
@@ -49,7 +49,7 @@ TEST_F(ReadoutOperationsTest, PoolingDoesNotHideNan) {
     const Matrix<float> pooled = as_matrix(uninitialised<float>(16), 1, 16);
     device().pool({Pooling::max, upload(std::vector<Index>{0, rows}),
                    as_matrix(uninitialised<Node>(16), 1, 16)},
-                  upload(values, 16), pooled);
+                  {upload(values, 16)}, pooled);
     EXPECT_TRUE(std::isnan(fetch(pooled)[0]));
   }
 }

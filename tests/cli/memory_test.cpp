@@ -84,10 +84,13 @@ TEST_F(MemoryTest, TheEmulatedGpuHoldsWhatWasPlanned) {
 
 TEST_F(MemoryTest, AutoLowersTheLimitOnAGpuThatIsShortOfMemory) {
   succeed("generate events -o input.h5 --events 64");
-  EXPECT_THAT(succeed(classify + " --dry-run --set run.device=cuda",
-                      emulated + "EDGESTEP_EMULATOR_MEMORY=500000000")
-                  .errors,
-              HasSubstr("so run.memory_limit is 256.0 MiB"));
+  const auto plan_on = [&](const std::string& bytes) {
+    return succeed(classify + " --dry-run --set run.device=cuda",
+                   emulated + "EDGESTEP_EMULATOR_MEMORY=" + bytes);
+  };
+  EXPECT_THAT(plan_on("275000000").errors, HasSubstr("so run.memory_limit is 128.0 MiB"));
+  // A card with a little more gives up only the sizes that would take over half of it.
+  EXPECT_LE(number_after("memory: ", plan_on("500000000").out), 250e6 / mebibyte);
 }
 
 #endif

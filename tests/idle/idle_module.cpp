@@ -18,7 +18,8 @@ class IdleBackend final : public Backend {
  public:
   std::string name() const override { return "cuda:0"; }
   std::string description() const override { return "idle"; }
-  Grain grain() const override { return gpu_grain; }
+  Grain grain() const override { return gpu_grain(card_bytes); }
+  bool has_hardware_for(Precision) const override { return true; }
   bool computes() const override { return false; }
   Index overhead_bytes() const override { return 0; }
 
@@ -50,9 +51,9 @@ class IdleBackend final : public Backend {
   void draw_negatives(const Csr&, const Negatives&, Matrix<Node>) override {}
   void transition_rows(const Csr&, RowRange, View<const float>, Matrix<float>) override {}
   void fill_uniform(Matrix<float>, float, RandomStream, Index) override {}
-  void copy(Matrix<const float>, Matrix<float>) override {}
+  void copy(ConstMixed, Mixed) override {}
   void add(Matrix<const float>, Matrix<float>) override {}
-  void gemm(const Product&, Matrix<float>, Scratch) override {}
+  void gemm(const Product&, Mixed, Scratch) override {}
   Index gemm_scratch_bytes(Index, Index, Index) override { return 0; }
   void spmm(const SparseMatrix&, Matrix<const float>, Matrix<float>, Scratch) override {}
   Index spmm_scratch_bytes(Index, Index, Index) override { return 0; }
@@ -76,13 +77,15 @@ class IdleBackend final : public Backend {
   Index reversed_bytes(const BatchShape&) override { return 0; }
   Index reverse_scratch_bytes(const BatchShape&) override { return 0; }
   void gather_max(const Neighbours&, const Messages&, const Maxima&, Scratch) override {}
-  void scatter_max(const Neighbours&, View<std::byte>, const Maxima&, Matrix<const float>,
-                   const MessageGradients&, Scratch) override {}
-  Index gather_max_scratch_bytes(const BatchShape&, Index) override { return 0; }
+  void scatter_max(const Neighbours&, View<std::byte>, const Maxima&, ConstMixed,
+                   const MixedGradients&, Scratch) override {}
+  bool scatter_needs_reversed() const override { return false; }
+  Index gather_max_scratch_bytes(const BatchShape&, Index, std::optional<Precision>) override {
+    return 0;
+  }
   Index winner_columns(Index channels) override { return channels; }
-  void expand(const Neighbours&, const EdgeTile&, const Messages&, Activation,
-              Matrix<float>) override {}
-  void collect(const Neighbours&, View<std::byte>, const EdgeTile&, Matrix<const float>,
+  void expand(const Neighbours&, const EdgeTile&, const Messages&, Activation, Mixed) override {}
+  void collect(const Neighbours&, View<std::byte>, const EdgeTile&, const ActivatedGradient&,
                const MessageGradients&) override {}
   void add_message_moments(const Neighbours&, const Messages&, Matrix<double>, Scratch) override {}
   void message_norm_backward(const Neighbours&, View<std::byte>, const Messages&,
@@ -90,17 +93,20 @@ class IdleBackend final : public Backend {
   Index message_norm_scratch_bytes(const BatchShape&, Index channels) override {
     return sums_scratch_bytes(channels);
   }
-  void add_products(Matrix<const float>, Matrix<const float>, Matrix<double>, Scratch) override {}
+  void add_products(ConstMixed, ConstMixed, Matrix<double>, Scratch) override {}
+  void add_gradient_sums(const Normalised&, const OutputGradient&, Matrix<double>,
+                         Scratch) override {}
+  void add_sums(Matrix<const double>, Matrix<double>) override {}
   void fit_norm(const NormState&) override {}
   void differentiate_norm(const NormState&, const NormGradients&) override {}
-  void normalise(Matrix<const float>, const Coefficients&, Activation, Matrix<float>) override {}
-  void batch_norm_backward(Matrix<const float>, const Coefficients&, Matrix<float>) override {}
-  void activate(Activation, Matrix<float>) override {}
-  void activation_backward(Activation, Matrix<const float>, Matrix<float>) override {}
-  void pool(const Pool&, Matrix<const float>, Matrix<float>) override {}
-  void pool_backward(const Pool&, Matrix<const float>, Matrix<float>, bool) override {}
+  void normalise(const Normalised&, Mixed, bool) override {}
+  void normalise_backward(const Normalised&, const OutputGradient&, Mixed) override {}
+  void activation_backward(Activation, ConstMixed, Mixed) override {}
+
+  void pool(const Pool&, const Normalised&, Mixed) override {}
+  void pool_backward(const Pool&, ConstMixed, Mixed, bool) override {}
   void dropout(const Dropout&, Matrix<float>) override {}
-  void sum_rows(Matrix<const float>, float*, Scratch) override {}
+  void sum_rows(ConstMixed, float*, Scratch) override {}
   Index sum_rows_scratch_bytes(Index) override { return 0; }
   void cross_entropy(const CrossEntropy&, Matrix<float>, View<float>) override {}
   void add_losses(View<const float>, double, View<double>) override {}

@@ -56,6 +56,23 @@ std::optional<emulator::Counters> emulator_counters() {
   return counters;
 }
 
+std::vector<float> fetch(ConstMixed matrix, Backend& from) {
+  std::vector<float> values(matrix.size());
+  from.download(matrix, as_matrix(view_of(values), matrix.rows, matrix.columns));
+  return values;
+}
+
+std::vector<Precision> stored_precisions() {
+  if (!device().is_host() && !device().has_hardware_for(Precision::bfloat16))
+    return {Precision::float32};
+  return {Precision::float32, Precision::bfloat16};
+}
+
+std::vector<float> coarse(std::vector<float> values) {
+  for (float& value : values) value = Bfloat16(value);
+  return values;
+}
+
 Index real_size_nodes() {
   const bool is_real_gpu = !device().is_host() && !emulator_counters();
   return std::stol(setting("EDGESTEP_TEST_NODES", is_real_gpu ? "131072" : "200"));

@@ -50,6 +50,15 @@ class DeviceTest : public testing::Test {
     return as_matrix(uninitialised<float>(rows * columns), rows, columns);
   }
 
+  /// The values, rounded to a precision, in a matrix of it.
+  Mixed upload(const std::vector<float>& values, Index columns, Precision precision) {
+    if (precision == Precision::bfloat16)
+      return upload(std::vector<Bfloat16>(values.begin(), values.end()), columns);
+    Mixed matrix = upload(values, columns);
+    matrix.precision = precision;
+    return matrix;
+  }
+
   Scratch scratch(Index bytes) { return Scratch(uninitialised<std::byte>(bytes)); }
 
  private:
@@ -66,6 +75,19 @@ auto fetch(Matrix<T> matrix, Backend& from = device()) {
 template <class T>
 auto fetch(View<T> view, Backend& from = device()) {
   return fetch(as_matrix(view, 1, view.size), from);
+}
+
+std::vector<float> fetch(ConstMixed matrix, Backend& from = device());
+
+/// Both ways of storing a matrix, if the device has them.
+std::vector<Precision> stored_precisions();
+
+/// Rounded to bfloat16, and so the same in every precision.
+std::vector<float> coarse(std::vector<float> values);
+
+/// For close(), where the result is rounded once to a precision.
+inline double tolerance_of(Precision precision) {
+  return precision == Precision::bfloat16 ? 0x1p-8 : 1e-5;
 }
 
 /// Whether every entry is within `tolerance` times the largest expected entry.

@@ -57,8 +57,10 @@ Step::Step(const Architecture& architecture, const PlainBatch& batch,
   Backend& backend = settings.backend != nullptr ? *settings.backend : device();
   const Index edges = std::ssize(batch.sources) + batch.nodes() * architecture.wiring.k;
   MemoryPlan plan;
+  backend.set_precision(settings.precision);
   EdgeConv network(backend, plan, architecture, {batch.size(), batch.nodes(), edges}, true,
                    settings.tiling);
+  backend.set_precision(Precision::float32);
   const ParameterLayout& layout = network.layout();
   const Buffer<float> parameters = plan.reserve<float>("test", layout.size_with_statistics());
   const TaskSettings task{.label_smoothing = settings.label_smoothing};

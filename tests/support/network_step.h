@@ -10,6 +10,7 @@ struct StepSettings {
   float label_smoothing = 0;
   std::optional<Tiling> tiling;
   Backend* backend = nullptr;  ///< in place of the test device
+  Precision precision = Precision::float32;
 };
 
 /// One forward and backward pass over a batch on the test device, and then a prediction.

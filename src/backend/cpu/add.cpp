@@ -22,6 +22,21 @@ void add_rows(Matrix<const float> from, Matrix<float> to, Index begin, Index end
   }
 }
 
+/// From one of float32 and bfloat16 to the other.
+void convert_rows(ConstMixed from, Mixed to, Index begin, Index end) {
+  for (Index row = begin; row < end; ++row) {
+    Index i = 0;
+    for (; i + lanes() <= to.columns; i += lanes()) store(load(from, row, i), to, row, i);
+    for (; i < to.columns; ++i) {
+      if (to.is_bfloat16()) {
+        to.as<Bfloat16>()(row, i) = Bfloat16(from.as<float>()(row, i));
+      } else {
+        to.as<float>()(row, i) = from.as<Bfloat16>()(row, i);
+      }
+    }
+  }
+}
+
 }  // namespace edgestep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -29,10 +44,15 @@ HWY_AFTER_NAMESPACE();
 namespace edgestep {
 
 HWY_EXPORT(add_rows);
+HWY_EXPORT(convert_rows);
 
-void CpuBackend::copy(Matrix<const float> from, Matrix<float> to) {
-  parallel_each(to.rows, rows_per_task(to.columns),
-                [&](Index row) { std::copy_n(from.row(row), to.columns, to.row(row)); });
+void CpuBackend::copy(ConstMixed from, Mixed to) {
+  parallel_blocks(to.rows, rows_per_task(to.columns), [&](Index begin, Index end) {
+    if (from.is_bfloat16() != to.is_bfloat16())
+      return HWY_DYNAMIC_DISPATCH(convert_rows)(from, to, begin, end);
+    for (Index row = begin; row < end; ++row)
+      std::copy_n(from.address(row, 0), to.columns * bytes_of(to.precision), to.address(row, 0));
+  });
 }
 
 void CpuBackend::add(Matrix<const float> from, Matrix<float> to) {

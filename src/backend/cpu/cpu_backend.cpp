@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "backend/cpu/bfloat16_gemm.h"
 #include "backend/device.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -38,7 +39,13 @@ std::string CpuBackend::description() const {
 
 Backend::Grain CpuBackend::grain() const {
   // Each core has a micro-batch to itself, small enough for a layer's rows to stay in its cache.
-  return {2048, tbb::this_task_arena::max_concurrency(), 512};
+  return {.nodes = {2048}, .tile_rows = {512}, .workers = tbb::this_task_arena::max_concurrency()};
+}
+
+bool CpuBackend::has_hardware_for(Precision precision) const {
+  if (precision != Precision::bfloat16) return precision == Precision::float32;
+  // The variable shows what bfloat16 does to a model, slowly, on any processor.
+  return has_bfloat16_products() || std::getenv("EDGESTEP_PORTABLE_BFLOAT16") != nullptr;
 }
 
 Index CpuBackend::thread_bytes() const {

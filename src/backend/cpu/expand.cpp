@@ -11,7 +11,7 @@ HWY_BEFORE_NAMESPACE();
 namespace edgestep::HWY_NAMESPACE {
 
 void expand_tile(Neighbours neighbours, EdgeTile tile, Messages messages, Activation activation,
-                 Matrix<float> out) {
+                 Mixed out) {
   const Node* sources = &neighbours.sources[tile.first_edge];
   for (Index i = 0; i < tile.centres.count; ++i) {
     const Index centre = tile.centres[i];
@@ -24,22 +24,24 @@ void expand_tile(Neighbours neighbours, EdgeTile tile, Messages messages, Activa
       }
       for (Index edge = extent.begin; edge < extent.end; ++edge) {
         const auto message = own + (load(&messages.relative(sources[edge], column)) - middle);
-        hn::StoreU(activate(Floats{}, activation, message), Floats{}, &out(edge, column));
+        store(activate(Floats{}, activation, message), out, edge, column);
       }
     }
   }
 }
 
-void collect_tile(Neighbours neighbours, EdgeTile tile, Matrix<const float> gradient,
+void collect_tile(Neighbours neighbours, EdgeTile tile, ActivatedGradient gradient,
                   MessageGradients out) {
   const Node* sources = &neighbours.sources[tile.first_edge];
   for (Index i = 0; i < tile.centres.count; ++i) {
     const Index centre = tile.centres[i];
-    const Extent extent(neighbours.offsets, centre, tile.first_edge, gradient.rows);
-    for (Index column = 0; column < gradient.columns; column += lanes()) {
+    const Extent extent(neighbours.offsets, centre, tile.first_edge, gradient.out.rows);
+    for (Index column = 0; column < gradient.out.columns; column += lanes()) {
       auto sum = hn::Zero(Floats{});
       for (Index edge = extent.begin; edge < extent.end; ++edge) {
-        const auto passed = load(&gradient(edge, column));
+        const auto passed =
+            load(gradient.of_out, edge, column) *
+            derivative(Floats{}, gradient.activation, load(gradient.out, edge, column));
         add_to(&out.relative(sources[edge], column), passed);
         sum += passed;
       }
@@ -59,12 +61,12 @@ HWY_EXPORT(expand_tile);
 HWY_EXPORT(collect_tile);
 
 void CpuBackend::expand(const Neighbours& neighbours, const EdgeTile& tile,
-                        const Messages& messages, Activation activation, Matrix<float> out) {
+                        const Messages& messages, Activation activation, Mixed out) {
   HWY_DYNAMIC_DISPATCH(expand_tile)(neighbours, tile, messages, activation, out);
 }
 
 void CpuBackend::collect(const Neighbours& neighbours, View<std::byte> /*reversed*/,
-                         const EdgeTile& tile, Matrix<const float> gradient,
+                         const EdgeTile& tile, const ActivatedGradient& gradient,
                          const MessageGradients& out) {
   HWY_DYNAMIC_DISPATCH(collect_tile)(neighbours, tile, gradient, out);
 }

@@ -6,6 +6,7 @@
 
 #include <mutex>
 
+#include "backend/cpu/bfloat16_gemm.h"
 #include "backend/cpu/cpu_backend.h"
 #include "backend/cpu/wide_gemm.h"
 #include "base/parallel.h"
@@ -24,23 +25,21 @@ constexpr Index most_parts = 64;
 
 /// A product with few rows and a long inner dimension is cut along that dimension instead.
 Index depth_per_part(Index rows, Index depth) {
-  return std::max(least_depth, rows > tile_rows ? depth : divide_up(depth, most_parts));
-}
-
-Matrix<const float> cut(Matrix<const float> matrix, bool by_columns, Index begin, Index end) {
-  return by_columns ? matrix.with_columns(begin, end - begin)
-                    : matrix.with_rows({begin, end - begin});
+  return std::max(least_depth,
+                  rows > tile_rows ? depth : round_up(divide_up(depth, most_parts), row_alignment));
 }
 
 }  // namespace
 
-void multiply_tile(const Product& product, Matrix<float> out) {
-  if (multiply_with_wide_vectors(product, out)) return;
+void multiply_tile(const Product& product, Mixed out) {
+  if (product.a.is_bfloat16()) return multiply_bfloat16(product, out);
+  if (multiply_with_wide_vectors(product, out.as<float>())) return;
   const auto blas = [](Index value) { return static_cast<blasint>(value); };
   cblas_sgemm(CblasRowMajor, product.transpose_a ? CblasTrans : CblasNoTrans,
               product.transpose_b ? CblasTrans : CblasNoTrans, blas(out.rows), blas(out.columns),
-              blas(product.depth()), 1, product.a.data, blas(product.a.stride), product.b.data,
-              blas(product.b.stride), product.accumulate ? 1 : 0, out.data, blas(out.stride));
+              blas(product.depth()), 1, product.a.as<float>().data, blas(product.a.stride),
+              product.b.as<float>().data, blas(product.b.stride), product.accumulate ? 1 : 0,
+              out.as<float>().data, blas(out.stride));
 }
 
 void CpuBackend::prepare_blas() {
@@ -65,33 +64,34 @@ Index CpuBackend::gemm_scratch_bytes(Index rows, Index columns, Index depth) {
   return round_up(floats * Index{sizeof(float)}, Scratch::alignment);
 }
 
-void CpuBackend::gemm(const Product& product, Matrix<float> out, Scratch scratch) {
+void CpuBackend::gemm(const Product& product, Mixed out, Scratch scratch) {
   product.check(out);
   if (settle_if_empty(product, out)) return;
   const Index depth = depth_per_part(out.rows, product.depth());
   if (product.depth() <= depth) {
-    parallel_blocks(out.rows, tile_rows, [&](Index begin, Index end) {
-      Product tile = product;
-      tile.a = cut(product.a, product.transpose_a, begin, end);
-      multiply_tile(tile, out.with_rows({begin, end - begin}));
+    // Each task packs all of b, which more rows repay better.
+    const Index task_rows = product.transpose_a ? tile_rows : 2 * tile_rows;
+    parallel_blocks(out.rows, task_rows, [&](Index begin, Index end) {
+      multiply_tile(product.for_rows({begin, end - begin}), out.with_rows({begin, end - begin}));
     });
     return;
   }
 
   const Matrix<float> sums = scratch.take<float>(divide_up(product.depth(), depth), out.size());
   parallel_blocks(product.depth(), depth, [&](Index begin, Index end) {
-    multiply_tile(
-        {cut(product.a, !product.transpose_a, begin, end),
-         cut(product.b, product.transpose_b, begin, end), product.transpose_a, product.transpose_b},
-        {sums.row(begin / depth), out.rows, out.columns});
+    multiply_tile(product.for_depth({begin, end - begin}),
+                  Matrix<float>{sums.row(begin / depth), out.rows, out.columns});
   });
   parallel_each(out.rows, 16, [&](Index row) {
-    float* total = out.row(row);
-    if (!product.accumulate) std::fill_n(total, out.columns, 0.0F);
-    for (Index part = 0; part < sums.rows; ++part) {
+    float* total = sums.row(0) + row * out.columns;
+    for (Index part = 1; part < sums.rows; ++part) {
       const float* sum = sums.row(part) + row * out.columns;
       for (Index column = 0; column < out.columns; ++column) total[column] += sum[column];
     }
+    out.visit([&]<class T>(Matrix<T> to) {
+      for (Index i = 0; i < to.columns; ++i)
+        to(row, i) = T(product.accumulate ? total[i] + to(row, i) : total[i]);
+    });
   });
 }
 

@@ -4,7 +4,7 @@
 
 namespace edgestep {
 
-/// One BLAS call, on the calling thread.
-void multiply_tile(const Product& product, Matrix<float> out);
+/// The whole product, on the calling thread.
+void multiply_tile(const Product& product, Mixed out);
 
 }  // namespace edgestep

@@ -1,54 +1,54 @@
+// The arguments of the vectorised functions are copies, which their stores cannot alias.
+#include <algorithm>
+
 #include "backend/cpu/cpu_backend.h"
+#include "backend/cpu/parallel_graphs.h"
 #include "base/parallel.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/normalise.cpp"
 #include <hwy/foreach_target.h>
 
-#include "backend/cpu/simd-inl.h"
+#include "backend/cpu/normalised-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace edgestep::HWY_NAMESPACE {
 
-/// out(row, column) = value(row, column), a vector at a time.
-template <class Value>
-HWY_INLINE void fill_rows(Matrix<float> out, Index begin, Index end, const Value& value) {
-  for (Index row = begin; row < end; ++row) {
+void normalise_rows(Normalised rows, Mixed out, bool accumulate, Index begin, Index end) {
+  for (Index first = begin; first < end; first += OutputGradient::group_rows) {
+    const Index last = std::min(first + OutputGradient::group_rows, end);
     for (Index column = 0; column < out.columns; column += lanes()) {
-      hn::StoreU(value(row, column), Floats{}, &out(row, column));
+      const NormalisedColumns values(rows, column);
+      for (Index row = first; row < last; ++row)
+        store(accumulate ? values[row] + load(out, row, column) : values[row], out, row, column);
     }
   }
 }
 
-void normalise_rows(Matrix<const float> z, Coefficients of, Activation activation,
-                    Matrix<float> out, Index begin, Index end) {
-  fill_rows(out, begin, end, [=](Index row, Index column) HWY_ATTR {
-    const auto centred = load(&z(row, column)) - load(of.mean + column);
-    return activate(Floats{}, activation,
-                    hn::MulAdd(centred, load(of.scale + column), load(of.shift + column)));
-  });
+void normalise_backward_groups(Normalised rows, OutputGradient gradient, Mixed out, Index begin,
+                               Index end) {
+  for (Index group = begin; group < end; ++group) {
+    for (Index column = 0; column < out.columns; column += lanes()) {
+      const NormalisedColumns values(rows, column);
+      const auto slope = NormalisedColumns::coefficient(rows.coefficients.slope, column, 0);
+      const auto offset = NormalisedColumns::coefficient(rows.coefficients.offset, column, 0);
+      values.differentiate(
+          gradient, group, column, [&](Index row, auto centred, auto of_y) HWY_ATTR {
+            store(hn::MulAdd(of_y, values.scale, hn::MulAdd(centred, slope, offset)), out, row,
+                  column);
+          });
+    }
+  }
 }
 
-void batch_norm_backward_rows(Matrix<const float> z, Coefficients of, Matrix<float> gradient,
-                              Index begin, Index end) {
-  fill_rows(gradient, begin, end, [=](Index row, Index column) HWY_ATTR {
-    const auto centred = load(&z(row, column)) - load(of.mean + column);
-    return hn::MulAdd(load(&gradient(row, column)), load(of.scale + column),
-                      hn::MulAdd(centred, load(of.slope + column), load(of.offset + column)));
-  });
-}
-
-void activate_rows(Activation activation, Matrix<float> values, Index begin, Index end) {
-  fill_rows(values, begin, end, [=](Index row, Index column) HWY_ATTR {
-    return activate(Floats{}, activation, load(&values(row, column)));
-  });
-}
-
-void activation_backward_rows(Activation activation, Matrix<const float> out,
-                              Matrix<float> gradient, Index begin, Index end) {
-  fill_rows(gradient, begin, end, [=](Index row, Index column) HWY_ATTR {
-    return load(&gradient(row, column)) * derivative(Floats{}, activation, load(&out(row, column)));
-  });
+void activation_backward_rows(Activation activation, ConstMixed out, Mixed gradient, Index begin,
+                              Index end) {
+  for (Index row = begin; row < end; ++row) {
+    for (Index column = 0; column < out.columns; column += lanes()) {
+      const auto slope = derivative(Floats{}, activation, load(out, row, column));
+      store(load(gradient, row, column) * slope, gradient, row, column);
+    }
+  }
 }
 
 }  // namespace edgestep::HWY_NAMESPACE
@@ -58,19 +58,8 @@ HWY_AFTER_NAMESPACE();
 namespace edgestep {
 
 HWY_EXPORT(normalise_rows);
-HWY_EXPORT(batch_norm_backward_rows);
-HWY_EXPORT(activate_rows);
+HWY_EXPORT(normalise_backward_groups);
 HWY_EXPORT(activation_backward_rows);
-
-namespace {
-
-/// Calls work(arguments..., begin, end) on blocks of rows. A tile is one block.
-template <class Work, class... Arguments>
-void on_rows(Index rows, Work work, const Arguments&... arguments) {
-  parallel_blocks(rows, 512, [&](Index begin, Index end) { work(arguments..., begin, end); });
-}
-
-}  // namespace
 
 void CpuBackend::fit_norm(const NormState& norm) {
   for (Index channel = 0; channel < norm.biases.columns; ++channel) norm.fit(channel);
@@ -82,25 +71,25 @@ void CpuBackend::differentiate_norm(const NormState& norm, const NormGradients& 
   }
 }
 
-void CpuBackend::normalise(Matrix<const float> z, const Coefficients& coefficients,
-                           Activation activation, Matrix<float> out) {
-  on_rows(z.rows, HWY_DYNAMIC_DISPATCH(normalise_rows), z, coefficients, activation, out);
+void CpuBackend::normalise(const Normalised& output, Mixed out, bool accumulate) {
+  parallel_blocks(out.rows, network_rows_per_task, [&](Index begin, Index end) {
+    HWY_DYNAMIC_DISPATCH(normalise_rows)(output, out, accumulate, begin, end);
+  });
 }
 
-void CpuBackend::batch_norm_backward(Matrix<const float> z, const Coefficients& coefficients,
-                                     Matrix<float> gradient) {
-  on_rows(z.rows, HWY_DYNAMIC_DISPATCH(batch_norm_backward_rows), z, coefficients, gradient);
+void CpuBackend::normalise_backward(const Normalised& output, const OutputGradient& gradient,
+                                    Mixed out) {
+  parallel_blocks(
+      gradient.groups(), groups_per_task(gradient.groups(), out.rows), [&](Index begin, Index end) {
+        HWY_DYNAMIC_DISPATCH(normalise_backward_groups)(output, gradient, out, begin, end);
+      });
 }
 
-void CpuBackend::activate(Activation activation, Matrix<float> values) {
+void CpuBackend::activation_backward(Activation activation, ConstMixed out, Mixed gradient) {
   if (activation.kind == Activation::Kind::none) return;
-  on_rows(values.rows, HWY_DYNAMIC_DISPATCH(activate_rows), activation, values);
-}
-
-void CpuBackend::activation_backward(Activation activation, Matrix<const float> out,
-                                     Matrix<float> gradient) {
-  if (activation.kind == Activation::Kind::none) return;
-  on_rows(out.rows, HWY_DYNAMIC_DISPATCH(activation_backward_rows), activation, out, gradient);
+  parallel_blocks(out.rows, network_rows_per_task, [&](Index begin, Index end) {
+    HWY_DYNAMIC_DISPATCH(activation_backward_rows)(activation, out, gradient, begin, end);
+  });
 }
 
 }  // namespace edgestep

@@ -5,10 +5,17 @@
 
 namespace edgestep {
 
-/// How many of a batch's graphs make a task worth its scheduling.
+/// The rows of a network that make a task worth its scheduling. A tile is one task.
+inline constexpr Index network_rows_per_task = 512;
+
+/// How many groups have about that many rows.
+inline Index groups_per_task(Index groups, Index rows) {
+  return std::max<Index>(1, divide_up(network_rows_per_task * groups, std::max<Index>(1, rows)));
+}
+
 inline Index graphs_per_task(View<const Index> graph_offsets) {
   const Index graphs = graph_offsets.size - 1;
-  return std::max<Index>(1, 512 * graphs / std::max<Index>(1, graph_offsets[graphs]));
+  return groups_per_task(graphs, graph_offsets[graphs]);
 }
 
 /// Calls work(graph, rows) on all the nodes, in parts that each lie within one graph.
@@ -28,7 +35,7 @@ void parallel_graph_parts(View<const Index> graph_offsets, const Work& work) {
 template <class Work>
 void parallel_scatter(View<const Index> graph_offsets, Index columns, const Work& work) {
   parallel_blocks(graph_offsets.size - 1, graphs_per_task(graph_offsets), [&](Index a, Index b) {
-    parallel_blocks(columns, 4 * row_alignment, [&](Index first, Index last) {
+    parallel_blocks(columns, 8 * row_alignment, [&](Index first, Index last) {
       work(graph_offsets[a], graph_offsets[b], first, last - first);
     });
   });

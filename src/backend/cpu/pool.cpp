@@ -1,82 +1,99 @@
 #include <algorithm>
 
 #include "backend/cpu/cpu_backend.h"
+#include "backend/cpu/parallel_graphs.h"
 #include "base/parallel.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/pool.cpp"
 #include <hwy/foreach_target.h>
 
-#include "backend/cpu/simd-inl.h"
+#include "backend/cpu/normalised-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace edgestep::HWY_NAMESPACE {
 
-/// out += scale · the sum of the rows. Summing short strips first keeps the rounding error small.
-void add_scaled(Matrix<const float> rows, float scale, float* out) {
-  constexpr Index strip = 32;
-  const Floats tag;
-  for (Index first = 0; first < rows.rows; first += strip) {
-    const Index last = std::min(first + strip, rows.rows);
-    for (Index column = 0; column < rows.columns; column += lanes()) {
-      auto sum = hn::Zero(tag);
-      for (Index row = first; row < last; ++row) sum += hn::LoadU(tag, &rows(row, column));
-      hn::StoreU(hn::MulAdd(hn::Set(tag, scale), sum, hn::LoadU(tag, out + column)), tag,
-                 out + column);
+/// A group is taken so many columns at a time, whose results wait in float32.
+constexpr Index pooled_columns = 256;
+
+/// sums += scale · the sum of the rows. Summing short strips first keeps the rounding error small.
+HWY_INLINE void add_scaled(const Normalised& rows, Index begin, Index end, float scale,
+                           Index first_column, View<float> sums) {
+  const bool is_plain =
+      !rows.coefficients.exist() && rows.activation.kind == Activation::Kind::none;
+  for (Index first = begin; first < end; first += OutputGradient::group_rows) {
+    const Index last = std::min(first + OutputGradient::group_rows, end);
+    for (Index i = 0; i < sums.size; i += lanes()) {
+      const NormalisedColumns values(rows, first_column + i);
+      auto sum = hn::Zero(Floats{});
+      for (Index row = first; row < last; ++row) sum += is_plain ? values.stored(row) : values[row];
+      store(hn::MulAdd(hn::Set(Floats{}, scale), sum, load(&sums[i])), &sums[i]);
     }
   }
 }
 
-void find_extremes(Matrix<const float> rows, Extent extent, bool lowest, float* out,
-                   Node* winners) {
-  const Floats tag;
-  const hn::Rebind<Node, Floats> place_tag;
-  if (!extent.continues()) {
-    std::copy_n(rows.row(extent.begin), rows.columns, out);
-    std::fill_n(winners, rows.columns, 0);
-  }
-  for (Index row = extent.begin; row < extent.end; ++row) {
-    const auto place = hn::Set(place_tag, static_cast<Node>(row - extent.origin));
-    for (Index column = 0; column < rows.columns; column += lanes()) {
-      const auto offered = hn::LoadU(tag, &rows(row, column));
-      const auto best = hn::LoadU(tag, out + column);
-      const auto wins =
-          hn::Or(lowest ? hn::Lt(offered, best) : hn::Gt(offered, best), hn::IsNaN(offered));
-      const auto winner = hn::LoadU(place_tag, winners + column);
-      hn::StoreU(hn::IfThenElse(hn::RebindMask(place_tag, wins), place, winner), place_tag,
-                 winners + column);
-      hn::StoreU(hn::IfThenElse(wins, offered, best), tag, out + column);
-    }
-  }
-}
-
-void pool_group(Pool pool, Index group, Matrix<const float> rows, float* out) {
-  const Extent extent = pool.extent(group, rows.rows);
-  if (has_winners(pool.kind) && extent.size > 0) {
-    return find_extremes(rows, extent, pool.kind == Pooling::min, out, pool.winners.row(group));
-  }
-  if (!extent.continues()) std::fill_n(out, rows.columns, 0.0F);
-  add_scaled(rows.with_rows({extent.begin, extent.end - extent.begin}), pool.scale(extent), out);
-}
-
-void pool_backward_group(Pool pool, Index group, const float* gradient, Matrix<float> rows,
-                         bool accumulate) {
-  const Floats tag;
-  const hn::Rebind<Node, Floats> place_tag;
-  const Extent extent = pool.extent(group, rows.rows);
-  const auto scale = hn::Set(tag, pool.scale(extent));
-  for (Index row = extent.begin; row < extent.end; ++row) {
-    for (Index column = 0; column < rows.columns; column += lanes()) {
-      auto share = hn::Mul(scale, hn::LoadU(tag, gradient + column));
-      if (has_winners(pool.kind)) {
-        const auto won = hn::Eq(hn::LoadU(place_tag, &pool.winners(group, column)),
-                                hn::Set(place_tag, static_cast<Node>(row - extent.origin)));
-        share = hn::IfThenElseZero(hn::RebindMask(tag, won), share);
+HWY_INLINE void find_extremes(const Normalised& rows, Extent extent, bool lowest,
+                              Index first_column, View<float> extremes, Node* winners) {
+  const hn::Rebind<Node, Floats> tag;
+  for (Index first = extent.begin; first < extent.end; first += OutputGradient::group_rows) {
+    const Index last = std::min(first + OutputGradient::group_rows, extent.end);
+    for (Index i = 0; i < extremes.size; i += lanes()) {
+      const NormalisedColumns values(rows, first_column + i);
+      const bool starts = first == extent.origin;
+      auto best = starts ? values[first] : load(&extremes[i]);
+      auto winner = starts ? hn::Zero(tag) : hn::LoadU(tag, winners + i);
+      for (Index row = first; row < last; ++row) {
+        const auto offered = values[row];
+        const auto wins =
+            hn::Or(lowest ? hn::Lt(offered, best) : hn::Gt(offered, best), hn::IsNaN(offered));
+        winner = hn::IfThenElse(hn::RebindMask(tag, wins),
+                                hn::Set(tag, static_cast<Node>(row - extent.origin)), winner);
+        best = hn::IfThenElse(wins, offered, best);
       }
-      if (accumulate) share += hn::LoadU(tag, &rows(row, column));
-      hn::StoreU(share, tag, &rows(row, column));
+      store(best, &extremes[i]);
+      hn::StoreU(winner, tag, winners + i);
     }
   }
+}
+
+void pool_group(Pool pool, Index group, Normalised rows, Mixed out) {
+  const Extent extent = pool.extent(group, rows.z.rows);
+  HWY_ALIGN float memory[pooled_columns];
+  for (Index first = 0; first < out.columns; first += pooled_columns) {
+    const View<float> results{memory, std::min(pooled_columns, out.columns - first)};
+    for (Index i = 0; i < results.size; i += lanes())
+      store(extent.continues() ? load(out, group, first + i) : hn::Zero(Floats{}), &results[i]);
+    if (has_winners(pool.kind)) {
+      find_extremes(rows, extent, pool.kind == Pooling::min, first, results,
+                    &pool.winners(group, first));
+    } else {
+      add_scaled(rows, extent.begin, extent.end, pool.scale(extent), first, results);
+    }
+    for (Index i = 0; i < results.size; i += lanes())
+      store(load(&results[i]), out, group, first + i);
+  }
+}
+
+void pool_backward_group(Pool pool, Index group, ConstMixed gradient, Mixed rows, bool accumulate) {
+  const hn::Rebind<Node, Floats> tag;
+  const Extent extent = pool.extent(group, rows.rows);
+  const auto scale = hn::Set(Floats{}, pool.scale(extent));
+  for (Index row = extent.begin; row < extent.end; ++row) {
+    const auto place = hn::Set(tag, static_cast<Node>(row - extent.origin));
+    for (Index column = 0; column < rows.columns; column += lanes()) {
+      auto share = scale * load(gradient, group, column);
+      if (has_winners(pool.kind)) {
+        const auto won = hn::Eq(hn::LoadU(tag, &pool.winners(group, column)), place);
+        share = hn::IfThenElseZero(hn::RebindMask(Floats{}, won), share);
+      }
+      store(accumulate ? share + load(rows, row, column) : share, rows, row, column);
+    }
+  }
+}
+
+void sum_all_rows(ConstMixed rows, View<float> sums) {
+  std::fill(sums.begin(), sums.end(), 0.0F);
+  add_scaled({rows}, 0, rows.rows, 1, 0, sums);
 }
 
 }  // namespace edgestep::HWY_NAMESPACE
@@ -85,30 +102,25 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace edgestep {
 
-HWY_EXPORT(add_scaled);
 HWY_EXPORT(pool_group);
 HWY_EXPORT(pool_backward_group);
+HWY_EXPORT(sum_all_rows);
 
 namespace {
 
 constexpr Index most_partial_sums = 64;
 
-Index groups_per_task(Index groups, Index rows) {
-  return divide_up(512 * groups, std::max<Index>(1, rows));
-}
-
 }  // namespace
 
-void CpuBackend::pool(const Pool& pool, Matrix<const float> rows, Matrix<float> groups) {
-  parallel_each(groups.rows, groups_per_task(groups.rows, rows.rows), [&](Index group) {
-    HWY_DYNAMIC_DISPATCH(pool_group)(pool, group, rows, groups.row(group));
+void CpuBackend::pool(const Pool& pool, const Normalised& rows, Mixed groups) {
+  parallel_each(groups.rows, groups_per_task(groups.rows, rows.z.rows), [&](Index group) {
+    HWY_DYNAMIC_DISPATCH(pool_group)(pool, group, rows, groups);
   });
 }
 
-void CpuBackend::pool_backward(const Pool& pool, Matrix<const float> groups, Matrix<float> rows,
-                               bool accumulate) {
+void CpuBackend::pool_backward(const Pool& pool, ConstMixed groups, Mixed rows, bool accumulate) {
   parallel_each(groups.rows, groups_per_task(groups.rows, rows.rows), [&](Index group) {
-    HWY_DYNAMIC_DISPATCH(pool_backward_group)(pool, group, groups.row(group), rows, accumulate);
+    HWY_DYNAMIC_DISPATCH(pool_backward_group)(pool, group, groups, rows, accumulate);
   });
 }
 
@@ -116,17 +128,14 @@ Index CpuBackend::sum_rows_scratch_bytes(Index channels) {
   return most_partial_sums * channels * Index{sizeof(float)};
 }
 
-void CpuBackend::sum_rows(Matrix<const float> rows, float* out, Scratch scratch) {
-  const auto sum = [](Matrix<const float> some, float* total) {
-    std::fill_n(total, some.columns, 0.0F);
-    HWY_DYNAMIC_DISPATCH(add_scaled)(some, 1, total);
-  };
+void CpuBackend::sum_rows(ConstMixed rows, float* out, Scratch scratch) {
+  const auto sum = HWY_DYNAMIC_DISPATCH(sum_all_rows);
   const Index block = std::max<Index>(1024, divide_up(rows.rows, most_partial_sums));
   const Matrix<float> partial = scratch.take<float>(divide_up(rows.rows, block), rows.columns);
   parallel_blocks(rows.rows, block, [&](Index begin, Index end) {
-    sum(rows.with_rows({begin, end - begin}), partial.row(begin / block));
+    sum(rows.with_rows({begin, end - begin}), {partial.row(begin / block), rows.columns});
   });
-  sum(partial, out);
+  sum(partial, {out, rows.columns});
 }
 
 }  // namespace edgestep

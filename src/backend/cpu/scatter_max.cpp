@@ -13,43 +13,53 @@
 HWY_BEFORE_NAMESPACE();
 namespace edgestep::HWY_NAMESPACE {
 
-void pass_activation(Neighbours neighbours, Maxima maxima, Matrix<const float> gradient,
-                     MessageGradients out, Index begin, Index end) {
-  const Floats tag;
-  for (Index node = begin; node < end; ++node) {
-    const auto present = hn::Set(tag, neighbours.of(node).empty() ? 0.0F : 1.0F);
-    for (Index column = 0; column < gradient.columns; column += lanes()) {
-      const auto slope =
-          derivative(tag, maxima.activation, hn::LoadU(tag, &maxima.out(node, column)));
-      const auto passed = hn::Mul(hn::Mul(present, slope), hn::LoadU(tag, &gradient(node, column)));
-      hn::StoreU(passed, tag, &out.own(node, column));
-      hn::StoreU(hn::Neg(passed), tag, &out.relative(node, column));
-    }
-  }
+/// Each channel goes to a row of its own, and the hardware's scatters are slower than this loop.
+HWY_INLINE void add_to_winners(const float* passed, const Winner* positions, const Node* sources,
+                               Matrix<float> sums) {
+  auto* const bytes = reinterpret_cast<std::byte*>(sums.data);
+  const Index row_bytes = sums.stride * Index{sizeof(float)};
+  HWY_UNROLL(16)
+  for (Index i = 0; i < row_alignment; ++i)
+    reinterpret_cast<float*>(bytes + sources[positions[i]] * row_bytes)[i] += passed[i];
 }
 
-/// Each channel goes to a row of its own, and the hardware's scatters are slower than this loop.
-void add_to_winners(Neighbours neighbours, Matrix<const Winner> winners, Matrix<const float> passed,
-                    Matrix<float> sums, Index begin, Index end) {
-  constexpr Index ahead = 4;
-  for (Index place = begin; place < end; ++place) {
+/// The centres come in the neighbours' order, so the sums that they reach are mostly in the cache.
+void scatter_graphs(Neighbours neighbours, Maxima maxima, ConstMixed gradient, Mixed own,
+                    Matrix<float> sums, RowRange nodes, RowRange columns) {
+  const Index end = nodes.first + nodes.count;
+  const Index end_column = columns.first + columns.count;
+  for (Index node = nodes.first; node < end; ++node) {
+    for (Index i = columns.first; i < end_column; i += lanes()) {
+      __builtin_prefetch(&sums(std::min(node + 8, end - 1), i));
+      store(hn::Zero(Floats{}), &sums(node, i));
+    }
+  }
+  for (Index place = nodes.first; place < end; ++place) {
     const Index centre = neighbours.node_at(place);
     const View<const Node> sources = neighbours.of(centre);
-    if (place + ahead < end) {
-      const Index later = neighbours.node_at(place + ahead);
-      prefetch_row(as_matrix(neighbours.of(later), 1, sources.size), 0);
-      prefetch_row(winners, later);
-      prefetch_row(passed, later);
-      prefetch_row(sums, later);
-    }
-    if (sources.empty()) continue;
-    const Winner* positions = winners.row(centre);
-    const float* values = passed.row(centre);
-    for (Index first = 0; first < sums.columns; first += row_alignment) {
-      HWY_UNROLL(16)
-      for (Index i = 0; i < row_alignment; ++i) {
-        sums(sources[positions[first + i]], first + i) += values[first + i];
+    const Index soon = neighbours.node_at(std::min(place + 3, end - 1));
+    const Index later = neighbours.node_at(std::min(place + 48, end - 1));
+    prefetch_row(as_matrix(neighbours.of(soon), 1, sources.size), 0);
+    __builtin_prefetch(&neighbours.offsets[later]);
+
+    for (Index first = columns.first; first < end_column; first += row_alignment) {
+      __builtin_prefetch(maxima.out.address(soon, first), 0, 2);
+      __builtin_prefetch(gradient.address(soon, first), 0, 2);
+      __builtin_prefetch(own.address(soon, first), 0, 2);
+      __builtin_prefetch(&maxima.winners(soon, first), 0, 2);
+      __builtin_prefetch(&sums(later, first), 0, 2);
+      HWY_ALIGN float passed[row_alignment];
+      for (Index i = first; i < first + row_alignment; i += lanes()) {
+        const auto slope = derivative(Floats{}, maxima.activation, load(maxima.out, centre, i));
+        store(sources.empty() ? hn::Zero(Floats{}) : slope * load(gradient, centre, i), own, centre,
+              i);
+        // As it was rounded, so that the gradients of both parts agree.
+        store(load(own, centre, i), passed + (i - first));
+        add_to(&sums(centre, i), hn::Neg(load(passed + (i - first))));
       }
+      if (!sources.empty())
+        add_to_winners(passed, &maxima.winners(centre, first), sources.data,
+                       sums.with_columns(first, 0));
     }
   }
 }
@@ -60,22 +70,27 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace edgestep {
 
-HWY_EXPORT(pass_activation);
-HWY_EXPORT(add_to_winners);
+HWY_EXPORT(scatter_graphs);
+
+Index CpuBackend::gather_max_scratch_bytes(const BatchShape& shape, Index channels,
+                                           std::optional<Precision> gradients) {
+  if (gradients != Precision::bfloat16) return 0;
+  return round_up(shape.nodes * channels * Index{sizeof(float)}, Scratch::alignment);
+}
 
 void CpuBackend::scatter_max(const Neighbours& neighbours, View<std::byte> /*reversed*/,
-                             const Maxima& maxima, Matrix<const float> gradient,
-                             const MessageGradients& out, Scratch /*scratch*/) {
-  parallel_blocks(gradient.rows, rows_per_task(gradient.columns), [&](Index begin, Index end) {
-    HWY_DYNAMIC_DISPATCH(pass_activation)(neighbours, maxima, gradient, out, begin, end);
-  });
-  parallel_scatter(neighbours.graph_offsets, gradient.columns,
-                   [&](Index begin, Index end, Index column, Index count) {
-                     const auto add = HWY_DYNAMIC_DISPATCH(add_to_winners);
-                     add(neighbours, maxima.winners.with_columns(column, count),
-                         out.own.with_columns(column, count),
-                         out.relative.with_columns(column, count), begin, end);
-                   });
+                             const Maxima& maxima, ConstMixed gradient, const MixedGradients& out,
+                             Scratch scratch) {
+  const bool rounds = out.relative.is_bfloat16();
+  const Matrix<float> sums =
+      rounds ? scratch.take<float>(gradient.rows, gradient.columns) : out.relative.as<float>();
+  parallel_scatter(
+      neighbours.graph_offsets, gradient.columns,
+      [&](Index begin, Index end, Index column, Index count) {
+        HWY_DYNAMIC_DISPATCH(scatter_graphs)
+        (neighbours, maxima, gradient, out.own, sums, {begin, end - begin}, {column, count});
+      });
+  if (rounds) copy(sums, out.relative);
 }
 
 }  // namespace edgestep

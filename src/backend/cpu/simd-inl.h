@@ -11,6 +11,7 @@
 
 #include <hwy/contrib/math/math-inl.h>
 
+#include "base/mixed.h"
 #include "base/random.h"
 #include "ops/activation.h"
 
@@ -26,6 +27,38 @@ using OneFloat = hn::CappedTag<float, 1>;
 HWY_INLINE Index lanes() { return static_cast<Index>(hn::Lanes(Floats{})); }
 
 HWY_INLINE hn::Vec<Floats> load(const float* floats) { return hn::LoadU(Floats{}, floats); }
+
+using Words = hn::Rebind<std::uint32_t, Floats>;
+using HalfWords = hn::Rebind<std::uint16_t, Floats>;
+
+HWY_INLINE hn::Vec<Floats> load(const Bfloat16* halves) {
+  const auto words = hn::PromoteTo(Words{}, hn::LoadU(HalfWords{}, &halves->bits));
+  return hn::BitCast(Floats{}, hn::ShiftLeft<16>(words));
+}
+
+HWY_INLINE hn::Vec<Floats> load(ConstMixed matrix, Index row, Index column) {
+  return matrix.is_bfloat16() ? load(&matrix.as<Bfloat16>()(row, column))
+                              : load(&matrix.as<float>()(row, column));
+}
+
+HWY_INLINE void store(hn::Vec<Floats> values, float* floats) {
+  hn::StoreU(values, Floats{}, floats);
+}
+
+/// Rounds as Bfloat16's constructor does.
+HWY_INLINE void store(hn::Vec<Floats> values, Bfloat16* halves) {
+  const Words tag;
+  const auto words = hn::BitCast(tag, values);
+  const auto odd = hn::And(hn::ShiftRight<16>(words), hn::Set(tag, 1));
+  const auto rounded = hn::IfThenElse(hn::RebindMask(tag, hn::IsNaN(values)), hn::Set(tag, 0x7FFF),
+                                      hn::ShiftRight<16>(words + hn::Set(tag, 0x7FFF) + odd));
+  hn::StoreU(hn::TruncateTo(HalfWords{}, rounded), HalfWords{}, &halves->bits);
+}
+
+HWY_INLINE void store(hn::Vec<Floats> values, Mixed matrix, Index row, Index column) {
+  matrix.is_bfloat16() ? store(values, &matrix.as<Bfloat16>()(row, column))
+                       : store(values, &matrix.as<float>()(row, column));
+}
 
 HWY_INLINE void add_to(float* sum, hn::Vec<Floats> addend) {
   hn::StoreU(load(sum) + addend, Floats{}, sum);
@@ -59,9 +92,26 @@ HWY_INLINE void logistic(Tag tag, hn::Vec<Tag> score, hn::Vec<Tag>& tail, hn::Ve
   sigmoid_of_opposite = hn::IfThenElse(negative, upper, lower);
 }
 
+/// x · p(x²) / q(x²), with quartics that were fitted for the least relative error up to |x| = 9.
+/// That error is 4e-7 in float32, for a third of the instructions of an exponential.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> rational_tanh(Tag tag, hn::Vec<Tag> x) {
+  const auto square = x * x;
+  const auto one = hn::Set(tag, 1.0F);
+  const auto quartic = [&](float a, float b, float c, float d) HWY_ATTR {
+    auto sum = hn::MulAdd(hn::Set(tag, d), square, hn::Set(tag, c));
+    sum = hn::MulAdd(sum, square, hn::Set(tag, b));
+    return hn::MulAdd(hn::MulAdd(sum, square, hn::Set(tag, a)), square, one);
+  };
+  const auto ratio = x * quartic(0.133839801F, 0.00349899614F, 2.0661264e-05F, 1.34198244e-08F) /
+                     quartic(0.46717301F, 0.0258902069F, 0.000329103845F, 7.80473044e-07F);
+  // Beyond 7.8, rounding could take the ratio past 1, from which tanh is then less than 4e-7 away.
+  return hn::IfThenElse(hn::Gt(square, hn::Set(tag, 7.8F * 7.8F)), hn::CopySign(one, x), ratio);
+}
+
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> activate(Tag tag, Activation activation, hn::Vec<Tag> input) {
-  if (activation.kind == Activation::Kind::tanh) return hn::Tanh(tag, input);
+  if (activation.kind == Activation::Kind::tanh) return rational_tanh(tag, input);
   return hn::IfThenElse(hn::Gt(input, hn::Zero(tag)), input,
                         hn::Mul(hn::Set(tag, activation.lower_slope()), input));
 }
@@ -77,6 +127,12 @@ template <class T>
 HWY_INLINE void prefetch_row(Matrix<T> matrix, Index row) {
   constexpr Index per_line = 64 / sizeof(T);
   for (Index i = 0; i < matrix.columns; i += per_line) __builtin_prefetch(&matrix(row, i));
+}
+
+HWY_INLINE void prefetch_row(ConstMixed matrix, Index row) {
+  prefetch_row(Matrix<const std::byte>{matrix.address(row, 0), 1,
+                                       matrix.columns * bytes_of(matrix.precision)},
+               0);
 }
 
 /// out[0, columns) += Σ_i weights[i] · table.row(rows[i]), in order, with the sums in registers.

@@ -12,20 +12,71 @@ constexpr Index k = 30;
 constexpr Index largest_graph = 4096;
 constexpr Activation activation{Activation::Kind::tanh};
 
-Neighbours try_knn(Workbench& bench, Index nodes) {
-  Backend& backend = bench.backend();
-  const Index graphs = std::max<Index>(2, nodes / largest_graph);
+Neighbours blank_neighbours(Workbench& bench, Index graphs, Index nodes) {
   std::vector<Index> graph_offsets(graphs + 1);
   std::vector<Index> offsets(nodes + 1);
   for (Index i = 0; i <= graphs; ++i) graph_offsets[i] = i * nodes / graphs;
   for (Index i = 0; i <= nodes; ++i) offsets[i] = i * k;
-  const Neighbours neighbours{bench.given(graph_offsets), bench.given(offsets),
-                              bench.zeros<Node>(nodes * k), bench.zeros<Node>(nodes)};
+  return {bench.given(graph_offsets),
+          bench.given(offsets),
+          bench.zeros<Node>(nodes * k),
+          bench.zeros<Node>(nodes),
+          false,
+          divide_up(nodes, graphs),
+          k};
+}
+
+Neighbours try_knn(Workbench& bench, Index nodes) {
+  Backend& backend = bench.backend();
+  const Index graphs = std::max<Index>(2, nodes / largest_graph);
+  const Neighbours neighbours = blank_neighbours(bench, graphs, nodes);
   const Matrix<float> points = bench.random(nodes, 3);
   const Scratch scratch = bench.scratch(backend.knn_scratch_bytes({graphs, nodes, nodes * k}, 3));
   bench.run("knn", [&] { backend.knn(points, neighbours, scratch); }, {points},
             {neighbours.sources});
   return neighbours;
+}
+
+/// Each point is whole and has its opposite beside it, so the distances are exact on every device.
+void try_knn_by_product(Workbench& bench, Index nodes) {
+  constexpr Index coordinates = 24;
+  Backend& backend = bench.backend();
+  const Index size = std::min<Index>(nodes / 2 * 2, 1024);
+  const Index graphs = nodes / size;
+  nodes = graphs * size;
+  std::vector<float> values(nodes * coordinates);
+  for (Index i = 0; i < std::ssize(values); ++i)
+    values[i] = i / coordinates % 2 == 0 ? static_cast<float>(bench.random_below(19) - 9)
+                                         : -values[i - coordinates];
+  const Matrix<float> points = as_matrix(bench.given(values), nodes, coordinates);
+  const Neighbours neighbours = blank_neighbours(bench, graphs, nodes);
+  const Scratch scratch =
+      bench.scratch(backend.knn_scratch_bytes({graphs, nodes, nodes * k}, coordinates));
+  bench.run("knn by product", [&] { backend.knn(points, neighbours, scratch); }, {points},
+            {neighbours.sources});
+}
+
+/// In the device's own precision. The operands are exact in it, so the sums agree as in float32.
+void try_precision(Workbench& bench, Index nodes, Scratch scratch) {
+  Backend& backend = bench.backend();
+  const Matrix<float> given = bench.random(nodes + width, width);
+  const Matrix<Bfloat16> rounded = bench.zeros<Bfloat16>(given.rows, width);
+  bench.run("copy to bfloat16", [&] { backend.copy(given, rounded); }, {given}, {rounded});
+  backend.copy(rounded, given);
+
+  ConstMixed operands = backend.precision() == Precision::bfloat16 ? ConstMixed(rounded) : given;
+  operands.precision = backend.precision();
+  const Product product{operands.top(nodes), operands.with_rows({nodes, width}), false, true};
+  const Matrix<float> out = bench.zeros(nodes, width);
+  bench.run(std::string("gemm in ") + name_of(backend.precision()),
+            [&] { backend.gemm(product, out, scratch); }, {rounded}, {out});
+
+  const Matrix<float> of_weights = bench.zeros(width, width);
+  bench.run(std::string("transposed gemm in ") + name_of(backend.precision()),
+            [&] {
+              backend.gemm({product.a, product.a, true}, of_weights, scratch);
+            },
+            {rounded}, {of_weights});
 }
 
 /// Returns coefficients for both passes.
@@ -35,6 +86,8 @@ Coefficients try_norms(Workbench& bench, Index nodes, Scratch scratch) {
   const Matrix<float> out = bench.zeros(nodes, width);
   const Matrix<float> gradient = bench.random(nodes, width);
   const Matrix<double> sums = bench.zeros<double>(2, width);
+  const Matrix<double> partial =
+      as_matrix(bench.given(std::vector<double>(2 * width, 0.5)), 2, width);
   const Matrix<float> rows = bench.zeros(Coefficients::count, width);
   const Coefficients of(rows);
   const NormState norm{NormState::Statistics::batch,
@@ -49,10 +102,14 @@ Coefficients try_norms(Workbench& bench, Index nodes, Scratch scratch) {
   bench.run("fit_norm", [&] { backend.fit_norm(norm); }, {sums}, {rows, norm.running});
   bench.run("differentiate_norm", [&] { backend.differentiate_norm(norm, gradients); }, {sums},
             {rows, gradients.affine});
-  bench.run("normalise", [&] { backend.normalise(z, of, activation, out); }, {z}, {out});
-  bench.run("batch_norm_backward", [&] { backend.batch_norm_backward(z, of, gradient); },
+  bench.run("add_sums", [&] { backend.add_sums(partial, sums); }, {partial}, {sums});
+  const Normalised output{z, of, activation};
+  bench.run("normalise", [&] { backend.normalise(output, out, false); }, {z}, {out});
+  bench.run("add_gradient_sums",
+            [&] { backend.add_gradient_sums(output, {gradient}, partial, scratch); }, {z, gradient},
+            {partial});
+  bench.run("normalise_backward", [&] { backend.normalise_backward(output, {gradient}, gradient); },
             {z, gradient}, {gradient});
-  bench.run("activate", [&] { backend.activate(activation, out); }, {out}, {out});
   bench.run("activation_backward", [&] { backend.activation_backward(activation, out, gradient); },
             {out, gradient}, {gradient});
   return of;
@@ -69,15 +126,19 @@ void try_messages(Workbench& bench, const Neighbours& neighbours, Scratch scratc
 
   const Messages messages{bench.random(nodes, width), bench.random(nodes, width),
                           bench.random(2, width)};
-  const Maxima maxima{activation, bench.zeros(nodes, width),
+  const Matrix<float> largest = bench.zeros(nodes, width);
+  const Maxima maxima{activation, largest,
                       bench.zeros<Winner>(nodes, backend.winner_columns(width))};
   const Matrix<float> gradient = bench.random(nodes, width);
   const MessageGradients out{bench.zeros(nodes, width), bench.zeros(nodes, width)};
   bench.run("gather_max", [&] { backend.gather_max(neighbours, messages, maxima, scratch); },
-            {neighbours.sources, messages.own, messages.relative}, {maxima.out, maxima.winners});
+            {neighbours.sources, messages.own, messages.relative}, {largest, maxima.winners});
   bench.run("scatter_max",
-            [&] { backend.scatter_max(neighbours, reversed, maxima, gradient, out, scratch); },
-            {neighbours.sources, maxima.out, maxima.winners, gradient}, {out.own, out.relative});
+            [&] {
+              backend.scatter_max(neighbours, reversed, maxima, gradient, {out.own, out.relative},
+                                  scratch);
+            },
+            {neighbours.sources, largest, maxima.winners, gradient}, {out.own, out.relative});
 
   const Matrix<double> sums = bench.zeros<double>(2, width);
   bench.run("add_message_moments",
@@ -95,8 +156,11 @@ void try_messages(Workbench& bench, const Neighbours& neighbours, Scratch scratc
   const Matrix<float> edges = bench.zeros(centres * k - 10, width);
   bench.run("expand", [&] { backend.expand(neighbours, tile, messages, activation, edges); }, {},
             {edges});
-  bench.run("collect", [&] { backend.collect(neighbours, reversed, tile, edges, out); }, {edges},
-            {out.own.top(centres), out.relative.top(tile.sources.count)});
+  bench.run("collect",
+            [&] {
+              backend.collect(neighbours, reversed, tile, {activation, edges, edges}, out);
+            },
+            {edges}, {out.own.top(centres), out.relative.top(tile.sources.count)});
 }
 
 void try_readout(Workbench& bench, const Neighbours& neighbours, Scratch scratch) {
@@ -109,7 +173,7 @@ void try_readout(Workbench& bench, const Neighbours& neighbours, Scratch scratch
   const Matrix<float> out = bench.zeros(rows.rows, width);
   bench.run("gemm", [&] { backend.gemm(product, out, scratch); }, {rows}, {out});
   bench.run("sum_rows", [&] { backend.sum_rows(rows, pooled.data, scratch); }, {rows}, {pooled});
-  bench.run("pool", [&] { backend.pool(pool, rows, pooled); }, {rows}, {pooled, pool.winners});
+  bench.run("pool", [&] { backend.pool(pool, {rows}, pooled); }, {rows}, {pooled, pool.winners});
   bench.run("pool_backward", [&] { backend.pool_backward(pool, pooled, out, false); }, {pooled},
             {out});
 
@@ -133,6 +197,7 @@ void try_readout(Workbench& bench, const Neighbours& neighbours, Scratch scratch
 void try_neighbours(Workbench& bench, Index nodes) {
   try_input(bench, nodes);
   try_knn(bench, nodes);
+  try_knn_by_product(bench, nodes);
 }
 
 void try_layers(Workbench& bench, Index nodes) {
@@ -140,13 +205,17 @@ void try_layers(Workbench& bench, Index nodes) {
   try_input(bench, nodes);
   const Neighbours neighbours = try_knn(bench, nodes);
   const BatchShape shape{neighbours.graphs(), nodes, nodes * k};
-  const Scratch scratch = bench.scratch(std::max(
-      {backend.reverse_scratch_bytes(shape), backend.gather_max_scratch_bytes(shape, width),
-       backend.message_norm_scratch_bytes(shape, width),
-       backend.gemm_scratch_bytes(nodes, width, width), backend.sum_rows_scratch_bytes(width),
-       Backend::sums_scratch_bytes(width)}));
+  const Scratch scratch = bench.scratch(
+      std::max({backend.reverse_scratch_bytes(shape),
+                backend.gather_max_scratch_bytes(shape, width, Precision::float32),
+                backend.message_norm_scratch_bytes(shape, width),
+                backend.gemm_scratch_bytes(nodes, width, width),
+                backend.gemm_scratch_bytes(width, width, nodes),
+                backend.sum_rows_scratch_bytes(width), Backend::sums_scratch_bytes(width)}));
   try_messages(bench, neighbours, scratch);
   try_readout(bench, neighbours, scratch);
+  try_knn_by_product(bench, nodes);
+  if (backend.precision() != Precision::float32) try_precision(bench, nodes, scratch);
 }
 
 }  // namespace edgestep

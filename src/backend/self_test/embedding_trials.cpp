@@ -111,7 +111,8 @@ void try_powers(Workbench& bench, Index nodes) {
   const Product product{bench.random(nodes, table_width), bench.random(sources.count, table_width),
                         false, true};
   const Matrix<float> scores = bench.zeros(nodes, sources.count);
-  bench.run("gemm", [&] { backend.gemm(product, scores, scratch); }, {product.a}, {scores});
+  bench.run("gemm", [&] { backend.gemm(product, scores, scratch); }, {product.a.as<float>()},
+            {scores});
   const Tile tile{sources, powers, try_attention(bench)};
   const View<double> terms = bench.zeros<double>(hops + 1);
   bench.run("tile_loss", [&] { backend.tile_loss(tile, scores, terms, scratch); }, {powers, scores},

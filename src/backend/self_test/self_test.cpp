@@ -43,8 +43,10 @@ std::vector<std::string> find_disagreements(const std::vector<Trial>& found,
 }
 
 void require_agreement(Backend& backend, const std::vector<Operations>& groups) {
+  const std::unique_ptr<Backend> cpu = make_cpu_backend();
+  cpu->set_precision(backend.precision());
   const std::vector<std::string> wrong =
-      find_disagreements(run_trials(backend, groups), run_trials(*make_cpu_backend(), groups));
+      find_disagreements(run_trials(backend, groups), run_trials(*cpu, groups));
   if (wrong.empty()) return;
   throw Error(fmt::format(
       "{} ({}) failed its self-test: {} disagrees with the CPU. Set run.device to cpu, and please "

@@ -35,19 +35,20 @@ class DeviceEdges {
 class DynamicEdges {
  public:
   DynamicEdges(Backend& backend, MemoryPlan& plan, const BatchShape& capacity,
-               std::vector<Index> channels);
+               std::vector<Index> channels, Precision precision);
 
   /// Each node gets as many neighbours as it has in `first`.
-  Neighbours find(Neighbours first, Matrix<const float> input) const;
+  Neighbours find(Neighbours first, ConstMixed input) const;
 
  private:
   bool are_consecutive() const;
+  Matrix<const float> points_of(ConstMixed input) const;
 
   Backend& backend_;
   std::vector<Index> channels_;
   Buffer<Node> sources_;
   Buffer<Node> order_;
-  Buffer<float> points_;  ///< unless the channels are consecutive
+  Buffer<float> points_;  ///< unless the channels are consecutive floats
   SharedScratch scratch_;
 };
 

@@ -30,19 +30,25 @@ struct Groups {
     return {first, (end == rows() ? count() : first_from(end)) - first};
   }
 
+  Index largest() const {
+    Index most = 0;
+    for (Index group = 0; group < count(); ++group)
+      most = std::max(most, host[group + 1] - host[group]);
+    return most;
+  }
+
   /// Pools a tile into `out`, which like `winners` has a row for every group.
   void pool(ReadoutOperations& backend, Pooling kind, Matrix<Node> winners, Index first_row,
-            Matrix<const float> tile, Matrix<float> out) const {
-    const RowRange groups = touching({first_row, tile.rows});
+            const Normalised& tile, Mixed out) const {
+    const RowRange groups = touching({first_row, tile.z.rows});
     backend.pool(part(kind, winners, groups, first_row), tile, out.with_rows(groups));
   }
 
-  void pool_backward(ReadoutOperations& backend, Pooling kind, Matrix<Node> winners,
-                     Index first_row, Matrix<const float> gradient, Matrix<float> tile,
-                     bool accumulate = false) const {
-    const RowRange groups = touching({first_row, tile.rows});
-    backend.pool_backward(part(kind, winners, groups, first_row), gradient.with_rows(groups), tile,
-                          accumulate);
+  /// The gradient of a tile that was pooled, given that of all the groups.
+  OutputGradient gradient_of(RowRange tile, Pooling kind, Matrix<Node> winners,
+                             ConstMixed gradient) const {
+    const RowRange groups = touching(tile);
+    return {gradient.with_rows(groups), part(kind, winners, groups, tile.first)};
   }
 
  private:

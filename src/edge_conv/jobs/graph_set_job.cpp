@@ -123,6 +123,7 @@ MicroBatchPlan::MicroBatchPlan(const Context& context, Backend& backend, RunConf
   require_memory(memory, run, backend,
                  backend.is_host() ? "lower run.threads"
                                    : "lower run.memory_limit, for smaller micro-batches");
+  recomputed_layers = std::max<Index>(0, request.layers - batching.kept_layers);
   is_short_of_cache = batching.cache_bytes < request.shuffle_cache_bytes;
   if (is_short_of_cache && request.set.storage().chunk_nodes > 1) {
     context.warn(
@@ -138,14 +139,16 @@ void MicroBatchPlan::prepare_reading(const StoredGraphs& set, Machine& machine) 
 }
 
 std::string MicroBatchPlan::describe(const Backend& backend) const {
-  if (batching.whole_batches) {
-    return fmt::format("batches: whole, for batch norm, of up to {}\n{}\n",
-                       count_of(batching.capacity.nodes, "node"),
-                       edgestep::describe(memory, backend));
+  const std::string nodes = count_of(batching.capacity.nodes, "node");
+  std::string text =
+      batching.whole_batches
+          ? fmt::format("batches: whole, for batch norm, of up to {}\n", nodes)
+          : fmt::format("micro-batches: up to {}, {} at once\n", nodes, batching.workers);
+  if (recomputed_layers > 0) {
+    text += fmt::format("activations: computed again in {}, for want of memory to keep them\n",
+                        count_of(recomputed_layers, "layer"));
   }
-  return fmt::format("micro-batches: up to {}, {} at once\n{}\n",
-                     count_of(batching.capacity.nodes, "node"), batching.workers,
-                     edgestep::describe(memory, backend));
+  return text + edgestep::describe(memory, backend) + '\n';
 }
 
 }  // namespace edgestep

@@ -33,6 +33,7 @@ struct MicroBatchPlan {
 
   MicroBatching batching;
   MemoryPlan memory;
+  Index recomputed_layers = 0;
   bool is_short_of_cache = false;
 };
 

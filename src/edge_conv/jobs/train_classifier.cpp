@@ -101,7 +101,7 @@ class ClassifierJob {
                config.run.memory_limit,
                [&](MemoryPlan& plan, const MicroBatching& batching) { reserve(plan, batching); },
                config.model.has_batch_norm(), training_.augmentation,
-               Shuffle(data_.set()).cache_bytes()}),
+               Shuffle(data_.set()).cache_bytes(), config.model.layers_with_products()}),
         contents_(config, data_,
                   {context_, data_.set(), plan_.batching.readers, std::move(stop_if_asked)}),
         report_{edgestep::describe(backend_), task()} {
@@ -209,10 +209,21 @@ class ClassifierJob {
 
   /// All that is not the trainer's.
   void transfer_results(Archive& archive, TrainingRecord& current) {
-    Index cut = plan_.batching.cut.nodes;
-    archive.transfer_number("micro_batch_nodes", cut);
-    if (cut != plan_.batching.cut.nodes)
+    const auto differs = [&](const std::string& name, Index now) {
+      Index before = now;
+      if (archive.has(name)) archive.transfer_number(name, before);
+      return before != now;
+    };
+    if (differs("micro_batch_nodes", plan_.batching.cut.nodes))
       context_.note("micro-batches differ from the checkpoint's, so rounding will too");
+    if (differs("tile_rows", plan_.batching.tile_rows))
+      context_.note("tiles differ from the checkpoint's, so rounding will too");
+    // The first release did not record it, and had only float32.
+    auto precision = archive.is_reading() ? Index{0} : static_cast<Index>(backend_.precision());
+    if (archive.has("precision")) archive.transfer_number("precision", precision);
+    if (precision != static_cast<Index>(backend_.precision()))
+      context_.note("the checkpoint was trained in another precision; going on in {}",
+                    name_of(backend_.precision()));
     transfer(archive, "history", current.history);
     if (report_.folds.empty()) return;
     archive.transfer("folds/probabilities", predictions_);

@@ -54,6 +54,12 @@ struct EdgeConvSettings {
   HeadSettings head;
 
   Activation activation() const { return {activation_kind, static_cast<float>(negative_slope)}; }
+  /// The layers, if they have products beyond their first map's, which they could keep.
+  Index layers_with_products() const {
+    const auto is_deep = [](const EdgeNetwork& network) { return network.widths.size() > 1; };
+    return shortcut || std::ranges::any_of(layers, is_deep) ? std::ssize(layers) : 0;
+  }
+
   /// Whether a graph's gradient depends on its batch mates.
   bool has_batch_norm() const { return batch_norm || input_norm || head.batch_norm; }
 };

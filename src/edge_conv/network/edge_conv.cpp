@@ -5,7 +5,7 @@ namespace edgestep {
 EdgeConv::EdgeConv(Backend& backend, MemoryPlan& plan, const Architecture& architecture,
                    const BatchShape& capacity, bool training, std::optional<Tiling> tiling)
     : EdgeConv(architecture, {backend, plan, layout_, capacity, training,
-                              tiling.value_or(Tiling{backend.grain().tile_rows})}) {}
+                              tiling.value_or(Tiling{backend.grain().tile_rows.enough})}) {}
 
 EdgeConv::EdgeConv(const Architecture& architecture, const LayerSetup& setup)
     : backend_(setup.backend),
@@ -19,12 +19,12 @@ EdgeConv::EdgeConv(const Architecture& architecture, const LayerSetup& setup)
       workspace_(setup.plan.reserve<float>(
           "activations", setup.capacity.nodes,
           std::max(stack_.workspace_floats(), readout_.workspace_floats()))),
-      scratch_(setup.plan.reserve_scratch(
-          setup.training ? backend_.reverse_scratch_bytes(setup.capacity) : 0)) {
+      rounded_parameters_(setup.plan.reserve<Bfloat16>(
+          "weights", backend_.precision() == Precision::bfloat16 ? layout_.size() : 0)),
+      scratch_(setup.plan.reserve_scratch(0)) {
   if (!setup.training) return;
   MemoryPlan& plan = setup.plan;
   const Index graphs = setup.capacity.graphs;
-  reversed_ = plan.reserve<std::byte>("edges", backend_.reversed_bytes(setup.capacity));
   output_gradient_ =
       plan.reserve<float>("gradients", graphs, Channels::padded(output_count_).columns);
   gradients_ = plan.reserve<float>("gradients", layout_.size());
@@ -45,16 +45,21 @@ NetworkOutputs EdgeConv::forward(const NetworkInput& input, View<float> paramete
            .neighbours = neighbours,
            .nodes = input.nodes,
            .edges = edges_.by_centre(),
-           .reversed = reversed_.view(),
            .parameters = parameters,
            .statistics = parameters.part(layout_.size(), parameters.size - layout_.size()),
            .gradients = gradients_.view(),
            .scratch = scratch_.get(),
-           .training = training});
+           .training = training,
+           .rounded_parameters = rounded_parameters_.view()});
+  const Matrix<const float> features = timed(backend_, Stage::forward, [&] {
+    const View<Bfloat16> rounded = rounded_parameters_.view();
+    constexpr Index columns = ParameterLayout::alignment;
+    backend_.copy(as_matrix(parameters, rounded.size / columns, columns),
+                  as_matrix(rounded, rounded.size / columns, columns));
+    return input_.forward(pass, input.features);
+  });
+  const ConstMixed nodes = stack_.forward(pass, features, workspace_.view());
 
-  const Matrix<const float> features =
-      timed(backend_, Stage::forward, [&] { return input_.forward(pass, input.features); });
-  const Matrix<const float> nodes = stack_.forward(pass, features, workspace_.view());
   const StageRange range(backend_, Stage::forward);
   const Matrix<const float> pooled = readout_.forward(pass, nodes, workspace_.view());
   outputs_ = head_.forward(pass, pooled, input.batch.graphs).with_columns(0, output_count_);

@@ -9,7 +9,7 @@ namespace edgestep {
 
 /// On the device, until the next forward pass.
 struct NetworkOutputs {
-  Matrix<const float> nodes;   ///< the last layer's
+  ConstMixed nodes;            ///< the last layer's
   Matrix<const float> graphs;  ///< pooled, and padded as EdgeConv::pooled_channels says
   Matrix<const float> head;
 };
@@ -50,10 +50,10 @@ class EdgeConv {
   Readout readout_;
   Head head_;
   Buffer<float> workspace_;
+  Buffer<Bfloat16> rounded_parameters_;
   SharedScratch scratch_;
 
   // For training only.
-  Buffer<std::byte> reversed_;
   Buffer<float> output_gradient_;
   Buffer<float> gradients_;
 

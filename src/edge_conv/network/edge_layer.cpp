@@ -13,7 +13,7 @@ EdgeTile edge_tile(const Pass& pass, RowRange edges) {
 }  // namespace
 
 EdgeLayer::EdgeLayer(const LayerSetup& setup, const std::string& name, const EdgeNetwork& network,
-                     const EdgeConvSettings& settings, const Channels& inputs)
+                     const EdgeConvSettings& settings, const Channels& inputs, Keep keep)
     : first_(setup, name, network, settings, inputs), aggregation_(settings.aggregation) {
   const bool deep = network.widths.size() > 1;
   const bool gathers = !deep && aggregation_ == Pooling::max;
@@ -33,14 +33,17 @@ EdgeLayer::EdgeLayer(const LayerSetup& setup, const std::string& name, const Edg
   if (gathers) {
     gather_winners_ = setup.plan.reserve<Winner>("activations", setup.training ? nodes : 0,
                                                  setup.backend.winner_columns(columns));
-    setup.plan.reserve_scratch(setup.backend.gather_max_scratch_bytes(setup.capacity, columns));
-    if (settings.shortcut) gathered_ = setup.plan.reserve<float>("activations", nodes, columns);
+    const Precision gradients = first_.has_batch_norm() ? Precision::float32 : first_.precision();
+    setup.plan.reserve_scratch(setup.backend.gather_max_scratch_bytes(
+        setup.capacity, columns, setup.training ? std::optional(gradients) : std::nullopt));
+    if (settings.shortcut)
+      gathered_ = setup.plan.reserve("activations", nodes, columns, outputs().precision);
   } else {
     SequenceSettings rest{name + ".nn",  {network.widths.begin() + 1, network.widths.end()},
                           settings.bias, settings.batch_norm,
                           activation,    last_activation};
     rest.first_number = rest.modules_per_map();
-    rest_.emplace(setup, rest, first_.outputs(), setup.capacity.edges);
+    rest_.emplace(setup, rest, first_.outputs(), setup.capacity.edges, keep);
     if (has_winners(aggregation_)) {
       tile_winners_ = setup.plan.reserve<Node>("activations", nodes, columns);
     }
@@ -48,10 +51,9 @@ EdgeLayer::EdgeLayer(const LayerSetup& setup, const std::string& name, const Edg
   if (settings.shortcut) {
     const SequenceSettings shortcut{
         name + ".shortcut", {network.widths.back()}, settings.bias, settings.batch_norm};
-    shortcut_.emplace(setup, shortcut, inputs, nodes);
+    shortcut_.emplace(setup, shortcut, inputs, nodes, keep);
   }
-  const bool repeats = setup.training && (rest_ || first_.has_batch_norm());
-  workspace_floats_ = (repeats ? 4 : 2) * first_.outputs().columns;
+  workspace_floats_ = (setup.training && is_repeated() ? 2 : 1) * first_.workspace_floats();
 }
 
 Maxima EdgeLayer::maxima() const {
@@ -61,21 +63,20 @@ Maxima EdgeLayer::maxima() const {
 }
 
 TileEnds EdgeLayer::edge_ends(const Pass& pass, const Messages& messages) const {
-  return {pass.edges.rows(), [this, &pass, messages](RowRange edges, Matrix<float> workspace) {
+  return {pass.edges.rows(), [this, &pass, messages](RowRange edges, Mixed workspace) {
             pass.backend.expand(pass.neighbours, edge_tile(pass, edges), messages,
                                 first_activation_, workspace);
             return workspace;
           }};
 }
 
-void EdgeLayer::forward(const Pass& pass, Matrix<const float> input, Matrix<float> out,
-                        View<float> workspace) {
+void EdgeLayer::forward(const Pass& pass, ConstMixed input, Mixed out, View<float> workspace) {
   input_ = input;
   out_ = out;
   const Messages messages = first_.forward(pass, input, workspace);
   if (rest_) {
     TileEnds ends = edge_ends(pass, messages);
-    ends.take_output = [&](RowRange edges, Matrix<const float> tile) {
+    ends.take_output = [&](RowRange edges, const Normalised& tile) {
       pass.edges.pool(pass.backend, aggregation_, tile_winners_.matrix(), edges.first, tile, out);
     };
     rest_->forward(pass, ends);
@@ -86,47 +87,53 @@ void EdgeLayer::forward(const Pass& pass, Matrix<const float> input, Matrix<floa
 
   if (shortcut_) {
     TileEnds ends = TileEnds::from(input);
-    ends.take_output = [&](RowRange nodes, Matrix<const float> tile) {
-      pass.backend.add(tile, out.with_rows(nodes));
+    ends.take_output = [&](RowRange nodes, const Normalised& tile) {
+      pass.backend.normalise(tile, out.with_rows(nodes), true);
     };
     shortcut_->forward(pass, ends);
   }
   pass.backend.activate(out_activation_, out);
 }
 
-void EdgeLayer::scatter_by_tiles(const Pass& pass, Matrix<const float> gradient,
+void EdgeLayer::scatter_by_tiles(const Pass& pass, ConstMixed gradient,
                                  View<float> gradient_workspace, View<float> workspace) const {
   Backend& backend = pass.backend;
   backend.zero(gradient_workspace);
   TileEnds ends = edge_ends(pass, first_.repeat(pass, workspace));
-  ends.give_output_gradient = [&](RowRange edges, Matrix<float> tile) {
-    pass.edges.pool_backward(backend, aggregation_, tile_winners_.matrix(), edges.first, gradient,
-                             tile);
+  ends.give_output_gradient = [&](RowRange edges, Mixed) {
+    return pass.edges.gradient_of(edges, aggregation_, tile_winners_.matrix(), gradient);
   };
-  ends.take_input_gradient = [&](RowRange edges, Matrix<const float> input, Matrix<float> tile) {
-    backend.activation_backward(first_activation_, input, tile);
-    backend.collect(pass.neighbours, pass.reversed, edge_tile(pass, edges), tile,
-                    first_.gradients_in(gradient_workspace));
+  ends.take_input_gradient = [&](RowRange edges, ConstMixed input, ConstMixed tile) {
+    backend.collect(pass.neighbours, pass.reversed, edge_tile(pass, edges),
+                    {first_activation_, input, tile}, first_.gradients_in(gradient_workspace));
   };
   rest_->backward(pass, ends);
 }
 
-void EdgeLayer::backward(const Pass& pass, Matrix<float> gradient, InputGradient input_gradient,
+void EdgeLayer::backward(const Pass& pass, Mixed gradient, InputGradient input_gradient,
                          View<float> workspace) const {
   pass.backend.activation_backward(out_activation_, out_, gradient);
   if (shortcut_) {
-    shortcut_->backward(pass, TileEnds::back(pass.backend, input_, gradient, input_gradient));
+    shortcut_->backward(pass, TileEnds::back(input_, gradient, input_gradient));
     input_gradient.adds = true;
   }
 
-  const Index half = 2 * first_.outputs().columns * out_.rows;
+  const auto scatter = [&](const MixedGradients& out) {
+    pass.backend.scatter_max(pass.neighbours, pass.reversed, maxima(), gradient, out, pass.scratch);
+  };
+  if (!is_repeated()) {
+    scatter(first_.operands_in(workspace));
+    return first_.backward_from_operands(pass, workspace, input_gradient);
+  }
+
+  const Index half = first_.workspace_floats() * out_.rows;
   const View<float> gradient_workspace = workspace.part(0, half);
   workspace = workspace.part(half, workspace.size - half);
   if (rest_) {
     scatter_by_tiles(pass, gradient, gradient_workspace, workspace);
   } else {
-    pass.backend.scatter_max(pass.neighbours, pass.reversed, maxima(), gradient,
-                             first_.gradients_in(gradient_workspace), pass.scratch);
+    const auto [own, relative] = first_.gradients_in(gradient_workspace);
+    scatter({own, relative});
   }
   first_.backward(pass, gradient_workspace, input_gradient, workspace);
 }

@@ -13,24 +13,31 @@ namespace edgestep {
 class EdgeLayer {
  public:
   EdgeLayer(const LayerSetup& setup, const std::string& name, const EdgeNetwork& network,
-            const EdgeConvSettings& settings, const Channels& inputs);
+            const EdgeConvSettings& settings, const Channels& inputs, Keep keep);
 
   const Channels& outputs() const { return rest_ ? rest_->outputs() : first_.outputs(); }
   /// For each node. The workspace is free again when a pass returns.
   Index workspace_floats() const { return workspace_floats_; }
 
+  /// Whether the backward pass reads Pass::reversed.
+  bool needs_reversed(const Backend& backend) const {
+    return is_repeated() || backend.scatter_needs_reversed();
+  }
+
   /// `input` and `out` must last until the backward pass.
-  void forward(const Pass& pass, Matrix<const float> input, Matrix<float> out,
-               View<float> workspace);
+  void forward(const Pass& pass, ConstMixed input, Mixed out, View<float> workspace);
   /// Changes `gradient`, which is that of `out`.
-  void backward(const Pass& pass, Matrix<float> gradient, InputGradient input_gradient,
+  void backward(const Pass& pass, Mixed gradient, InputGradient input_gradient,
                 View<float> workspace) const;
 
  private:
+  /// Whether the backward pass needs the messages again.
+  bool is_repeated() const { return rest_ || first_.has_batch_norm(); }
+
   Maxima maxima() const;
   TileEnds edge_ends(const Pass& pass, const Messages& messages) const;
-  void scatter_by_tiles(const Pass& pass, Matrix<const float> gradient,
-                        View<float> gradient_workspace, View<float> workspace) const;
+  void scatter_by_tiles(const Pass& pass, ConstMixed gradient, View<float> gradient_workspace,
+                        View<float> workspace) const;
 
   EdgeMap first_;
   std::optional<TiledNetwork> rest_;  ///< it may have no maps
@@ -42,10 +49,10 @@ class EdgeLayer {
 
   Buffer<Winner> gather_winners_;
   Buffer<Node> tile_winners_;
-  Buffer<float> gathered_;  ///< where a shortcut would overwrite it
+  MixedBuffer gathered_;  ///< where a shortcut would overwrite it
 
-  Matrix<const float> input_;
-  Matrix<float> out_;
+  ConstMixed input_;
+  Mixed out_;
 };
 
 }  // namespace edgestep

@@ -15,7 +15,9 @@ Norm make_norm(const LayerSetup& setup, const std::string& name, const EdgeNetwo
 
 EdgeMap::EdgeMap(const LayerSetup& setup, const std::string& name, const EdgeNetwork& network,
                  const EdgeConvSettings& settings, const Channels& inputs)
-    : outputs_(Channels::padded(network.widths.front())),
+    : outputs_(setup.outputs(network.widths.front())),
+      precision_(inputs.precision),
+      spare_floats_(setup.tiling.spreads_rows ? row_alignment : 0),
       weights_(setup.layout.reserve(2 * outputs_.columns, inputs.columns)),
       norm_(make_norm(setup, name, network, settings)) {
   const Index width = outputs_.columns;
@@ -36,18 +38,26 @@ EdgeMap::EdgeMap(const LayerSetup& setup, const std::string& name, const EdgeNet
     setup.plan.reserve_scratch(setup.backend.message_norm_scratch_bytes(setup.capacity, width));
 }
 
-Matrix<float> EdgeMap::parts_in(View<float> workspace) const {
-  return as_matrix(workspace, input_.rows, weights_.rows);
+Mixed EdgeMap::parts_in(View<float> workspace, Precision precision) const {
+  const Index spare = spare_floats_ * Index{sizeof(float)} / bytes_of(precision);
+  return Mixed(workspace.data, input_.rows, weights_.rows + spare, precision)
+      .with_columns(0, weights_.rows);
 }
 
 MessageGradients EdgeMap::gradients_in(View<float> gradient_workspace) const {
-  const Matrix<float> parts = parts_in(gradient_workspace);
+  const Matrix<float> parts = parts_in(gradient_workspace).as<float>();
+  const Index width = outputs_.columns;
+  return {parts.with_columns(0, width), parts.with_columns(width, width)};
+}
+
+MixedGradients EdgeMap::operands_in(View<float> gradient_workspace) const {
+  const Mixed parts = parts_in(gradient_workspace, precision_);
   const Index width = outputs_.columns;
   return {parts.with_columns(0, width), parts.with_columns(width, width)};
 }
 
 Messages EdgeMap::multiply(const Pass& pass, View<float> workspace) const {
-  pass.backend.gemm({input_, weights_.in(pass.parameters), false, true}, parts_in(workspace),
+  pass.backend.gemm({input_, pass.weights(weights_, precision_), false, true}, parts_in(workspace),
                     pass.scratch);
   const auto [own, relative] = gradients_in(workspace);
   return {own, relative,
@@ -59,11 +69,11 @@ Messages EdgeMap::multiply(const Pass& pass, View<float> workspace) const {
 void EdgeMap::normalise(const Pass& pass, View<float> workspace) const {
   const auto [own, relative] = gradients_in(workspace);
   for (const Matrix<float> part : {own, relative}) {
-    pass.backend.normalise(part, norm_.coefficients(), {}, part);
+    pass.backend.normalise({part, norm_.coefficients()}, part, false);
   }
 }
 
-Messages EdgeMap::forward(const Pass& pass, Matrix<const float> input, View<float> workspace) {
+Messages EdgeMap::forward(const Pass& pass, ConstMixed input, View<float> workspace) {
   input_ = input;
   const Messages messages = multiply(pass, workspace);
   if (!has_batch_norm()) return messages;
@@ -84,7 +94,6 @@ void EdgeMap::backward(const Pass& pass, View<float> gradient_workspace,
                        const InputGradient& input_gradient, View<float> workspace) const {
   Backend& backend = pass.backend;
   const MessageGradients gradients = gradients_in(gradient_workspace);
-  const Matrix<float> biases = norm_.biases().in(pass.gradients);
   if (has_batch_norm()) {
     // A message is linear in its parts, so its sums over edges are sums over nodes.
     const Messages messages = multiply(pass, workspace);
@@ -94,16 +103,29 @@ void EdgeMap::backward(const Pass& pass, View<float> gradient_workspace,
     });
     backend.message_norm_backward(pass.neighbours, pass.reversed, messages, norm_.coefficients(),
                                   gradients, pass.scratch);
-  } else if (biases.rows > 0) {
-    backend.sum_rows(gradients.own, biases.row(0), pass.scratch);
+  }
+  if (precision_ == Precision::bfloat16) {
+    backend.copy(parts_in(gradient_workspace), parts_in(workspace, precision_));
+    gradient_workspace = workspace;
+  }
+  backward_from_operands(pass, gradient_workspace, input_gradient);
+}
+
+void EdgeMap::backward_from_operands(const Pass& pass, View<float> gradient_workspace,
+                                     const InputGradient& input_gradient) const {
+  Backend& backend = pass.backend;
+  const Matrix<float> biases = norm_.biases().in(pass.gradients);
+  if (!has_batch_norm() && biases.rows > 0) {
+    backend.sum_rows(operands_in(gradient_workspace).own, biases.row(0), pass.scratch);
     backend.copy(biases.top(1), biases.with_rows({1, biases.rows - 1}));
   }
 
-  const Matrix<float> parts = parts_in(gradient_workspace);
+  const Mixed parts = parts_in(gradient_workspace, precision_);
   backend.gemm({parts, input_, true}, weights_.in(pass.gradients), pass.scratch);
   if (!input_gradient.is_wanted()) return;
-  backend.gemm({.a = parts, .b = weights_.in(pass.parameters), .accumulate = input_gradient.adds},
-               input_gradient.matrix, pass.scratch);
+  backend.gemm(
+      {.a = parts, .b = pass.weights(weights_, precision_), .accumulate = input_gradient.adds},
+      input_gradient.matrix, pass.scratch);
 }
 
 }  // namespace edgestep

@@ -7,7 +7,7 @@ namespace edgestep {
 
 /// The first linear map of an edge network, and its batch norm. One product gives every node its
 /// part as a centre and its part as a neighbour, so nothing is stored for each edge and channel.
-/// `workspace` holds 2 × nodes × outputs floats.
+/// A workspace holds workspace_floats() for each node.
 class EdgeMap {
  public:
   EdgeMap(const LayerSetup& setup, const std::string& name, const EdgeNetwork& network,
@@ -16,25 +16,38 @@ class EdgeMap {
   const Channels& outputs() const { return outputs_; }
   bool has_batch_norm() const { return norm_.is_batch_norm(); }
 
-  Messages forward(const Pass& pass, Matrix<const float> input, View<float> workspace);
+  Index workspace_floats() const { return weights_.rows + spare_floats_; }
+
+  Messages forward(const Pass& pass, ConstMixed input, View<float> workspace);
   /// The last forward pass's result again.
   Messages repeat(const Pass& pass, View<float> workspace) const;
 
   /// Where the caller puts the messages' gradients for backward().
   MessageGradients gradients_in(View<float> gradient_workspace) const;
-  /// Only a batch norm needs `workspace`.
+
+  /// `workspace` is needed only for a batch norm or for bfloat16.
   void backward(const Pass& pass, View<float> gradient_workspace,
                 const InputGradient& input_gradient, View<float> workspace) const;
 
+  // Without a batch norm, a caller that can write the gradients in the products' own precision
+  // spares their conversion with these.
+
+  Precision precision() const { return precision_; }
+  MixedGradients operands_in(View<float> gradient_workspace) const;
+  void backward_from_operands(const Pass& pass, View<float> gradient_workspace,
+                              const InputGradient& input_gradient) const;
+
  private:
-  Matrix<float> parts_in(View<float> workspace) const;
+  Mixed parts_in(View<float> workspace, Precision precision = Precision::float32) const;
   Messages multiply(const Pass& pass, View<float> workspace) const;
   void normalise(const Pass& pass, View<float> workspace) const;
 
   Channels outputs_;
+  Precision precision_;
+  Index spare_floats_;
   Block weights_;  ///< the centre's above the difference's: Φ above −Θ
   Norm norm_;
-  Matrix<const float> input_;
+  ConstMixed input_;
 };
 
 }  // namespace edgestep

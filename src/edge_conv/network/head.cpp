@@ -13,7 +13,7 @@ Head::Head(const LayerSetup& setup, const EdgeConvSettings& settings, const Chan
   Channels channels = inputs;
   for (const Index width : settings.head.widths) {
     sequence.widths = {width};
-    const TiledNetwork network(setup, sequence, channels, graphs);
+    const TiledNetwork network(setup, sequence, channels, graphs, Keep::nowhere);
     hidden_.push_back({network,
                        setup.plan.reserve<float>("activations", graphs, network.outputs().columns),
                        reserve_gradient(channels)});
@@ -50,8 +50,8 @@ Matrix<const float> Head::forward(const Pass& pass, Matrix<const float> input,
   for (Index i = 0; i < std::ssize(hidden_); ++i) {
     const Matrix<float> out = hidden_[i].out.matrix().top(input.rows);
     TileEnds ends = TileEnds::from(input_of(i));
-    ends.take_output = [&](RowRange rows, Matrix<const float> tile) {
-      backend.copy(tile, out.with_rows(rows));
+    ends.take_output = [&](RowRange rows, const Normalised& tile) {
+      backend.normalise(tile, out.with_rows(rows), false);
     };
     hidden_[i].network.forward(pass, ends);
     drop(pass, i, out);
@@ -75,7 +75,7 @@ Matrix<const float> Head::backward(const Pass& pass, Matrix<const float> gradien
   for (Index i = std::ssize(hidden_) - 1; i >= 0; --i) {
     const Matrix<float> earlier = hidden_[i].input_gradient.matrix().top(input_.rows);
     drop(pass, i, later);
-    hidden_[i].network.backward(pass, TileEnds::back(backend, input_of(i), later, {earlier}));
+    hidden_[i].network.backward(pass, TileEnds::back(input_of(i), later, {earlier}));
     later = earlier;
   }
   return later;

@@ -23,7 +23,7 @@ Matrix<const float> InputLayer::forward(const Pass& pass, Matrix<const float> fe
   norm_->fit(pass, nodes, [&](Matrix<double> sums) {
     backend.add_products(padded, padded, sums, pass.scratch);
   });
-  backend.normalise(padded, norm_->coefficients(), {}, out);
+  backend.normalise({padded, norm_->coefficients()}, out, false);
   return out;
 }
 
@@ -34,7 +34,8 @@ InputGradient InputLayer::gradient(const Pass& pass) const {
 void InputLayer::backward(const Pass& pass) const {
   if (!norm_) return;
   norm_->differentiate(pass, [&](Matrix<double> sums) {
-    pass.backend.add_products(gradient(pass).matrix, padded_.matrix(), sums, pass.scratch);
+    pass.backend.add_products(gradient(pass).matrix, padded_.matrix().top(pass.nodes.rows()), sums,
+                              pass.scratch);
   });
 }
 

@@ -4,7 +4,8 @@
 
 namespace edgestep {
 
-/// The nodes' features, after a batch norm if the model has one there.
+/// The nodes' features, after a batch norm if the model has one there. They stay float32, and so
+/// do the products that read them, since they are often coordinates.
 class InputLayer {
  public:
   InputLayer(const LayerSetup& setup, Index features, bool batch_norm);

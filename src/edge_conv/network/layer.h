@@ -12,15 +12,16 @@
 
 namespace edgestep {
 
-/// Which columns of a matrix hold channels. The others hold zeros.
+/// Which columns of a matrix hold channels. The others hold zeros. A linear map works in the
+/// precision of its input, and so do the gradients that its backward pass multiplies.
 struct Channels {
   static Channels unpadded(Index count) {
     Channels channels{std::vector<Index>(count), count};
     std::iota(channels.places.begin(), channels.places.end(), 0);
     return channels;
   }
-  static Channels padded(Index count) {
-    return {unpadded(count).places, round_up(count, row_alignment)};
+  static Channels padded(Index count, Precision precision = Precision::float32) {
+    return {unpadded(count).places, round_up(count, row_alignment), precision};
   }
 
   Index count() const { return std::ssize(places); }
@@ -32,12 +33,20 @@ struct Channels {
 
   std::vector<Index> places;
   Index columns = 0;
+  Precision precision = Precision::float32;
 };
 
 /// How networks take their rows.
 struct Tiling {
   Index rows = 0;
   Index workers = 1;  ///< tiles at once
+  /// The last so many edge layers keep their products for the backward pass. The others compute
+  /// them again.
+  Index kept_layers = 0;
+  /// Whether each node's parts of a message get a spare cache line. Rows that lie a power of two
+  /// apart compete for a few of a CPU's cache sets, which then cannot hold even one centre's
+  /// neighbours.
+  bool spreads_rows = false;
 };
 
 struct LayerSetup {
@@ -47,6 +56,9 @@ struct LayerSetup {
   BatchShape capacity;
   bool training = false;  ///< whether there will be backward passes
   Tiling tiling;
+
+  /// The channels that a layer gives.
+  Channels outputs(Index count) const { return Channels::padded(count, backend.precision()); }
 
   /// What the products of a linear map and of its backward pass need.
   Index product_scratch_bytes(Index rows, Index inputs, Index outputs) const {
@@ -78,12 +90,19 @@ struct Pass {
   View<float> statistics;  ///< the running ones of batch norms
   View<float> gradients;   ///< a backward pass replaces its layer's part
   Scratch scratch;
-  std::optional<RandomStream> training;  ///< for dropout; empty when only predicting
+  std::optional<RandomStream> training;     ///< for dropout; empty when only predicting
+  View<const Bfloat16> rounded_parameters;  ///< if any map works in bfloat16
+
+  /// A map's weights, as its products take them.
+  ConstMixed weights(Block block, Precision precision) const {
+    if (precision == Precision::bfloat16) return block.in(rounded_parameters);
+    return {block.in(parameters).data, block.rows, block.columns, precision};
+  }
 };
 
 /// Where a backward pass puts the gradient of its input.
 struct InputGradient {
-  Matrix<float> matrix;
+  Mixed matrix;
   bool adds = false;  ///< to what is there, rather than replacing it
 
   bool is_wanted() const { return matrix.rows > 0; }

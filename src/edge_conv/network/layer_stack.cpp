@@ -1,21 +1,26 @@
 #include "edge_conv/network/layer_stack.h"
 
+#include <utility>
+
 namespace edgestep {
 
 LayerStack::LayerStack(const LayerSetup& setup, const EdgeConvSettings& settings,
                        const Channels& inputs)
     : concatenate_(settings.concatenate) {
-  Channels all;
+  Channels all = setup.outputs(0);
   Channels last = inputs;
   Index widest[2] = {};
   for (const EdgeNetwork& network : settings.layers) {
     const Index i = std::ssize(levels_);
-    levels_.push_back({{setup, "conv" + std::to_string(i + 1), network, settings, last},
+    const bool keeps = std::ssize(settings.layers) - i <= setup.tiling.kept_layers;
+    levels_.push_back({{setup, "conv" + std::to_string(i + 1), network, settings, last,
+                        keeps ? Keep::in_own_memory : Keep::nowhere},
                        std::nullopt,
                        all.columns});
     if (settings.dynamic && i > 0) {
       levels_[i].edges.emplace(setup.backend, setup.plan, setup.capacity,
-                               settings.dynamic->empty() ? last.places : *settings.dynamic);
+                               settings.dynamic->empty() ? last.places : *settings.dynamic,
+                               last.precision);
     }
     last = levels_[i].layer.outputs();
     all.append(last);
@@ -24,11 +29,17 @@ LayerStack::LayerStack(const LayerSetup& setup, const EdgeConvSettings& settings
   outputs_ = concatenate_ ? all : last;
 
   const Index nodes = setup.capacity.nodes;
-  activations_ = setup.plan.reserve<float>("activations", nodes, all.columns);
+  activations_ = setup.plan.reserve("activations", nodes, all.columns, all.precision);
   if (!setup.training) return;
   gradients_[0] =
-      setup.plan.reserve<float>("gradients", nodes, concatenate_ ? all.columns : widest[0]);
-  gradients_[1] = setup.plan.reserve<float>("gradients", nodes, concatenate_ ? 0 : widest[1]);
+      setup.plan.reserve("gradients", nodes, concatenate_ ? all.columns : widest[0], all.precision);
+  gradients_[1] =
+      setup.plan.reserve("gradients", nodes, concatenate_ ? 0 : widest[1], all.precision);
+  if (std::ranges::none_of(
+          levels_, [&](const Level& level) { return level.layer.needs_reversed(setup.backend); }))
+    return;
+  reversed_ = setup.plan.reserve<std::byte>("edges", setup.backend.reversed_bytes(setup.capacity));
+  setup.plan.reserve_scratch(setup.backend.reverse_scratch_bytes(setup.capacity));
 }
 
 Index LayerStack::workspace_floats() const {
@@ -37,31 +48,30 @@ Index LayerStack::workspace_floats() const {
   return most;
 }
 
-Matrix<float> LayerStack::output_of(Index level, Index nodes) const {
+Mixed LayerStack::output_of(Index level, Index nodes) const {
   const Index first = levels_[level].first_column;
   const Index columns = levels_[level].layer.outputs().columns;
   if (concatenate_) return activations_.matrix().top(nodes).with_columns(first, columns);
-  return {activations_.view().data + first * nodes, nodes, columns};
+  return {activations_.matrix().address(0, first * nodes), nodes, columns, outputs_.precision};
 }
 
-Matrix<float> LayerStack::gradient_of(Index level, Index nodes) const {
+Mixed LayerStack::gradient_of(Index level, Index nodes) const {
   const Index columns = levels_[level].layer.outputs().columns;
-  if (!concatenate_) return as_matrix(gradients_[level % 2].view(), nodes, columns);
+  if (!concatenate_) return gradients_[level % 2].matrix().reshaped(nodes, columns);
   return gradient(nodes).with_columns(levels_[level].first_column, columns);
 }
 
-Matrix<const float> LayerStack::last_output(Index nodes) const {
+ConstMixed LayerStack::last_output(Index nodes) const {
   return output_of(std::ssize(levels_) - 1, nodes)
       .with_columns(0, levels_.back().layer.outputs().count());
 }
 
-Matrix<float> LayerStack::gradient(Index nodes) const {
+Mixed LayerStack::gradient(Index nodes) const {
   const Index turn = concatenate_ ? 0 : (std::ssize(levels_) - 1) % 2;
-  return as_matrix(gradients_[turn].view(), nodes, outputs_.columns);
+  return gradients_[turn].matrix().reshaped(nodes, outputs_.columns);
 }
 
-Matrix<const float> LayerStack::forward(const Pass& pass, Matrix<const float> input,
-                                        View<float> workspace) {
+ConstMixed LayerStack::forward(const Pass& pass, ConstMixed input, View<float> workspace) {
   const Index nodes = input.rows;
   Pass own = pass;
   for (Index i = 0; i < std::ssize(levels_); ++i) {
@@ -80,11 +90,13 @@ void LayerStack::backward(const Pass& pass, const InputGradient& input_gradient,
                           View<float> workspace) const {
   const Index nodes = pass.nodes.rows();
   Pass own = pass;
+  own.reversed = reversed_.view();
+  bool is_reversed = false;
   for (Index i = std::ssize(levels_) - 1; i >= 0; --i) {
-    if (i + 1 == std::ssize(levels_) || levels_[i + 1].edges) {
-      own.neighbours = levels_[i].neighbours;
-      pass.backend.reverse(own.neighbours, pass.reversed, pass.scratch);
-    }
+    own.neighbours = levels_[i].neighbours;
+    if (levels_[i].layer.needs_reversed(pass.backend) && !std::exchange(is_reversed, true))
+      pass.backend.reverse(own.neighbours, own.reversed, pass.scratch);
+    if (levels_[i].edges) is_reversed = false;
     levels_[i].layer.backward(
         own, gradient_of(i, nodes),
         i > 0 ? InputGradient{gradient_of(i - 1, nodes), concatenate_} : input_gradient, workspace);

@@ -15,12 +15,12 @@ class LayerStack {
   /// For each node.
   Index workspace_floats() const;
 
-  Matrix<const float> forward(const Pass& pass, Matrix<const float> input, View<float> workspace);
+  ConstMixed forward(const Pass& pass, ConstMixed input, View<float> workspace);
   /// Of the last forward pass, without padding.
-  Matrix<const float> last_output(Index nodes) const;
+  ConstMixed last_output(Index nodes) const;
 
   /// Where backward() expects the gradient of the output.
-  Matrix<float> gradient(Index nodes) const;
+  Mixed gradient(Index nodes) const;
   void backward(const Pass& pass, const InputGradient& input_gradient, View<float> workspace) const;
 
  private:
@@ -31,15 +31,16 @@ class LayerStack {
     Neighbours neighbours;
   };
 
-  Matrix<float> output_of(Index level, Index nodes) const;
-  Matrix<float> gradient_of(Index level, Index nodes) const;
+  Mixed output_of(Index level, Index nodes) const;
+  Mixed gradient_of(Index level, Index nodes) const;
 
   bool concatenate_;
   std::vector<Level> levels_;
   Channels outputs_;
-  Buffer<float> activations_;
+  MixedBuffer activations_;
+  Buffer<std::byte> reversed_;  ///< the edges of one layer at a time
   /// When concatenating, the first is as wide as all layers. Otherwise the layers take turns.
-  Buffer<float> gradients_[2];
+  MixedBuffer gradients_[2];
 };
 
 }  // namespace edgestep

@@ -7,8 +7,7 @@ Readout::Readout(const LayerSetup& setup, const EdgeConvSettings& settings,
   if (!settings.node_widths.empty()) {
     const SequenceSettings sequence{"nodes", settings.node_widths, settings.bias,
                                     settings.batch_norm, settings.activation()};
-    network_.emplace(setup, sequence, inputs, setup.capacity.nodes);
-    if (setup.training) workspace_floats_ = network_->floats_to_keep();
+    network_.emplace(setup, sequence, inputs, setup.capacity.nodes, Keep::in_workspace);
   }
   const Channels& each = network_ ? network_->outputs() : inputs;
   for (const Pooling kind : settings.poolings) {
@@ -20,44 +19,41 @@ Readout::Readout(const LayerSetup& setup, const EdgeConvSettings& settings,
   pooled_ = setup.plan.reserve<float>("activations", setup.capacity.graphs, outputs_.columns);
 }
 
-void Readout::pool(const Pass& pass, Index first_node, Matrix<const float> tile) const {
+void Readout::pool(const Pass& pass, Index first_node, const Normalised& tile) const {
   for (const Part& part : parts_) {
     pass.nodes.pool(pass.backend, part.kind, part.winners.matrix(), first_node, tile,
-                    pooled_.matrix().with_columns(part.first_column, tile.columns));
+                    pooled_.matrix().with_columns(part.first_column, tile.z.columns));
   }
 }
 
 void Readout::pool_backward(const Pass& pass, Matrix<const float> gradient, Index first_node,
-                            Matrix<float> tile) const {
+                            Mixed tile) const {
   for (const Part& part : parts_) {
-    pass.nodes.pool_backward(pass.backend, part.kind, part.winners.matrix(), first_node,
-                             gradient.with_columns(part.first_column, tile.columns), tile,
-                             part.first_column > 0);
+    const auto [groups, pool] =
+        pass.nodes.gradient_of({first_node, tile.rows}, part.kind, part.winners.matrix(),
+                               gradient.with_columns(part.first_column, tile.columns));
+    pass.backend.pool_backward(pool, groups, tile, part.first_column > 0);
   }
 }
 
-Matrix<const float> Readout::forward(const Pass& pass, Matrix<const float> nodes,
-                                     View<float> workspace) {
+Matrix<const float> Readout::forward(const Pass& pass, ConstMixed nodes, View<float> workspace) {
   nodes_ = nodes;
   if (network_) {
     TileEnds ends = TileEnds::from(nodes);
-    ends.take_output = [&](RowRange rows, Matrix<const float> tile) {
-      pool(pass, rows.first, tile);
-    };
-    network_->forward(pass, ends,
-                      workspace.part(0, pass.training ? workspace_floats_ * nodes.rows : 0));
+    ends.take_output = [&](RowRange rows, const Normalised& tile) { pool(pass, rows.first, tile); };
+    network_->forward(pass, ends, workspace);
   } else {
-    pool(pass, 0, nodes);
+    pool(pass, 0, {nodes});
   }
   return pooled_.matrix().top(pass.nodes.count());
 }
 
-void Readout::backward(const Pass& pass, Matrix<const float> gradient,
-                       Matrix<float> node_gradient) const {
+void Readout::backward(const Pass& pass, Matrix<const float> gradient, Mixed node_gradient) const {
   if (!network_) return pool_backward(pass, gradient, 0, node_gradient);
-  TileEnds ends = TileEnds::back(pass.backend, nodes_, {}, {node_gradient});
-  ends.give_output_gradient = [&](RowRange rows, Matrix<float> tile) {
+  TileEnds ends = TileEnds::back(nodes_, {}, {node_gradient});
+  ends.give_output_gradient = [&](RowRange rows, Mixed tile) {
     pool_backward(pass, gradient, rows.first, tile);
+    return OutputGradient{tile};
   };
   network_->backward(pass, ends);
 }

@@ -2,87 +2,91 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <optional>
+#include <utility>
+
 #include "base/workers.h"
 
 namespace edgestep {
 
-TileEnds TileEnds::from(Matrix<const float> input) {
-  return {input.rows, [=](RowRange rows, Matrix<float>) { return input.with_rows(rows); }};
+TileEnds TileEnds::from(ConstMixed input) {
+  return {input.rows, [=](RowRange rows, Mixed) { return input.with_rows(rows); }};
 }
 
-TileEnds TileEnds::back(Backend& backend, Matrix<const float> input,
-                        Matrix<const float> output_gradient, const InputGradient& input_gradient) {
+TileEnds TileEnds::back(ConstMixed input, ConstMixed output_gradient,
+                        const InputGradient& input_gradient) {
   TileEnds ends = from(input);
-  ends.give_output_gradient = [=, &backend](RowRange rows, Matrix<float> tile) {
-    backend.copy(output_gradient.with_rows(rows), tile);
+  ends.give_output_gradient = [=](RowRange rows, Mixed) {
+    return OutputGradient{output_gradient.with_rows(rows)};
   };
-  if (!input_gradient.is_wanted()) return ends;
-  ends.take_input_gradient = [=, &backend](RowRange rows, Matrix<const float>, Matrix<float> tile) {
-    const Matrix<float> to = input_gradient.matrix.with_rows(rows);
-    input_gradient.adds ? backend.add(tile, to) : backend.copy(tile, to);
-  };
+  ends.input_gradient = input_gradient;
   return ends;
 }
 
 /// One worker's memory, and the rows that it is working on.
 struct TiledNetwork::Tile {
   struct OfMap {
-    Matrix<float> product;
-    Matrix<float> output;
+    Mixed product;  ///< unless the products are kept
     Matrix<float> weight_gradient;
     Matrix<float> bias_gradient;
   };
 
   Tile(Scratch& memory, const TiledNetwork& network)
-      : input_workspace(memory.take<float>(network.tile_rows_, network.input_columns_)),
-        scratch(memory.take<std::byte>(network.scratch_bytes_)) {
-    Index widest = network.input_columns_;
+      : scratch(memory.take<std::byte>(network.scratch_bytes_)) {
+    const auto take = [&](Index columns) {
+      return memory.take(network.tile_rows_, columns, network.inputs_.precision);
+    };
+    input_workspace = take(network.inputs_.columns);
+    Index widest = network.inputs_.columns;
     for (const Map& map : network.maps_) {
       const Index width = map.weight.rows;
       widest = std::max(widest, width);
       OfMap& own = maps.emplace_back();
-      own.product = own.output = memory.take<float>(network.tile_rows_, width);
+      if (network.keep_ == Keep::nowhere) own.product = take(width);
       if (!network.training_) continue;
-      if (network.batch_norm_) own.product = memory.take<float>(network.tile_rows_, width);
       own.weight_gradient = memory.take<float>(width, map.weight.columns);
       own.bias_gradient = memory.take<float>(1, width);
     }
     if (!network.training_) return;
-    for (View<float>& workspace : gradient_workspaces)
-      workspace = memory.take<float>(network.tile_rows_ * widest);
+    activation_workspace = take(widest);
+    gradient_workspace = take(widest);
+    if (network.batch_norm_) sums_workspace = memory.take<double>(2 * widest);
   }
 
-  /// For the last map's output, ask for the map after it.
-  Matrix<const float> input_of(Index map) const {
-    return map == 0 ? input : Matrix<const float>(maps[map - 1].output.top(rows.count));
+  Mixed fitted(Mixed workspace, Index columns) const {
+    return workspace.reshaped(rows.count, columns);
   }
 
-  /// Points `gradient` at the workspace that it was not in.
-  Matrix<float> next_gradient(Index columns) {
-    std::swap(gradient_workspaces[0], gradient_workspaces[1]);
-    return gradient = as_matrix(gradient_workspaces[0], rows.count, columns);
+  Matrix<double> clear_sums(Backend& backend, Index columns) {
+    backend.zero(sums_workspace.part(0, 2 * columns));
+    return sums = as_matrix(sums_workspace, 2, columns);
   }
 
-  Matrix<float> input_workspace;
   Scratch scratch;
   std::vector<OfMap> maps;
-  View<float> gradient_workspaces[2];
+  Mixed input_workspace;
+  Mixed activation_workspace;  ///< for a map's input, and then for the gradient of that
+  Mixed gradient_workspace;    ///< for the gradient of a map's product
+  View<double> sums_workspace;
 
   RowRange rows;
-  Matrix<const float> input;
-  Matrix<float> gradient;
+  std::optional<ConstMixed> input;
+  OutputGradient gradient;
+  Matrix<double> sums;
 };
 
 TiledNetwork::TiledNetwork(const LayerSetup& setup, const SequenceSettings& settings,
-                           const Channels& inputs, Index most_rows)
-    : input_columns_(inputs.columns),
+                           const Channels& inputs, Index most_rows, Keep keep)
+    : inputs_(inputs),
       outputs_(inputs),
       batch_norm_(settings.batch_norm && !settings.widths.empty()),
       training_(setup.training),
+      keep_(training_ ? keep : Keep::nowhere),
       tile_rows_(std::clamp<Index>(most_rows, 1, setup.tiling.rows)),
       workers_(std::clamp<Index>(divide_up(most_rows, tile_rows_), 1, setup.tiling.workers)) {
   for (const Index width : settings.widths) {
-    const Channels before = std::exchange(outputs_, Channels::padded(width));
+    const Channels before = std::exchange(outputs_, Channels::padded(width, inputs.precision));
     const Index number = settings.first_number + std::ssize(maps_) * settings.modules_per_map();
     const auto module = [&](Index i) { return fmt::format("{}.{}", settings.name, number + i); };
     const Block weight = setup.layout.reserve(outputs_.columns, before.columns);
@@ -95,13 +99,15 @@ TiledNetwork::TiledNetwork(const LayerSetup& setup, const SequenceSettings& sett
         {scratch_bytes_, setup.product_scratch_bytes(tile_rows_, before.columns, outputs_.columns),
          batch_norm_ && training_ ? Backend::sums_scratch_bytes(outputs_.columns) : 0});
   }
+  if (keep_ == Keep::in_own_memory)
+    own_memory_ = setup.plan.reserve<float>("activations", most_rows, floats_to_keep());
   setup.plan.reserve_scratch(workers_ * Scratch::bytes_for<Tile>(*this));
 }
 
 Index TiledNetwork::floats_to_keep() const {
-  Index floats = 0;
-  for (const Map& map : maps_) floats += map.weight.rows;
-  return floats;
+  Index columns = 0;
+  for (const Map& map : maps_) columns += map.weight.rows;
+  return columns * bytes_of(inputs_.precision) / Index{sizeof(float)};
 }
 
 void TiledNetwork::sweep(const Pass& pass, Index rows, const std::function<void(Tile&)>& work,
@@ -114,92 +120,136 @@ void TiledNetwork::sweep(const Pass& pass, Index rows, const std::function<void(
   }
   Index next = 0;
   const auto load = [&](Index worker) {
-    tiles[worker].rows = {next, std::min(tile_rows_, rows - next)};
-    next += tiles[worker].rows.count;
-    return tiles[worker].rows.count > 0;
+    Tile& tile = tiles[worker];
+    tile.rows = {next, std::min(tile_rows_, rows - next)};
+    tile.input.reset();
+    next += tile.rows.count;
+    return tile.rows.count > 0;
   };
   run_on_workers(std::ssize(tiles), {load, [&](Index worker) { work(tiles[worker]); },
                                      [&](Index worker) { finish(tiles[worker]); }});
 }
 
-Matrix<float> TiledNetwork::product_of(const Tile& tile, Index map) const {
-  return kept_.empty() ? tile.maps[map].product.top(tile.rows.count)
-                       : kept_[map].with_rows(tile.rows);
+Mixed TiledNetwork::product_of(const Tile& tile, Index map) const {
+  return keep_ == Keep::nowhere ? tile.maps[map].product.top(tile.rows.count)
+                                : kept_[map].with_rows(tile.rows);
 }
 
-void TiledNetwork::multiply(const Pass& pass, Tile& tile, Index map) const {
-  if (map < maps_kept_) return;
-  pass.backend.gemm({tile.input_of(map), maps_[map].weight.in(pass.parameters), false, true},
-                    product_of(tile, map), tile.scratch);
+Normalised TiledNetwork::output_of(const TileEnds& ends, Tile& tile, Index map) const {
+  if (map >= 0)
+    return {product_of(tile, map), maps_[map].norm.coefficients(), maps_[map].activation};
+  if (!tile.input)
+    tile.input = ends.give_input(tile.rows, tile.input_workspace.top(tile.rows.count));
+  return {*tile.input};
 }
 
-void TiledNetwork::advance(const Pass& pass, const TileEnds& ends, Tile& tile, Index maps) const {
-  tile.input = ends.give_input(tile.rows, tile.input_workspace.top(tile.rows.count));
-  for (Index i = 0; i < maps; ++i) {
-    multiply(pass, tile, i);
-    pass.backend.normalise(product_of(tile, i), maps_[i].norm.coefficients(), maps_[i].activation,
-                           tile.maps[i].output.top(tile.rows.count));
+ConstMixed TiledNetwork::input_of(const Pass& pass, const TileEnds& ends, Tile& tile,
+                                  Index map) const {
+  const Normalised earlier = output_of(ends, tile, map - 1);
+  if (map == 0) return earlier.z;
+  // Only a backward pass needs the product again.
+  const Mixed input = training_ ? tile.fitted(tile.activation_workspace, earlier.z.columns)
+                                : product_of(tile, map - 1);
+  pass.backend.normalise(earlier, input, false);
+  return input;
+}
+
+void TiledNetwork::advance(const Pass& pass, const TileEnds& ends, Tile& tile, Index map) const {
+  for (Index i = maps_kept_; i <= map; ++i) {
+    const ConstMixed weights = pass.weights(maps_[i].weight, inputs_.precision);
+    pass.backend.gemm({input_of(pass, ends, tile, i), weights, false, true}, product_of(tile, i),
+                      tile.scratch);
   }
 }
 
-void TiledNetwork::forward(const Pass& pass, const TileEnds& ends, View<float> keep) {
-  const Index count = std::ssize(maps_);
+void TiledNetwork::forward(const Pass& pass, const TileEnds& ends, View<float> workspace) {
+  Backend& backend = pass.backend;
   kept_.clear();
   maps_kept_ = 0;
-  for (Index i = 0, used = 0; i < count && !keep.empty(); used += kept_[i++].size()) {
-    kept_.push_back({keep.data + used, ends.rows, maps_[i].weight.rows});
+  if (keep_ != Keep::nowhere) {
+    void* next = keep_ == Keep::in_workspace ? workspace.data : own_memory_.view().data;
+    for (const Map& map : maps_)
+      next = kept_.emplace_back(next, ends.rows, map.weight.rows, inputs_.precision)
+                 .address(ends.rows, 0);
   }
 
-  for (Index i = 0; i < count; ++i) {
+  for (Index i = 0; i <= last_map(); ++i) {
     maps_[i].norm.fit(pass, ends.rows, [&](Matrix<double> sums) {
       const auto work = [&](Tile& tile) {
         advance(pass, ends, tile, i);
-        multiply(pass, tile, i);
+        const Mixed z = product_of(tile, i);
+        backend.add_products(z, z, tile.clear_sums(backend, z.columns), tile.scratch);
       };
-      sweep(pass, ends.rows, work, [&](Tile& tile) {
-        pass.backend.add_products(product_of(tile, i), product_of(tile, i), sums, tile.scratch);
-      });
-      if (!kept_.empty()) maps_kept_ = i + 1;
+      sweep(pass, ends.rows, work, [&](Tile& tile) { backend.add_sums(tile.sums, sums); });
+      if (keep_ != Keep::nowhere) maps_kept_ = i + 1;
     });
   }
 
-  if (ends.rows == 0) ends.take_output({}, {nullptr, 0, outputs_.columns});
-  const auto work = [&](Tile& tile) { advance(pass, ends, tile, count); };
+  if (ends.rows == 0) ends.take_output({}, {Matrix<const float>{nullptr, 0, outputs_.columns}});
+  const auto work = [&](Tile& tile) {
+    // With no maps, the work is all in giving the input.
+    maps_.empty() ? void(output_of(ends, tile, -1)) : advance(pass, ends, tile, last_map());
+  };
   sweep(pass, ends.rows, work,
-        [&](Tile& tile) { ends.take_output(tile.rows, tile.input_of(count)); });
+        [&](Tile& tile) { ends.take_output(tile.rows, output_of(ends, tile, last_map())); });
   maps_kept_ = std::ssize(kept_);
 }
 
-bool TiledNetwork::is_differentiated_on_the_way(Index map, Index goal) const {
-  return !batch_norm_ || map == goal + 1;
+bool TiledNetwork::is_differentiated_on(Leg leg, Index map) const {
+  return !batch_norm_ || map == leg.goal + 1;
 }
 
-void TiledNetwork::retreat(const Pass& pass, const TileEnds& ends, Tile& tile, Index goal) const {
+bool TiledNetwork::keeps_gradient_of(Index map) const {
+  return keep_ != Keep::nowhere && map >= 0 && map < last_map() &&
+         maps_[map].weight.rows <= maps_[map + 1].weight.rows;
+}
+
+Mixed TiledNetwork::kept_gradient_of(const Tile& tile, Index map) const {
+  return product_of(tile, map + 1).with_columns(0, maps_[map].weight.rows);
+}
+
+void TiledNetwork::retreat(const Pass& pass, const TileEnds& ends, Tile& tile, Leg leg) const {
   Backend& backend = pass.backend;
-  advance(pass, ends, tile, std::ssize(maps_));
-  ends.give_output_gradient(tile.rows, tile.next_gradient(outputs_.columns));
-  for (Index i = std::ssize(maps_) - 1; i >= 0; --i) {
+  advance(pass, ends, tile, last_map());
+  tile.gradient = leg.start < last_map()
+                      ? OutputGradient{kept_gradient_of(tile, leg.start)}
+                      : ends.give_output_gradient(
+                            tile.rows, tile.fitted(tile.activation_workspace, outputs_.columns));
+  const auto differentiate_product = [&](Index map) {
+    const Normalised output = output_of(ends, tile, map);
+    const Mixed gradient = tile.fitted(tile.gradient_workspace, output.z.columns);
+    backend.normalise_backward(output, tile.gradient, gradient);
+    return gradient;
+  };
+  if (maps_.empty()) tile.gradient = {differentiate_product(-1)};
+
+  for (Index i = leg.start; i > leg.goal; --i) {
     const Map& map = maps_[i];
-    const Matrix<float> gradient = tile.gradient;
-    backend.activation_backward(map.activation, tile.input_of(i + 1), gradient);
-    if (i == goal) return;
-    if (batch_norm_) {
-      backend.batch_norm_backward(product_of(tile, i), map.norm.coefficients(), gradient);
-    } else if (map.norm.biases().rows > 0) {
+    const Mixed gradient = differentiate_product(i);
+    if (is_differentiated_on(leg, i)) {
+      backend.gemm({gradient, input_of(pass, ends, tile, i), true}, tile.maps[i].weight_gradient,
+                   tile.scratch);
+    }
+    if (!batch_norm_ && map.norm.biases().rows > 0)
       backend.sum_rows(gradient, tile.maps[i].bias_gradient.data, tile.scratch);
+
+    Product product{gradient, pass.weights(map.weight, inputs_.precision)};
+    Mixed earlier = tile.fitted(tile.activation_workspace, map.weight.columns);
+    if (i == 0 && !ends.take_input_gradient) {
+      if (!ends.input_gradient.is_wanted()) return;
+      earlier = ends.input_gradient.matrix.with_rows(tile.rows);
+      product.accumulate = ends.input_gradient.adds;
+    } else if (i - 1 == leg.goal && keeps_gradient_of(leg.goal)) {
+      earlier = kept_gradient_of(tile, leg.goal);
     }
-    if (is_differentiated_on_the_way(i, goal)) {
-      backend.gemm({gradient, tile.input_of(i), true}, tile.maps[i].weight_gradient, tile.scratch);
-    }
-    if (i == 0 && !ends.take_input_gradient) return;
-    backend.gemm({gradient, map.weight.in(pass.parameters)}, tile.next_gradient(map.weight.columns),
-                 tile.scratch);
+    backend.gemm(product, earlier, tile.scratch);
+    tile.gradient = {earlier};
   }
 }
 
-void TiledNetwork::add_gradients(const Pass& pass, const Tile& tile, Index goal) const {
-  for (Index i = 0; i < std::ssize(maps_); ++i) {
-    if (!is_differentiated_on_the_way(i, goal)) continue;
+void TiledNetwork::add_gradients(const Pass& pass, const Tile& tile, Leg leg) const {
+  for (Index i = leg.start; i > leg.goal; --i) {
+    if (!is_differentiated_on(leg, i)) continue;
     pass.backend.add(tile.maps[i].weight_gradient, maps_[i].weight.in(pass.gradients));
     if (batch_norm_) continue;
     pass.backend.add(tile.maps[i].bias_gradient, maps_[i].norm.biases().in(pass.gradients));
@@ -207,27 +257,35 @@ void TiledNetwork::add_gradients(const Pass& pass, const Tile& tile, Index goal)
 }
 
 void TiledNetwork::backward(const Pass& pass, const TileEnds& ends) const {
+  Backend& backend = pass.backend;
   for (const Map& map : maps_) {
     for (const Block block : {map.weight, map.norm.biases()}) {
-      pass.backend.zero(pass.gradients.part(block.offset, block.rows * block.columns));
+      backend.zero(pass.gradients.part(block.offset, block.rows * block.columns));
     }
   }
-  const auto sweep_back = [&](Index goal, const std::function<void(Tile&)>& finish) {
-    const auto work = [&](Tile& tile) { retreat(pass, ends, tile, goal); };
-    sweep(pass, ends.rows, work, [&](Tile& tile) {
-      add_gradients(pass, tile, goal);
-      finish(tile);
-    });
-  };
-  for (Index i = std::ssize(maps_) - 1; batch_norm_ && i >= 0; --i) {
-    maps_[i].norm.differentiate(pass, [&](Matrix<double> sums) {
-      sweep_back(i, [&](Tile& tile) {
-        pass.backend.add_products(tile.gradient, product_of(tile, i), sums, tile.scratch);
+
+  Leg leg{last_map(), batch_norm_ ? last_map() : -1};
+  for (; leg.goal >= 0; --leg.goal) {
+    const auto work = [&](Tile& tile) {
+      retreat(pass, ends, tile, leg);
+      const Normalised output = output_of(ends, tile, leg.goal);
+      backend.add_gradient_sums(output, tile.gradient, tile.clear_sums(backend, output.z.columns),
+                                tile.scratch);
+    };
+    maps_[leg.goal].norm.differentiate(pass, [&](Matrix<double> sums) {
+      sweep(pass, ends.rows, work, [&](Tile& tile) {
+        add_gradients(pass, tile, leg);
+        backend.add_sums(tile.sums, sums);
       });
     });
+    if (keeps_gradient_of(leg.goal)) leg.start = leg.goal;
   }
-  sweep_back(-1, [&](Tile& tile) {
-    if (ends.take_input_gradient) ends.take_input_gradient(tile.rows, tile.input, tile.gradient);
+
+  const auto work = [&](Tile& tile) { retreat(pass, ends, tile, leg); };
+  sweep(pass, ends.rows, work, [&](Tile& tile) {
+    add_gradients(pass, tile, leg);
+    if (ends.take_input_gradient)
+      ends.take_input_gradient(tile.rows, output_of(ends, tile, -1).z, tile.gradient.values);
   });
 }
 

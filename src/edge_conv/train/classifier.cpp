@@ -28,7 +28,8 @@ Classifier::Classifier(Backend& backend, MemoryPlan& plan, const GraphSet& set,
       batching_(batching) {
   const bool training = use_.task != nullptr;
   // A batch that stays whole has its tiles in the workers instead.
-  const Tiling tiling{backend.grain().tile_rows, batching.whole_batches ? batching.workers : 1};
+  const Tiling tiling{batching.tile_rows, batching.whole_batches ? batching.workers : 1,
+                      batching.kept_layers, batching.spreads_rows};
   while (std::ssize(workers_) < batching.workers / tiling.workers) {
     plan.separate_scratch();
     workers_.push_back(std::make_unique<Worker>(Worker{

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "base/text.h"
@@ -33,7 +34,7 @@ Index largest_that(Index most, const Fits& fits) {
 class Chooser {
  public:
   Chooser(Backend& backend, const MicroBatchRequest& request)
-      : backend_(backend), request_(request) {
+      : backend_(backend), request_(request), grain_(backend.grain()) {
     for (const Index graph : request.graphs) {
       const BatchShape shape = shape_of(graph);
       total_ = {total_.graphs + 1, total_.nodes + shape.nodes, total_.edges + shape.edges};
@@ -56,7 +57,9 @@ class Chooser {
     const Index most_edges = request_.wiring.k > 0
                                  ? most_nodes * request_.wiring.degree(largest_.nodes)
                                  : capacity(&BatchShape::edges);
-    return {cut, {graphs, most_nodes, most_edges}};
+    return {.cut = cut,
+            .capacity = {graphs, most_nodes, most_edges},
+            .tile_rows = grain_.tile_rows.enough};
   }
 
   /// The capacity for the largest graphs, should they meet in one batch.
@@ -78,7 +81,11 @@ class Chooser {
     const Index stored = request_.augmentation.subset > 0
                              ? sum_of_largest([&](Index graph) { return set.nodes(graph); })
                              : 0;
-    return {{graphs, nodes, edges}, {graphs, nodes, edges}, 1, true, stored};
+    return {.cut = {graphs, nodes, edges},
+            .capacity = {graphs, nodes, edges},
+            .whole_batches = true,
+            .stored_nodes = stored,
+            .tile_rows = grain_.tile_rows.enough};
   }
 
   MicroBatching fit_whole() const {
@@ -102,13 +109,59 @@ class Chooser {
     throw Error(message);
   }
 
-  MicroBatching fit_cut(Index nodes) const {
+  /// What a job may take merely in order to be faster.
+  Index ample_bytes() const {
+    const Index limit = request_.memory_limit.value_or(INT64_MAX);
+    if (backend_.is_host()) return std::min(limit, host_share());
+    const Index available = backend_.available_bytes();
+    // This decides a GPU's sizes, so it must not follow every change in what is free.
+    return std::min(limit, available >= grain_.bytes
+                               ? grain_.bytes
+                               : static_cast<Index>(std::bit_floor<std::size_t>(available)));
+  }
+
+  /// Half of the machine's memory, shared among its ranks.
+  Index host_share() const {
+    return usable_memory_bytes() / 2 / backend_.ranks().place().local_size;
+  }
+
+  MicroBatching fit_cut() const {
+    // Beyond what is enough, a micro-batch grows only while all its products can be kept, and
+    // the host can read several ahead.
+    const auto is_ample = [&](MicroBatching batching) {
+      batching.kept_layers = request_.layers;
+      batching.readers = 4;
+      return bytes(batching) <= ample_bytes() && host_bytes(batching) <= host_share();
+    };
+    Index nodes = grain_.nodes.most;
+    while (nodes > grain_.nodes.enough && !is_ample(cut_at(nodes))) nodes /= 2;
+
     MicroBatching batching = cut_at(nodes);
     // The cut affects rounding, so the threads have no say in it.
     while (request_.memory_limit &&
            bytes(batching) - backend_.thread_bytes() > *request_.memory_limit) {
       if (batching.cut.nodes == 1) refuse(*request_.memory_limit, bytes(batching));
       batching = cut_at(batching.cut.nodes * 3 / 4);
+    }
+    return batching;
+  }
+
+  /// Spends the memory that is left on kept products, and then on larger tiles.
+  MicroBatching speed_up(MicroBatching batching) const {
+    const Index budget = ample_bytes();
+    batching.spreads_rows = backend_.is_host();
+    if (bytes(batching) > budget) batching.spreads_rows = false;
+    batching.kept_layers = largest_that(request_.layers, [&](Index layers) {
+      batching.kept_layers = layers;
+      return bytes(batching) <= budget;
+    });
+    const Index most_rows =
+        std::min(grain_.tile_rows.most, std::max(batching.capacity.nodes, batching.capacity.edges));
+    while (batching.tile_rows < most_rows) {
+      MicroBatching larger = batching;
+      larger.tile_rows *= 2;
+      if (bytes(larger) > budget) break;
+      batching = larger;
     }
     return batching;
   }
@@ -144,7 +197,11 @@ class Chooser {
   }
 
   [[noreturn]] void refuse(Index limit, Index needed) const {
-    const auto alone = [&](Index graph) { return bytes({shape_of(graph), shape_of(graph)}); };
+    const auto alone = [&](Index graph) {
+      return bytes({.cut = shape_of(graph),
+                    .capacity = shape_of(graph),
+                    .tile_rows = grain_.tile_rows.enough});
+    };
     const Index graph = alone(densest_) > alone(longest_) ? densest_ : longest_;
     throw InputError(
         fmt::format("{}, with {} and {}, does not fit even alone: the job needs {}, but "
@@ -162,6 +219,7 @@ class Chooser {
 
   Backend& backend_;
   const MicroBatchRequest& request_;
+  Backend::Grain grain_;
   BatchShape total_;
   BatchShape largest_;
   Index longest_ = 0;
@@ -194,8 +252,7 @@ Index MicroBatching::next_size(const GraphSet& set, View<const Index> graphs) co
 MicroBatching choose_micro_batching(Backend& backend, const MicroBatchRequest& request) {
   const Chooser chooser(backend, request);
   const Backend::Grain grain = backend.grain();
-  MicroBatching batching =
-      request.whole_batches ? chooser.fit_whole() : chooser.fit_cut(grain.nodes);
+  MicroBatching batching = request.whole_batches ? chooser.fit_whole() : chooser.fit_cut();
 
   const Index budget =
       std::min(request.memory_limit.value_or(INT64_MAX), backend.available_bytes() / 2);
@@ -224,9 +281,9 @@ MicroBatching choose_micro_batching(Backend& backend, const MicroBatchRequest& r
     return fits();
   };
   const Index readers = largest_that(ReadAhead::usual_threads(), set_readers);
-  if (readers == 0) return without_readers;
+  if (readers == 0) return chooser.speed_up(without_readers);
   set_readers(readers);
-  return batching;
+  return chooser.speed_up(batching);
 }
 
 }  // namespace edgestep

@@ -54,7 +54,7 @@ void PredictionQueue::clear() {
 
 void PredictionQueue::deliver(View<const Index> graphs, const NetworkOutputs& outputs,
                               const PredictionReceiver& receive) {
-  const auto fetch = [&](Matrix<const float> device, std::vector<float>& buffer, bool is_wanted) {
+  const auto fetch = [&](ConstMixed device, std::vector<float>& buffer, bool is_wanted) {
     device.rows = is_wanted ? device.rows : 0;
     buffer.resize(device.size());
     const Matrix<float> host = as_matrix(view_of(buffer), device.rows, device.columns);

@@ -65,19 +65,23 @@ class ExactMethod final : public GradientMethod {
     const View<float> of_right{gradients.right.data, gradients.right.size()};
     if (own.count < all.count) backend.zero(of_left);
     if (own.count == 0) backend.zero(of_right);
+    // Of the precisions, only TF32 reaches here, which is stored as float32.
+    const auto multiply = [&](Product product, Matrix<float> out) {
+      product.a.precision = product.b.precision = backend.precision();
+      backend.gemm(product, out, scratch);
+    };
     for (Index first = own.first; first < end; first += tile_sources_) {
       const RowRange sources{all[first], std::min(tile_sources_, end - first), all.step};
       const Matrix<const float> left = tables.left.with_rows(sources);
       const Matrix<float> scores = as_matrix(scores_.view(), tables.right.rows, sources.count);
 
-      backend.gemm({.a = tables.right, .b = left, .transpose_b = true}, scores, scratch);
+      multiply({.a = tables.right, .b = left, .transpose_b = true}, scores);
       backend.tile_loss({sources, powers_of(sources), tables.attention, graph_.sides(),
                          static_cast<float>(setup_.weights.negative)},
                         scores, terms, scratch);
-      backend.gemm({.a = scores, .b = tables.right, .transpose_a = true},
-                   gradients.left.with_rows({first, sources.count}), scratch);
-      backend.gemm({.a = scores, .b = left, .accumulate = first > own.first}, gradients.right,
-                   scratch);
+      multiply({.a = scores, .b = tables.right, .transpose_a = true},
+               gradients.left.with_rows({first, sources.count}));
+      multiply({.a = scores, .b = left, .accumulate = first > own.first}, gradients.right);
     }
     backend.all_reduce(of_left);
     backend.all_reduce(of_right);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/device_request.h"
+#include "base/precision.h"
 #include "run/config/model_traits.h"
 #include "run/config/schema.h"
 
@@ -12,6 +13,7 @@ enum class Command { train, tune, embed, walk, classify, knn };
 struct RunConfig {
   std::filesystem::path output;
   DeviceRequest device;
+  Precision precision = Precision::float32;
   std::optional<Index> threads;
   std::optional<Index> memory_limit;
   std::filesystem::path trace;  ///< if relative, to `output`

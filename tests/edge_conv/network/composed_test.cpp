@@ -14,13 +14,14 @@ class ComposedBackend final : public CpuBackend {
     FusedOperations::gather_max(neighbours, messages, maxima, scratch);
   }
   void scatter_max(const Neighbours& neighbours, View<std::byte> reversed, const Maxima& maxima,
-                   Matrix<const float> gradient, const MessageGradients& out,
-                   Scratch scratch) override {
+                   ConstMixed gradient, const MixedGradients& out, Scratch scratch) override {
     FusedOperations::scatter_max(neighbours, reversed, maxima, gradient, out, scratch);
   }
-  Index gather_max_scratch_bytes(const BatchShape& shape, Index channels) override {
-    return FusedOperations::gather_max_scratch_bytes(shape, channels);
+  Index gather_max_scratch_bytes(const BatchShape& shape, Index channels,
+                                 std::optional<Precision> gradients) override {
+    return FusedOperations::gather_max_scratch_bytes(shape, channels, gradients);
   }
+  bool scatter_needs_reversed() const override { return FusedOperations::scatter_needs_reversed(); }
   Index winner_columns(Index channels) override {
     return FusedOperations::winner_columns(channels);
   }

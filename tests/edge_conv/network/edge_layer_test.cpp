@@ -23,7 +23,7 @@ class EdgeLayerGoldenTest : public DeviceTest {
     layout_ = {};
     edges_.emplace(device(), plan, Wiring{golden["k"], batch_.coordinate_count, with_self}, shape);
     layer_.emplace(LayerSetup{device(), plan, layout_, shape, true, {23}}, "conv", network,
-                   settings, Channels::unpadded(x.shape[1]));
+                   settings, Channels::unpadded(x.shape[1]), Keep::nowhere);
     scratch_ = plan.reserve_scratch(device().reverse_scratch_bytes(shape));
     plan.allocate(device());
 

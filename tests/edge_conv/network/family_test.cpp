@@ -72,7 +72,7 @@ TEST(FamilyTest, RandomMixturesOfTheOptionsPassFiniteDifferences) {
     if (wiring.k > 0 && coin()) settings.dynamic = {3, 0};
     if (coin()) settings.node_widths = {3, 4};
     check_against_finite_differences({settings, wiring, 3, 3}, awkward_graphs(wiring.coordinates),
-                                     small_tiles);
+                                     {.tiling = Tiling{17, 1, trial % 3, trial % 2 == 1}});
   }
 }
 
@@ -98,7 +98,7 @@ std::vector<float> flat(const Weights& weights) {
   return values;
 }
 
-TEST(FamilyTest, TilesChangeOnlyTheRoundingAndLanesNothing) {
+TEST(FamilyTest, TilesChangeOnlyTheRoundingAndWorkersNothing) {
   const bool on_cpu = device().name() == "cpu";
   const PlainBatch batch = random_graphs({on_cpu ? 700 : 90, 0, 100}, 3, 2);
   Architecture architecture = small_particle_net();
@@ -111,6 +111,78 @@ TEST(FamilyTest, TilesChangeOnlyTheRoundingAndLanesNothing) {
   const std::vector<float> tiled = gradients({170});
   EXPECT_TRUE(close(tiled, gradients({10'000}), 1e-4));
   if (on_cpu) Context().with_threads(7).execute([&] { EXPECT_TRUE(gradients({170, 7}) == tiled); });
+}
+
+TEST(FamilyTest, KeptProductsGiveTheSameBitsAsThoseComputedAgain) {
+  // Its maps both widen and narrow, so a gradient fits in place of only some of the products.
+  Architecture uneven =
+      configured("particle_net.yaml", {"model.widths=[[4, 17, 3, 18]]", "model.aggregation=max",
+                                       "model.head={widths: [6], batch_norm: true}"});
+  for (const Architecture& architecture : {uneven, small_dyn_edge()}) {
+    for (const Precision precision : stored_precisions()) {
+      const auto gradients = [&](Index kept_layers) {
+        return flat(
+            Step(architecture, random_graphs({9, 0, 5}, 3, 2), {0, 1, 2},
+                 {.tiling = Tiling{29, 1, kept_layers, kept_layers > 0}, .precision = precision})
+                .gradients);
+      };
+      EXPECT_EQ(gradients(2), gradients(0));
+    }
+  }
+}
+
+/// The length of the difference, over that of the expected vector.
+double relative_error(const std::vector<float>& found, const std::vector<float>& expected) {
+  double error = 0;
+  double length = 0;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    error += std::pow(found.at(i) - expected[i], 2);
+    length += std::pow(expected[i], 2);
+  }
+  return std::sqrt(error / length);
+}
+
+TEST(FamilyTest, LowerPrecisionsChangeEachNetworksResultsByTheirRoundingAlone) {
+  if (stored_precisions().size() == 1) GTEST_SKIP() << "the device has only float32";
+  const PlainBatch batch = random_graphs({9, 0, 1, 7, 12, 8}, 3, 2);
+  for (Architecture architecture : {configured("detector.yaml", {"model.widths=[5, 20, 7]"}),
+                                    small_dgcnn(), small_particle_net(), small_dyn_edge()}) {
+    // A rounding could choose other neighbours, or tip a ReLU, which is no small change on so few
+    // rows.
+    architecture.settings.dynamic.reset();
+    architecture.settings.activation_kind = Activation::Kind::tanh;
+    architecture.settings.poolings = {Pooling::mean};
+    architecture.settings.head.batch_norm = false;
+    const auto step = [&](Precision precision) {
+      return Step(architecture, batch, {0, 1, 2, 0, 1, 2},
+                  {.tiling = Tiling{64, 1, 1}, .precision = precision});
+    };
+    const Step exact = step(Precision::float32);
+    for (const auto& [precision, most] :
+         {std::pair{Precision::bfloat16, 0.05}, {Precision::tf32, 0.005}}) {
+      if (precision == Precision::tf32 && device().is_host()) continue;
+      const Step rounded = step(precision);
+      EXPECT_LT(relative_error(rounded.nodes, exact.nodes), most);
+      EXPECT_LT(relative_error(rounded.predicted_logits, exact.predicted_logits), most);
+      EXPECT_LT(relative_error(flat(rounded.gradients), flat(exact.gradients)), most);
+      if (precision == Precision::bfloat16) {
+        EXPECT_EQ(rounded.nodes, coarse(rounded.nodes));
+      }
+    }
+  }
+}
+
+TEST(FamilyTest, Bfloat16NearlyHalvesTheMemoryOfKeptProducts) {
+  const auto bytes = [](Precision precision) {
+    MemoryPlan plan;
+    cpu().set_precision(precision);
+    const EdgeConv network(cpu(), plan,
+                           {configured("particle_net.yaml", {}).settings, {16, 2}, 3, 3},
+                           {100, 10'000, 160'000}, true, Tiling{512, 1, 3});
+    return static_cast<double>(plan.total_bytes());
+  };
+  const double rounded = bytes(Precision::bfloat16);
+  EXPECT_LT(rounded, 0.56 * bytes(Precision::float32));
 }
 
 TEST(FamilyTest, MemoryFollowsTheNodesAndNotTheEdges) {

@@ -20,7 +20,9 @@ TEST_F(DoctorTest, TheSelfTestHasATrialForEveryOperation) {
     declared.insert(std::sregex_token_iterator(text.begin(), text.end(), operation, 1), {});
   }
   std::set<std::string> tried;
-  for (const Trial& trial : run_trials(cpu(), all_operations())) tried.insert(trial.operation);
+  // The words after an operation's name tell its trials apart.
+  for (const Trial& trial : run_trials(cpu(), all_operations()))
+    tried.insert(trial.operation.substr(0, trial.operation.find(' ')));
   EXPECT_EQ(tried, declared);
 }
 

@@ -231,7 +231,12 @@ def main() -> None:
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(arguments.program, arguments.data.resolve(), Path(scratch))
-        for part in (benchmark.compare_speed, benchmark.compare_precisions, benchmark.measure_memory, benchmark.measure_accuracy):
+        for part in (
+            benchmark.compare_speed,
+            benchmark.compare_precisions,
+            benchmark.measure_memory,
+            benchmark.measure_accuracy,
+        ):
             if not arguments.only or part.__name__ in arguments.only:
                 part()
 

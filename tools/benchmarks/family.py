@@ -92,27 +92,41 @@ class Benchmark:
         print_row(name, epochs, f"{100 * accuracy:.0f}", f"{run.seconds:.0f}")
 
 
+def compare_speed(benchmark: Benchmark, _data: Path) -> None:
+    print_header(
+        *("Network", "Points", "edgestep, s", "PyTorch, s", "Ratio"),
+        *("edgestep, MiB", "PyTorch, MiB", "Ratio"),
+    )
+    benchmark.compare_training("dgcnn", 1024)
+    benchmark.compare_training("particle_net", 128)
+
+
+def compare_knn(benchmark: Benchmark, _data: Path) -> None:
+    print_header("Points in 64 dimensions", "edgestep, ms", "matmul and topk, ms", "Ratio")
+    benchmark.compare_knn(128, 1024)
+    benchmark.compare_knn(16, 3500)
+
+
+def measure_memory(benchmark: Benchmark, _data: Path) -> None:
+    print_header("A step on 64 graphs of 3,500 nodes", "Peak MiB", "Seconds")
+    for name in EPOCHS:
+        benchmark.measure_large_step(name)
+
+
+def measure_accuracy(benchmark: Benchmark, data: Path) -> None:
+    print_header("DALES objects", "Epochs", "Accuracy, %", "Seconds")
+    dales = data / "graph-classification/dales-objects/dales_dense128.h5"
+    for name, epochs in EPOCHS.items():
+        benchmark.measure_accuracy(dales, name, epochs)
+
+
 def main() -> None:
     arguments = argument_parser(__doc__).parse_args()
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark = Benchmark(arguments.program, Path(scratch))
-        print_header(
-            *("Network", "Points", "edgestep, s", "PyTorch, s", "Ratio"),
-            *("edgestep, MiB", "PyTorch, MiB", "Ratio"),
-        )
-        benchmark.compare_training("dgcnn", 1024)
-        benchmark.compare_training("particle_net", 128)
-        print_header("Points in 64 dimensions", "edgestep, ms", "matmul and topk, ms", "Ratio")
-        benchmark.compare_knn(128, 1024)
-        benchmark.compare_knn(16, 3500)
-        print_header("A step on 64 graphs of 3,500 nodes", "Peak MiB", "Seconds")
-        for name in EPOCHS:
-            benchmark.measure_large_step(name)
-        print_header("DALES objects", "Epochs", "Accuracy, %", "Seconds")
-        dales = arguments.data.resolve() / "graph-classification/dales-objects/dales_dense128.h5"
-        for name, epochs in EPOCHS.items():
-            benchmark.measure_accuracy(dales, name, epochs)
+        for part in (compare_speed, compare_knn, measure_memory, measure_accuracy):
+            if not arguments.only or part.__name__ in arguments.only:
+                part(Benchmark(arguments.program, Path(scratch)), arguments.data.resolve())
 
 
 if __name__ == "__main__":

@@ -42,7 +42,8 @@ def network_seconds(name: str, device: str, graphs: int, nodes: int) -> Iterator
     design = DESIGNS[name]
     points = torch.randn(graphs, nodes, design.features, device=device)
     lists = [
-        torch.cdist(x[:, :3], x[:, :3]).topk(min(design.k, nodes), largest=False).indices + i * nodes
+        torch.cdist(x[:, :3], x[:, :3]).topk(min(design.k, nodes), largest=False).indices
+        + i * nodes
         for i, x in enumerate(points)
     ]
     neighbours, labels = torch.cat(lists), torch.arange(graphs, device=device) % 3
@@ -53,7 +54,8 @@ def network_seconds(name: str, device: str, graphs: int, nodes: int) -> Iterator
         yield (
             "with embedding_bag, in float32",
             step_seconds(
-                bags.parameters(), lambda: functional.cross_entropy(bags(neighbours, x, sizes), labels)
+                bags.parameters(),
+                lambda: functional.cross_entropy(bags(neighbours, x, sizes), labels),
             ),
         )
 

@@ -30,12 +30,14 @@ void parallel_graph_parts(View<const Index> graph_offsets, const Work& work) {
   });
 }
 
+inline constexpr Index most_scatter_columns = 8 * row_alignment;
+
 /// Calls work(begin, end, first_column, columns) on the nodes of whole graphs. No edge leaves a
 /// graph, so tasks that add along the edges never write to the same place.
 template <class Work>
 void parallel_scatter(View<const Index> graph_offsets, Index columns, const Work& work) {
   parallel_blocks(graph_offsets.size - 1, graphs_per_task(graph_offsets), [&](Index a, Index b) {
-    parallel_blocks(columns, 8 * row_alignment, [&](Index first, Index last) {
+    parallel_blocks(columns, most_scatter_columns, [&](Index first, Index last) {
       work(graph_offsets[a], graph_offsets[b], first, last - first);
     });
   });

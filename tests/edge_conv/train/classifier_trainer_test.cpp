@@ -142,10 +142,12 @@ TEST(ClassifierTrainerTest, AStepsGradientsAgreeUnderAnyMemoryLimit) {
     for (const Index k : {0, 4}) {
       Training whole(sizes, {.epochs = 1}, std::nullopt, k);
       const std::vector<float> expected = gradients(whole);
-      for (const Index saved : {1, 40'000}) {
+      for (const Index saved : {1, 10'000, 40'000}) {
         Training limited(sizes, {.epochs = 1}, whole.bytes - saved, k);
         EXPECT_LE(limited.bytes, whole.bytes - saved);
-        EXPECT_LT(limited.batching.capacity.nodes, whole.batching.capacity.nodes);
+        // The first thing to go is the room that the CPU leaves between rows.
+        const bool is_cut = limited.batching.capacity.nodes < whole.batching.capacity.nodes;
+        EXPECT_EQ(is_cut, saved > 1 || !whole.batching.spreads_rows);
         EXPECT_TRUE(close(gradients(limited), expected, 1e-4));
       }
     }

@@ -48,6 +48,7 @@ class CudaBackend final : public Backend {
                     Index first_column) override;
   void copy(ConstMixed from, Mixed to) override;
   void add(Matrix<const float> from, Matrix<float> to) override;
+  void unit_rows(Matrix<float> rows) override;
   void gemm(const Product& product, Mixed out, Scratch scratch) override;
   Index gemm_scratch_bytes(Index rows, Index columns, Index depth) override;
   void spmm(const SparseMatrix& sparse, Matrix<const float> dense, Matrix<float> out,
@@ -65,6 +66,12 @@ class CudaBackend final : public Backend {
   Index tile_sources(Index nodes, Index hops) const override;
   void attention_gradient(const AttentionLoss& loss, View<float> gradient,
                           View<double> total) override;
+
+  void propagate(const WalkStep& step, const Rankings& from, const Rankings& to,
+                 Scratch scratch) override;
+  Index propagate_scratch_bytes(Index nodes, Index queries) override;
+  void best_rows(const RowSearch& search, const Rankings& best, Scratch scratch) override;
+  Index best_rows_scratch_bytes(const SearchShape& shape) override;
 
   void choose_nodes(const Subsets& subsets, View<Node> chosen, View<Index> draws) override;
   void assemble(const Assembly& assembly, Matrix<float> features,

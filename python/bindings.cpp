@@ -2,6 +2,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -89,6 +90,12 @@ void bind_jobs(nb::module_& module) {
       },
       released);
   module.def(
+      "extend",
+      [](const Path& embeddings, const Path& edges, const Path& output, const Job& job) {
+        return api::extend(embeddings, edges, output, job.options, job.log);
+      },
+      released);
+  module.def(
       "knn",
       [](const Path& config, const Path& output, const Job& job) {
         return api::knn(config, output, job.options, job.log);
@@ -124,23 +131,16 @@ void bind_queries(nb::module_& module) {
   nb::class_<EmbeddingQueries>(module, "NodeEmbeddings")
       .def(nb::init<const Path&>(), released)
       .def(
-          "similar",
-          [](const EmbeddingQueries& self, const std::string& node, Index top, Side side,
-             const Job& job) {
+          "rank",
+          [](const EmbeddingQueries& self, bool by_cosine, const EmbeddingQueries::Ids& nodes,
+             Index top, Side side, bool skip_unknown, const std::string& device, const Job& job) {
+            const Query query{top, side, {}, {}, job.options.settings, skip_unknown, device};
             return collect(job, [&](const Context& context, const LinkVisitor& visit) {
-              self.similar(context, node, {top, side}, visit);
+              by_cosine ? self.similar(context, nodes, query, visit)
+                        : self.recommend(context, nodes, query, visit);
             });
           },
-          released)
-      .def(
-          "recommend",
-          [](const EmbeddingQueries& self, const Texts& nodes, bool all, Index top, Side side,
-             const Job& job) {
-            return collect(job, [&](const Context& context, const LinkVisitor& visit) {
-              all ? self.recommend_all(context, {top, side}, visit)
-                  : self.recommend(context, nodes, {top, side}, visit);
-            });
-          },
+          nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
           released)
       .def(
           "score",

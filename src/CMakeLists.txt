@@ -7,13 +7,15 @@ file(RELATIVE_PATH libraries_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_I
 target_compile_definitions(edgestep_core PRIVATE EDGESTEP_WITH_CUDA=$<BOOL:${EDGESTEP_WITH_CUDA}>
                            EDGESTEP_LIBRARIES_FROM_PROGRAM="${libraries_from_program}")
 
-# Both devices must round inputs and distances alike.
-edgestep_unit(edgestep_core unfused FILES ops/assembly.cpp backend/cpu/knn_by_tree.cpp OPTIONS -ffp-contract=off)
+# Both devices must round inputs, distances and walks alike.
+edgestep_unit(edgestep_core unfused FILES ops/assembly.cpp backend/cpu/knn_by_tree.cpp backend/cpu/propagate.cpp
+  OPTIONS -ffp-contract=off)
 edgestep_unit(edgestep_core vectorised FILES backend/cpu/*.cpp HIGHWAY)
 edgestep_unit(edgestep_core cpu FILES base/*.cpp runtime/*.cpp ops/*.cpp backend/cpu/*.cpp)
 # Settings and reports are slow to optimise, and no run spends its time in them.
 edgestep_unit(edgestep_core settings OPTIONS -O1
-  FILES formats/yaml/*.cpp run/config/*.cpp run/tuning/*.cpp embedding/embedding_config.cpp edge_conv/config/*.cpp)
+  FILES formats/yaml/*.cpp run/config/*.cpp run/tuning/*.cpp embedding/embedding_config.cpp
+        embedding/input_keys.cpp edge_conv/config/*.cpp)
 edgestep_unit(edgestep_core reports OPTIONS -O1
   FILES backend/*.cpp run/*.cpp inspect/*.cpp api/*.cpp *_report.cpp map_sample.cpp safetensors.cpp)
 foreach(folder formats data embedding edge_conv)

@@ -1,4 +1,4 @@
-// Putting a run's results to work. These run on the CPU, and throw InputError or Error.
+// Putting a run's results to work. These throw InputError or Error.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "edgestep/error.h"
+#include "edgestep/train.h"
 
 #pragma GCC visibility push(default)
 namespace edgestep {
@@ -29,6 +30,16 @@ enum class Side { either, source, target };
 struct Query {
   std::int64_t top = 10;
   Side side = Side::either;  ///< where the nodes are looked for
+  // The initialisers let {top, side} compile without a warning.
+  // NOLINTBEGIN(readability-redundant-member-init)
+  std::filesystem::path among{};    ///< a file of the ids that may be answered
+  std::filesystem::path exclude{};  ///< a file of pairs that may not
+  /// How to read those: "among.encoding=VALUE", and "exclude.KEY=VALUE" with the keys of
+  /// data.edges.
+  std::vector<std::string> settings{};
+  // NOLINTEND(readability-redundant-member-init)
+  bool skip_unknown = false;   ///< counts unknown nodes in a warning, rather than throw
+  std::string device = "cpu";  ///< as run.device
 };
 
 /// An embeddings.h5, in memory.
@@ -39,6 +50,10 @@ class NodeEmbeddings {
 
   /// The other nodes of its side whose embeddings have the highest cosine with this one's.
   void similar(const std::string& node, const Query& query, const LinkVisitor& visit) const;
+  void similar_each(const std::vector<std::string>& nodes, const Query& query,
+                    const LinkVisitor& visit) const;
+  /// For the nodes that recommend_all takes.
+  void similar_all(const Query& query, const LinkVisitor& visit) const;
 
   /// Each node's likeliest new links, leaving out itself and its known edges.
   void recommend(const std::vector<std::string>& nodes, const Query& query,
@@ -54,6 +69,11 @@ class NodeEmbeddings {
   struct Contents;
   std::shared_ptr<const Contents> contents_;
 };
+
+/// Writes a copy of the embeddings with the nodes and edges of `edges` added. Each new node is
+/// placed by its own edges, and every old row stays as it is.
+Result extend(const std::filesystem::path& embeddings, const std::filesystem::path& edges,
+              const std::filesystem::path& output, const Options& options = {});
 
 /// Writes embeddings as word2vec, tsv, npy or projector (a folder), or a model as safetensors.
 void export_file(const std::filesystem::path& file, const std::string& format,

@@ -58,13 +58,27 @@ def _named(nodes: Any) -> dict[str, Any]:
     return by_id
 
 
-def _store_columns(file: Path, ends: list[NDArray[Any]], weights: Any) -> EdgeInput:
+def _as_times(column: Any) -> NDArray[Any]:
+    """Numbers, or text that the library reads as dates."""
+    if column.isna().any():
+        raise InputError("a time is missing; drop that row, or fill it in")
+    if column.dtype.kind == "M":
+        column = column.astype("int64")
+    return np.array(column.tolist(), dtype=np.float64 if column.dtype.kind in "iuf" else str)
+
+
+def _store_columns(
+    file: Path, ends: list[NDArray[Any]], weights: Any, times: Any = None
+) -> EdgeInput:
     stored = EdgeInput(file, {"source": "source", "target": "target"})
     stored.numbered = all(end.dtype.kind in "iuf" for end in ends)
     if not stored.numbered:
         stored.nodes = _named(dict.fromkeys(node for end in ends for node in end.tolist()))
         ends = [np.array([str(node) for node in end.tolist()]) for end in ends]
     extra = {} if weights is None else {"weight": as_array(weights).astype(np.float64)}
+    if times is not None:
+        stored.keys["time"] = "time"
+        extra["time"] = _as_times(times)
     np.savez(file, source=ends[0], target=ends[1], **extra)  # type: ignore[arg-type, unused-ignore]
     return stored
 
@@ -89,8 +103,15 @@ def _store_matrix(
     return stored
 
 
-def _store_table(file: Path, table: Any, weighted: bool) -> EdgeInput:
+def _store_table(file: Path, table: Any, weighted: bool, time: object) -> EdgeInput:
     """Columns named source, target and weight, in any letter case; otherwise the first ones."""
+    times = None
+    if time is not None:
+        if time not in table.columns:
+            raise InputError(
+                f"the table has no column {time!r} of times, but {list(table.columns)}"
+            )
+        times, table = table[time], table.drop(columns=time)
     roles = ["source", "target", "weight"][: 3 if weighted else 2]
     by_name = {str(name).lower(): i for i, name in enumerate(table.columns)}
     ends = [by_name[role] for role in roles[:2] if role in by_name]
@@ -101,7 +122,7 @@ def _store_table(file: Path, table: Any, weighted: bool) -> EdgeInput:
     places = ends or [0, 1]
     places += [by_name.get("weight", min({0, 1, 2} - set(places)))] if weighted else []
     columns = [table.iloc[:, place].to_numpy() for place in places]
-    return _store_columns(file, columns[:2], columns[2] if weighted else None)
+    return _store_columns(file, columns[:2], columns[2] if weighted else None, times)
 
 
 def _store_networkx(file: Path, graph: Any, weighted: bool) -> EdgeInput:
@@ -137,13 +158,15 @@ def _store_pyg(file: Path, data: Any, weighted: bool) -> EdgeInput:
 
 
 def store_edges(
-    graph: Any, folder: Path, weighted: bool = False, bipartite: bool = False
+    graph: Any, folder: Path, weighted: bool = False, bipartite: bool = False, time: object = None
 ) -> EdgeInput:
     if isinstance(graph, str | os.PathLike):
         return EdgeInput(Path(graph))
     file = folder / "edges.npz"
     if is_instance(graph, "pandas", "DataFrame"):
-        return _store_table(file, graph, weighted)
+        return _store_table(file, graph, weighted, time)
+    if time is not None:
+        raise InputError("data.edges.time names a column, so the graph must be a table or a path")
     if is_instance(graph, "networkx", "Graph"):
         return (_store_bipartite if bipartite else _store_networkx)(file, graph, weighted)
     if hasattr(graph, "edge_index"):

@@ -1,3 +1,5 @@
+import csv
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -8,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._edge_input import store_edges
-from ._jobs import FilePath, run, scratch_folder
+from ._jobs import FilePath, Settings, run, scratch_folder
 
 Side: TypeAlias = Literal["either", "source", "target"]
 
@@ -20,6 +22,18 @@ class Link(NamedTuple):
     score: float
 
 
+def _ids(nodes: Iterable[object]) -> list[str]:
+    return [nodes] if isinstance(nodes, str) else [str(node) for node in nodes]
+
+
+def _store_ids(nodes: Iterable[object] | FilePath, file: Path) -> FilePath:
+    if isinstance(nodes, str | os.PathLike):
+        return nodes
+    with file.open("w", encoding="utf-8", newline="") as text:
+        csv.writer(text, quoting=csv.QUOTE_ALL).writerows([name] for name in _ids(nodes))
+    return file
+
+
 class Embeddings:
     """An embeddings.h5. Row i of `vectors` is that of `ids[i]`. A node is named by its text."""
 
@@ -27,6 +41,8 @@ class Embeddings:
         self.file = Path(file).absolute()
         self._queries = _core.NodeEmbeddings(self.file)  # It checks the file.
         with h5py.File(self.file) as stored:
+            self.purpose: str = stored.attrs.get("purpose", "links")
+            self._weighted = "edge_weight" in stored
             self.ids: list[str] = stored["node_ids"].asstr()[...].tolist()
             self.vectors: NDArray[np.float32] = stored["embeddings"][...]
             self.attention: NDArray[np.float32] = stored["attention"][...]
@@ -34,24 +50,77 @@ class Embeddings:
                 stored["sides"][...] if "sides" in stored else None
             )
 
-    def similar(self, node: object, top: int = 10, side: Side = "either") -> list[Link]:
-        """The nearest other nodes, by cosine."""
-        rows = run(lambda job: self._queries.similar(str(node), top, _core.Side[side], job))
-        return [Link(*row) for row in rows]
+    def similar(
+        self,
+        node: object = None,
+        top: int = 10,
+        side: Side = "either",
+        **options: Any,
+    ) -> list[Link]:
+        """The nearest other nodes by cosine, of this node or of all. It takes `recommend`'s options."""
+        return self._rank(True, None if node is None else [str(node)], top, side, **options)
 
     def recommend(
-        self, nodes: Iterable[object] | None = None, top: int = 10, side: Side = "either"
+        self,
+        nodes: Iterable[object] | None = None,
+        top: int = 10,
+        side: Side = "either",
+        **options: Any,
     ) -> list[Link]:
-        """The likeliest new links of these nodes, or of all."""
-        ids = (
-            [nodes]
-            if isinstance(nodes, str)
-            else [str(node) for node in (() if nodes is None else nodes)]
-        )
-        rows = run(
-            lambda job: self._queries.recommend(ids, nodes is None, top, _core.Side[side], job)
-        )
+        """The likeliest new links of these nodes, or of all.
+
+        `among` has the nodes that may be answered, and `exclude` pairs that may not; either may be
+        a path. `skip_unknown` counts unknown nodes in a warning. `device` is "cpu" by default.
+        """
+        ids = None if nodes is None else _ids(nodes)
+        return self._rank(False, ids, top, side, **options)
+
+    def _rank(
+        self,
+        by_cosine: bool,
+        ids: list[str] | None,
+        top: int,
+        side: Side,
+        *,
+        among: Iterable[object] | FilePath | None = None,
+        exclude: Any = None,
+        skip_unknown: bool = False,
+        device: str = "cpu",
+    ) -> list[Link]:
+        with scratch_folder() as folder:
+            keys: dict[str, Any] = {}
+            if among is not None:
+                keys["among.file"] = _store_ids(among, folder / "among.csv")
+            if exclude is not None and not (isinstance(exclude, list | tuple) and not exclude):
+                pairs = store_edges(exclude, folder, bipartite=self.sides is not None)
+                keys |= pairs.settings("exclude") | {"exclude.file": pairs.file}
+            rows = run(
+                lambda job: self._queries.rank(
+                    by_cosine, ids, top, _core.Side[side], skip_unknown, device, job
+                ),
+                keys,
+            )
         return [Link(*row) for row in rows]
+
+    def extend(
+        self,
+        edges: Any,
+        output: FilePath,
+        settings: Settings | None = None,
+        *,
+        overwrite: bool = False,
+    ) -> "Embeddings":
+        """Writes a copy with the new nodes of `edges`, each placed by its own, and opens it."""
+        weighted = bool((settings or {}).get("data.weighted", self._weighted))
+        with scratch_folder() as folder:
+            stored = store_edges(edges, folder, weighted, self.sides is not None)
+            run(
+                lambda job: _core.extend(self.file, stored.file, output, job),
+                stored.settings("data.edges"),
+                settings,
+                overwrite=overwrite,
+            )
+        return Embeddings(output)
 
     def score(self, pairs: Any) -> NDArray[np.float64]:
         """Each pair's link score, or NaN where a node is unknown."""

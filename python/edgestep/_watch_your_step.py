@@ -21,6 +21,8 @@ class WatchYourStep(Estimator):
     is bipartite, `attention_` has each hop's weight, and `metrics_` what `settings` asked for.
     """
 
+    purpose: str | None = None
+    """links, recommendations or features."""
     dimension: int = 128
     hops: int | None = None
     directed: bool | None = None
@@ -47,13 +49,15 @@ class WatchYourStep(Estimator):
             raise _core.InputError(
                 "settings cannot hold data, data.weighted or data.bipartite; use the parameters"
             )
+        time = (self.settings or {}).get("data.edges.time")
         with scratch_folder() as folder:
-            edges = store_edges(graph, folder, self.weighted, self.bipartite)
+            edges = store_edges(graph, folder, self.weighted, self.bipartite, time)
             file = folder / "embeddings.h5" if output is None else Path(output)
             keys = {
                 "data.directed": edges.directed if self.directed is None else self.directed,
                 "data.weighted": self.weighted or None,
                 "data.bipartite": self.bipartite,
+                "model.purpose": self.purpose,
                 "model.dimension": self.dimension,
                 "model.hops": self.hops,
                 "model.warm_start": self.warm_start,
@@ -63,6 +67,7 @@ class WatchYourStep(Estimator):
                 given(keys | self._training() | self._resources(device)),
                 edges.settings("data.edges"),
                 self.settings,
+                {"data.edges.time": edges.keys["time"]} if "time" in edges.keys else None,
                 verbose=self.verbose,
                 overwrite=overwrite,
             )

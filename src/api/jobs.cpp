@@ -24,12 +24,20 @@ Result tune(const Path& config, const Options& options, const Log& log) {
   const Context context = join_world(log, options.should_stop);
   require_one_process(context, "tune");
   const Configuration given(context, config, options);
-  const auto search = given.kind == ModelKind::edge_conv ? tune_classifier : tune_embeddings;
-  return search(context, given.settings, given.tuning, options);
+  if (given.kind == ModelKind::edge_conv)
+    return tune_classifier(context, given.settings, given.tuning, options);
+  return tune_embeddings(context, given.settings, given.tuning, options);
 }
 
 Result embed(const Path& edges, const Path& output, const Options& options, const Log& log) {
   return embed_edges(join_world(log, options.should_stop), edges, output, options);
+}
+
+Result extend(const Path& embeddings, const Path& edges, const Path& output, const Options& options,
+              const Log& log) {
+  const Context context = join_world(log, options.should_stop);
+  require_one_process(context, "extend");
+  return extend_embeddings(context, embeddings, edges, output, options);
 }
 
 Result knn(const Path& config, const Path& output, const Options& options, const Log& log) {

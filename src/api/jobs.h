@@ -12,6 +12,8 @@ using Path = std::filesystem::path;
 Result train(const Path& config, const Options& options, const Log& log);
 Result tune(const Path& config, const Options& options, const Log& log);
 Result embed(const Path& edges, const Path& output, const Options& options, const Log& log);
+Result extend(const Path& embeddings, const Path& edges, const Path& output, const Options& options,
+              const Log& log);
 Result knn(const Path& config, const Path& output, const Options& options, const Log& log);
 Result classify(const Path& model, const std::vector<Path>& inputs, const Path& output,
                 const WantedEmbeddings& wanted, const Options& options, const Log& log);

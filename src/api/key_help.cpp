@@ -4,6 +4,7 @@
 
 #include "edge_conv/config/classifier_config.h"
 #include "embedding/embedding_config.h"
+#include "embedding/input_keys.h"
 #include "run/tuning/tuning_config.h"
 
 namespace edgestep {
@@ -26,6 +27,7 @@ std::string describe_keys(std::string_view command) {
   }
   if (command == "tune") return list_keys("Keys, beside those of train:", tuning_keys());
   if (command == "embed") return list_keys("Keys:", embedding_keys(Command::embed));
+  if (command == "extend") return list_keys("Keys:", extension_keys());
   if (command == "walk") return list_keys("Keys:", embedding_keys(Command::walk));
   return list_keys("Keys:", classifier_keys(command == "knn" ? Command::knn : Command::classify));
 }

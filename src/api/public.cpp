@@ -21,6 +21,11 @@ Result embed(const Path& edges, const Path& output, const Options& options) {
   return api::embed(edges, output, options, Log::standard_error());
 }
 
+Result extend(const Path& embeddings, const Path& edges, const Path& output,
+              const Options& options) {
+  return api::extend(embeddings, edges, output, options, Log::standard_error());
+}
+
 Result knn(const Path& config, const Path& output, const Options& options) {
   return api::knn(config, output, options, Log::standard_error());
 }
@@ -45,6 +50,9 @@ Diagnosis doctor(std::int64_t timed_nodes) {
 }
 
 struct NodeEmbeddings::Contents {
+  Contents(const Path& file, int threads)
+      : context(threads > 0 ? Context().with_threads(threads) : Context()), queries(file) {}
+
   Context context;
   EmbeddingQueries queries;
 };
@@ -52,13 +60,21 @@ struct NodeEmbeddings::Contents {
 NodeEmbeddings::NodeEmbeddings(const Path& file, int threads) {
   if (threads < 0 || threads > 4096)
     throw InputError(fmt::format("--threads must be up to 4096, not {}", threads));
-  contents_ = std::make_shared<Contents>(
-      Contents{threads > 0 ? Context().with_threads(threads) : Context(), EmbeddingQueries(file)});
+  contents_ = std::make_shared<Contents>(file, threads);
 }
 
 void NodeEmbeddings::similar(const std::string& node, const Query& query,
                              const LinkVisitor& visit) const {
-  contents_->queries.similar(contents_->context, node, query, visit);
+  similar_each({node}, query, visit);
+}
+
+void NodeEmbeddings::similar_each(const std::vector<std::string>& nodes, const Query& query,
+                                  const LinkVisitor& visit) const {
+  contents_->queries.similar(contents_->context, nodes, query, visit);
+}
+
+void NodeEmbeddings::similar_all(const Query& query, const LinkVisitor& visit) const {
+  contents_->queries.similar(contents_->context, std::nullopt, query, visit);
 }
 
 void NodeEmbeddings::recommend(const std::vector<std::string>& nodes, const Query& query,
@@ -67,7 +83,7 @@ void NodeEmbeddings::recommend(const std::vector<std::string>& nodes, const Quer
 }
 
 void NodeEmbeddings::recommend_all(const Query& query, const LinkVisitor& visit) const {
-  contents_->queries.recommend_all(contents_->context, query, visit);
+  contents_->queries.recommend(contents_->context, std::nullopt, query, visit);
 }
 
 void NodeEmbeddings::score(const Path& pairs, const std::vector<std::string>& settings,

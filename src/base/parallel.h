@@ -1,8 +1,10 @@
 #pragma once
 
 #include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "base/types.h"
 
@@ -30,6 +32,21 @@ template <class Work>
 void parallel_each(Index count, Index block, const Work& work) {
   parallel_blocks(count, block, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) work(i);
+  });
+}
+
+/// How many tasks can run at once.
+inline Index workers_for(Index tasks) {
+  return std::min<Index>(tasks, tbb::this_task_arena::max_concurrency());
+}
+
+/// Calls work(worker, task) for each task. No two calls at once have the same worker, which is
+/// below workers_for(tasks), so a worker can own some scratch memory.
+template <class Work>
+void parallel_workers(Index tasks, const Work& work) {
+  std::atomic<Index> next = 0;
+  parallel_each(workers_for(tasks), 1, [&](Index worker) {
+    for (Index task = next++; task < tasks; task = next++) work(worker, task);
   });
 }
 

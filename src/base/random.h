@@ -26,7 +26,9 @@ enum class Purpose : std::uint32_t {
   hop_weights,
   warm_start,
   sample,
-  tuning
+  tuning,
+  hub_arcs,
+  spectral_start
 };
 
 struct RandomBlock {

@@ -9,6 +9,7 @@ namespace edgestep::cli {
 // Each adds its subcommand, with a callback that runs it.
 void add_train(CLI::App& program);
 void add_embed(CLI::App& program);
+void add_extend(CLI::App& program);
 void add_classify(CLI::App& program);
 void add_knn(CLI::App& program);
 void add_walk(CLI::App& program);

@@ -64,6 +64,7 @@ int run(int count, char** arguments) {
   edgestep::cli::add_similar(program);
   edgestep::cli::add_score(program);
   edgestep::cli::add_recommend(program);
+  edgestep::cli::add_extend(program);
   edgestep::cli::add_export(program);
   edgestep::cli::add_knn(program);
   edgestep::cli::add_walk(program);

@@ -38,7 +38,10 @@ CLI::App& add_query(CLI::App& program, const char* name, const char* description
   return app;
 }
 
-void add_ranking_options(CLI::App& app, Query& query) {
+void add_ranking_options(CLI::App& app, ResultArguments& given) {
+  Query& query = given.query;
+  app.add_option("NODE", given.nodes, "Their ids");
+  app.add_flag("--all", given.all, "For every node, or every node of one side");
   app.add_option("--top", query.top, "Rows for each node")->capture_default_str();
   app.add_option_function<std::string>(
          "--side",
@@ -47,6 +50,21 @@ void add_ranking_options(CLI::App& app, Query& query) {
          },
          "Of a bipartite graph: the side that the nodes are on")
       ->check(CLI::IsMember({"source", "target"}));
+  app.add_option("--among", query.among, "A file of the ids that may be answered")
+      ->type_name("FILE");
+  app.add_option("--exclude", query.exclude, "An edge list of pairs that may not be answered")
+      ->type_name("FILE");
+  app.add_option("--set", query.settings, "Sets a key of data.edges for it, as exclude.header=true")
+      ->type_name("exclude.KEY=VALUE")
+      ->allow_extra_args(false);
+  app.add_flag("--skip-unknown", query.skip_unknown,
+               "Counts unknown nodes, rather than stop at one");
+  app.add_option("--device", query.device, "cpu, auto, cuda or cuda:N")->capture_default_str();
+}
+
+void check_nodes(const CLI::App& app, const ResultArguments& given) {
+  if (given.all != given.nodes.empty())
+    throw InputError(app.get_name() + " takes either some nodes or --all");
 }
 
 using Question = std::function<void(const NodeEmbeddings&, const LinkVisitor&)>;
@@ -72,6 +90,8 @@ void answer(const ResultArguments& given, bool ranked, const Question& ask) {
   }
   check_distinct(given.file, given.output);
   check_distinct(given.pairs, given.output);
+  check_distinct(given.query.among, given.output);
+  check_distinct(given.query.exclude, given.output);
   check_output(given.output, given.overwrite);
   write_output(given.output, [&](const std::filesystem::path& temporary) {
     TextWriter writer(temporary);
@@ -84,12 +104,13 @@ void answer(const ResultArguments& given, bool ranked, const Question& ask) {
 
 void add_similar(CLI::App& program) {
   const auto given = std::make_shared<ResultArguments>();
-  CLI::App& app = add_query(program, "similar", "List a node's nearest nodes, by cosine", *given);
-  app.add_option("NODE", given->nodes, "Its id")->required()->expected(1);
-  add_ranking_options(app, given->query);
-  app.callback([given] {
+  CLI::App& app = add_query(program, "similar", "List nodes' nearest nodes, by cosine", *given);
+  add_ranking_options(app, *given);
+  app.callback([given, &app] {
+    check_nodes(app, *given);
     answer(*given, true, [&](const NodeEmbeddings& embeddings, const LinkVisitor& visit) {
-      embeddings.similar(given->nodes.front(), given->query, visit);
+      given->all ? embeddings.similar_all(given->query, visit)
+                 : embeddings.similar_each(given->nodes, given->query, visit);
     });
   });
 }
@@ -112,12 +133,9 @@ void add_score(CLI::App& program) {
 void add_recommend(CLI::App& program) {
   const auto given = std::make_shared<ResultArguments>();
   CLI::App& app = add_query(program, "recommend", "List nodes' likeliest new links", *given);
-  app.add_option("NODE", given->nodes, "Their ids");
-  app.add_flag("--all", given->all, "For every node, or every node of one side");
-  add_ranking_options(app, given->query);
-  app.callback([given] {
-    if (given->all != given->nodes.empty())
-      throw InputError("recommend takes either some nodes or --all");
+  add_ranking_options(app, *given);
+  app.callback([given, &app] {
+    check_nodes(app, *given);
     answer(*given, true, [&](const NodeEmbeddings& embeddings, const LinkVisitor& visit) {
       given->all ? embeddings.recommend_all(given->query, visit)
                  : embeddings.recommend(given->nodes, given->query, visit);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "embedding/input_keys.h"
+#include "embedding/spectral/spectral_embedder.h"
 #include "run/config/point_keys.h"
 
 namespace edgestep {
@@ -9,7 +11,21 @@ namespace {
 
 using namespace codec;
 
-Codec<std::string> column() { return text("a column's name, or its number from 0"); }
+Codec<ModelPurpose> purpose_choice() {
+  std::vector<std::pair<std::string, ModelPurpose>> choices;
+  for (const char* name : purpose_names)
+    choices.emplace_back(name, static_cast<ModelPurpose>(choices.size()));
+  return choice(choices);
+}
+
+Codec<Index> count_or_all() {
+  const Codec<Index> count = integer(1);
+  return {count.expected + ", or all",
+          [=](const Value& value) {
+            return lower_case(value.text) == "all" ? INT64_MAX : count.parse(value);
+          },
+          [=](Index value) { return value == INT64_MAX ? scalar("all") : count.format(value); }};
+}
 
 Codec<AttentionChoice> attention_choice() {
   using Kind = AttentionChoice::Kind;
@@ -29,40 +45,13 @@ Codec<AttentionChoice> attention_choice() {
           }};
 }
 
-void add_table(Schema& schema, const std::string& key, TableSource& table) {
-  schema.add(key + ".header", table.header, or_auto(flag()), "Whether the first row is a header.");
-  schema.add(key + ".delimiter", table.delimiter, or_auto(delimiter()),
-             "What separates fields; space means any run of spaces and tabs.");
-  schema.add(key + ".skip", table.skip, or_auto(integer(0)), "The lines above the table.");
-  schema.add(key + ".comments", table.comments, or_auto(flag()),
-             "Whether lines that start with # or % are comments.");
-  schema.add(key + ".encoding", table.encoding, text("a name"),
-             "The encoding, such as windows-1252. If left out, it is UTF-8 or what a byte-order "
-             "mark says.");
-}
-
-void add_pairs(Schema& schema, const std::string& key, EdgeSource& pairs, std::string help) {
-  schema.add(key + ".file", pairs.table.file, path(), std::move(help));
-  schema.add(key + ".source", pairs.source, column(), "The column of sources.");
-  schema.add(key + ".target", pairs.target, column(), "The column of targets.");
-  add_table(schema, key, pairs.table);
-  schema.add(key + ".dataset", pairs.dataset, text("a name"),
-             "In HDF5 or npz: the pairs, a group or compound of their ends, or a sparse matrix.");
-  schema.add(key + ".ids", pairs.ids, text("a name"), "The names of a sparse matrix's rows.");
-}
-
 void add_data(Schema& schema, GraphSource& data) {
-  add_pairs(schema, "data.edges", data.edges, "The edge list; - is standard input.");
-  schema.add("data.edges.weight", data.edges.weight, text("a column, array or attribute"),
-             "Where the weights are. Implies data.weighted.");
-  schema.add("data.edges.decimal", data.edges.table.decimal,
-             or_auto(choice<char>({{"point", '.'}, {"comma", ','}})),
-             "The decimal mark of the weights.");
+  add_edge_list(schema, data.edges);
+  schema.add("data.edges.time", data.edges.time, text("a column or array"),
+             "Where the edges' times are, as numbers or dates, for evaluate.links.latest.");
   schema.add("data.directed", data.directed, flag(), "Whether an edge leads one way only.");
   schema.add("data.weighted", data.weighted, flag(), "Reads weights from the third column.");
-  schema.add("data.duplicates", data.duplicates,
-             choice<Duplicates>({{"merge", Duplicates::merge}, {"sum", Duplicates::sum}}),
-             "A repeated edge keeps its largest weight, or the sum of its weights.");
+  add_duplicates(schema, data.duplicates);
   schema.add("data.bipartite", data.bipartite, flag(), "Gives each column its own ids.");
 }
 
@@ -102,10 +91,24 @@ void check_source(const Schema& schema, const EmbeddingConfig& config) {
 void add_model(Schema& schema, EmbeddingConfig& config, Command command) {
   WatchYourStepSettings& model = config.model;
   add_model_kind(schema, embedding_traits()).required = command == Command::train;
+  schema.add("model.purpose", config.purpose, purpose_choice(),
+             "What the embeddings are for. It chooses the defaults, and what tune judges by.");
+  schema.add("model.method", config.method,
+             or_auto(choice<Method>({{"sampled", Method::sampled},
+                                     {"exact", Method::exact},
+                                     {"spectral", Method::spectral}})),
+             "sampled estimates the loss in linear time, and exact computes it in quadratic time. "
+             "spectral, the default for features, has no loss.");
   schema.add("model.dimension", model.dimension, even_integer(2, 1 << 20),
              "The length of an embedding, which counts its left and right halves.");
   schema.add("model.hops", config.hops, or_auto(integer(1, 1 << 20)),
-             "The most steps of a walk: 10, or 5 for the reference objective.");
+             "The most steps of a walk: 10, or 5 for the reference objective. Recommendations take "
+             "3, or 1 on a bipartite graph. The spectral method smooths over 18.");
+}
+
+/// The spectral method has none of these.
+void add_loss(Schema& schema, EmbeddingConfig& config) {
+  WatchYourStepSettings& model = config.model;
   schema.add("model.attention", config.attention, or_auto(attention_choice()),
              "How the hops are weighed: held_out for the balanced objective, otherwise learned.");
   schema.add("model.objective", model.objective.kind,
@@ -113,9 +116,6 @@ void add_model(Schema& schema, EmbeddingConfig& config, Command command) {
                                 {"stellargraph", Objective::stellargraph},
                                 {"reference", Objective::reference}}),
              "How the parts of the loss are weighed.");
-  schema.add("model.method", model.method,
-             choice<Method>({{"sampled", Method::sampled}, {"exact", Method::exact}}),
-             "Estimates the loss in linear time, or computes it in quadratic time.");
   schema.add("model.positive_weight", config.positive_weight, or_auto(positive(1e6)),
              "The constant in w(u): 0.1 for balanced, otherwise 80.");
   schema.add("model.attention_penalty", config.attention_penalty, or_auto(non_negative()),
@@ -125,24 +125,27 @@ void add_model(Schema& schema, EmbeddingConfig& config, Command command) {
 }
 
 void add_training(Schema& schema, EmbeddingConfig& config) {
-  schema.add("train.epochs", config.epochs, integer(0),
-             "The number of epochs. Each takes every node as a source once.");
+  schema.add("train.epochs", config.epochs, or_auto(integer(0)),
+             "The number of epochs: 100, or 50 for recommendations on a bipartite graph. Each "
+             "takes every node as a source once.");
   schema.add("train.slices", config.model.slices, integer(1),
              "Steps per epoch, each on its share of the sources. More need less memory.");
-  schema.add("train.walks", config.model.sampling.walks, positive(1e6),
-             "Walks per epoch from a source of average weight, in the sampled method.");
-  schema.add("train.negatives", config.model.sampling.negatives, integer(1, 1 << 20),
-             "Negatives per epoch and source, in the sampled method.");
+  schema.add("train.walks", config.walks, or_auto(positive(1e6)),
+             "Walks per epoch from a source of average weight, in the sampled method: 2, or for "
+             "recommendations more as the graph is denser.");
+  schema.add(
+      "train.negatives", config.negatives, or_auto(integer(1, 1 << 20)),
+      "Negatives per epoch and source, in the sampled method: 12, or 24 for recommendations.");
   schema.add("train.optimiser", config.optimiser,
              or_auto(choice<OptimiserKind>({{"adamw", OptimiserKind::adamw},
                                             {"percent_delta", OptimiserKind::percent_delta}})),
              "The default is percent_delta for the reference objective, and otherwise adamw.");
   schema.add("train.learning_rate", config.learning_rate, or_auto(positive(1e6)),
              "The first rate, which falls linearly to a hundredth. The default is 0.05 for adamw, "
-             "and 0.2 for percent_delta.");
+             "or 0.1 for recommendations on a bipartite graph, and 0.2 for percent_delta.");
   schema.add("train.weight_decay", config.weight_decay, or_auto(non_negative()),
-             "The decoupled decay of the tables. The default is 0.5 for adamw, and percent_delta "
-             "has none.");
+             "The decoupled decay of the tables. The default for adamw is 0.5, or 1.5 for "
+             "recommendations on a bipartite graph. percent_delta has none.");
 }
 
 void add_evaluation(Schema& schema, EvaluationConfig& evaluate) {
@@ -151,19 +154,28 @@ void add_evaluation(Schema& schema, EvaluationConfig& evaluate) {
             "Test pairs that are not edges. If left out, they are drawn at random.");
   schema.add("evaluate.links.holdout", evaluate.holdout, or_unset(share()),
              "The share of the graph's edges to test on, in place of given pairs.");
-  schema.add("evaluate.recall_at", evaluate.recall_at, integer(0, 10000),
-             "The K of the links' recall at K; 0 leaves it out.");
+  schema.add("evaluate.links.latest", evaluate.latest, or_unset(share()),
+             "The share of the edges to test on, taken from the newest by data.edges.time.");
+  schema.add("evaluate.recall_at", evaluate.recall.top, integer(0, 10000),
+             "The K of the links' recall and nDCG at K; 0 leaves them out.");
+  schema.add("evaluate.recall_nodes", evaluate.recall.nodes, count_or_all(),
+             "How many nodes those are measured on, as a random sample.");
   schema.add("evaluate.refit", evaluate.refit, flag(),
              "After measuring on a holdout, trains again on all the edges.");
   LabelSource& labels = evaluate.labels;
   schema.add("evaluate.labels.file", labels.table.file, path(), "Nodes' labels, for the probe.");
-  schema.add("evaluate.labels.node", labels.node, column(), "The column of nodes.");
-  schema.add("evaluate.labels.label", labels.label, column(), "The column of labels.");
+  schema.add("evaluate.labels.node", labels.node, column_codec(), "The column of nodes.");
+  schema.add("evaluate.labels.label", labels.label, column_codec(), "The column of labels.");
   add_table(schema, "evaluate.labels", labels.table);
   schema.add("evaluate.labels.side", labels.side,
              or_auto(choice<std::uint8_t>({{"source", 0}, {"target", 1}})),
              "The side of a bipartite graph that the labels are for.");
+  schema.add("evaluate.labels.validation", evaluate.validation_labels, or_unset(share()),
+             "The share of the labelled nodes that tune judges features by, and the probe leaves "
+             "out. tune takes 0.3 if it is not set.");
   schema.add("evaluate.folds", evaluate.folds, integer(2), "The probe's cross-validation folds.");
+  schema.add("evaluate.seed", evaluate.seed, or_absent(seed()),
+             "Decides the holdout, its non-edges and the probe's folds; train.seed if left out.");
 }
 
 Schema make_schema(EmbeddingConfig& config, Command command) {
@@ -173,7 +185,10 @@ Schema make_schema(EmbeddingConfig& config, Command command) {
   if (command != Command::walk) {
     add_points(schema, config.points);
     add_model(schema, config, command);
-    add_training(schema, config);
+    if (config.method != Method::spectral) {
+      add_loss(schema, config);
+      add_training(schema, config);
+    }
   }
   schema.add("train.seed", config.model.sampling.seed, seed(), "Decides everything random.");
   if (command != Command::walk) add_evaluation(schema, config.evaluate);
@@ -198,6 +213,13 @@ void check_combinations(const Schema& schema, const EmbeddingConfig& config) {
   if (has_edges && config.evaluate.holdout > 0) {
     schema.reject("evaluate.links.holdout", "cannot be used with evaluate.links.edges; keep one");
   }
+  if (config.evaluate.latest > 0 && (has_edges || config.evaluate.holdout > 0)) {
+    schema.reject("evaluate.links.latest",
+                  fmt::format("cannot be used with evaluate.links.{}; keep one",
+                              has_edges ? "edges" : "holdout"));
+  }
+  if (config.evaluate.latest > 0 && config.data.edges.time.empty())
+    schema.reject("evaluate.links.latest", "needs data.edges.time");
   if (!has_edges && schema.was_given("evaluate.links.non_edges")) {
     schema.reject("evaluate.links.non_edges", "needs evaluate.links.edges");
   }
@@ -218,11 +240,55 @@ void check_combinations(const Schema& schema, const EmbeddingConfig& config) {
   }
 }
 
+void check_spectral(const Schema& schema, const EmbeddingConfig& config) {
+  EmbeddingConfig other;
+  Schema unused;
+  add_loss(unused, other);
+  add_training(unused, other);
+  std::vector<std::string> keys{"run.time_limit", "run.checkpoint_epochs"};
+  for (const KeyReference& key : unused.reference()) keys.push_back(key.name);
+  for (const std::string& key : keys) {
+    if (!schema.was_given(key)) continue;
+    schema.reject(key,
+                  "has no effect on the spectral method, which has no loss and no epochs; remove "
+                  "it, or set model.method to sampled");
+  }
+  if (config.model.dimension > SpectralSettings::most_columns) {
+    schema.reject("model.dimension", fmt::format("must be at most {} for the spectral method",
+                                                 SpectralSettings::most_columns));
+  }
+}
+
+template <class T, class Default>
+void fill(std::optional<T>& field, const Default& value) {
+  field = field.value_or(value);
+}
+
+/// Those of recommendations were chosen on held-out training edges of six public graphs.
+void fill_purpose_defaults(EmbeddingConfig& config) {
+  fill(config.method,
+       config.purpose == ModelPurpose::features ? Method::spectral : Method::sampled);
+  config.model.method = config.method.value();
+  if (config.method == Method::spectral) fill(config.hops, SpectralSettings().hops);
+  const bool recommends = config.purpose == ModelPurpose::recommendations;
+  const bool bipartite = config.data.bipartite;
+  fill(config.negatives, recommends ? 24 : 12);
+  if (!recommends) fill(config.walks, 2);
+  config.model.sampling.negatives = config.negatives.value();
+  config.model.sampling.walks = config.walks.value_or(bipartite ? 10 : 4);
+  if (!recommends || config.model.objective.kind != Objective::balanced) return;
+  if (!config.attention || config.attention->weights.empty()) fill(config.hops, bipartite ? 1 : 3);
+  if (!bipartite || config.optimiser == OptimiserKind::percent_delta) return;
+  fill(config.epochs, 50);
+  fill(config.learning_rate, 0.1);
+  fill(config.weight_decay, 1.5);
+}
+
 /// Each objective comes with the settings that it was published with.
-void fill_defaults(EmbeddingConfig& config) {
-  const auto fill = [](auto& field, const auto& value) { field = field.value_or(value); };
+void fill_objective_defaults(EmbeddingConfig& config) {
   const bool balanced = config.model.objective.kind == Objective::balanced;
   const bool reference = config.model.objective.kind == Objective::reference;
+  fill(config.epochs, 100);
   fill(config.positive_weight, balanced ? 0.1 : 80);
   using Kind = AttentionChoice::Kind;
   fill(config.attention,
@@ -241,7 +307,7 @@ void fill_defaults(EmbeddingConfig& config) {
 }  // namespace
 
 EmbeddingTraining EmbeddingConfig::training() const {
-  EmbeddingTraining settings{model, optimiser.value(), epochs, learning_rate.value(),
+  EmbeddingTraining settings{model, optimiser.value(), epochs.value(), learning_rate.value(),
                              weight_decay.value()};
   settings.model.objective.positive_weight = positive_weight.value();
   settings.model.objective.attention_penalty = attention_penalty.value_or(0);
@@ -260,6 +326,7 @@ const ModelTraits& embedding_traits() {
           " model.positive_weight: [0.03, 0.1, 0.3], train.negatives: [10, 20, 40],"
           " train.learning_rate: [0.05, 0.1, 0.2], train.weight_decay: [0.125, 0.25, 0.5, 1]}",
       .neutral_keys = {"model.warm_start"},
+      .added_keys = {{"model.purpose", "links"}, {"evaluate.recall_nodes", "1000"}},
       .lost_groups = {
           {"evaluate.recall_at", "evaluate.refit", "evaluate.folds", "evaluate.links.holdout"},
           {"data.directed", "data.weighted", "data.duplicates", "data.bipartite"}}};
@@ -271,19 +338,13 @@ EmbeddingConfig read_embedding_config(Command command, const Value& document,
   EmbeddingConfig config;
   Schema schema = make_schema(config, command);
   schema.read(document, assignments);
-  fill_defaults(config);
+  fill_purpose_defaults(config);
+  fill_objective_defaults(config);
   check_source(schema, config);
+  if (config.method == Method::spectral) check_spectral(schema, config);
   check_combinations(schema, config);
   config.data.weighted |= !config.data.edges.weight.empty();
   return config;
-}
-
-EdgeSource read_pairs_config(const std::vector<Value>& assignments) {
-  EdgeSource pairs;
-  Schema schema;
-  add_pairs(schema, "pairs", pairs, "");
-  schema.read({}, assignments);
-  return pairs;
 }
 
 std::string to_yaml(EmbeddingConfig config) {

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "data/edges/graph_input.h"
+#include "data/edges/node_references.h"
 #include "data/edges/point_table.h"
+#include "embedding/evaluation/recall.h"
 #include "embedding/train/embedding_trainer.h"
 #include "run/config/run_config.h"
 
@@ -11,10 +12,15 @@ struct EvaluationConfig {
   EdgeSource edges;
   EdgeSource non_edges;
   double holdout = 0;
-  Index recall_at = 20;
+  double latest = 0;
+  RecallSettings recall;
   bool refit = true;
   LabelSource labels;
+  double validation_labels = 0;
   Index folds = 5;
+  std::optional<std::uint64_t> seed;
+
+  bool holds_out() const { return holdout > 0 || latest > 0; }
 };
 
 struct AttentionChoice {
@@ -28,10 +34,14 @@ struct AttentionChoice {
 struct EmbeddingConfig {
   GraphSource data;
   PointSource points;  ///< in place of data.edges
-  WatchYourStepSettings model{.sampling = {.walks = 2, .negatives = 12}, .slices = 2};
+  WatchYourStepSettings model{.slices = 2};
+  ModelPurpose purpose = ModelPurpose::links;
   std::filesystem::path warm_start;
-  Index epochs = 100;
-  // The objective decides these, unless they are given.
+  // The purpose and the objective decide these, unless they are given.
+  std::optional<Method> method;
+  std::optional<Index> epochs;
+  std::optional<double> walks;  ///< if it is still empty after reading, the graph decides
+  std::optional<Index> negatives;
   std::optional<Index> hops;
   std::optional<AttentionChoice> attention;
   std::optional<double> positive_weight;
@@ -41,6 +51,8 @@ struct EmbeddingConfig {
   std::optional<double> weight_decay;
   EvaluationConfig evaluate;
   RunConfig run;
+
+  std::uint64_t evaluation_seed() const { return evaluate.seed.value_or(model.sampling.seed); }
 
   /// Call on a configuration that read_embedding_config returned. Attention by held-out edges
   /// depends on the graph, and is flat here.
@@ -53,9 +65,6 @@ const ModelTraits& embedding_traits();
 /// defaults that depend on other keys.
 EmbeddingConfig read_embedding_config(Command command, const Value& document,
                                       const std::vector<Value>& assignments);
-
-/// For `score`: the keys of an edge list, under `pairs`.
-EdgeSource read_pairs_config(const std::vector<Value>& assignments);
 
 /// Every setting, as a file for `edgestep train`.
 std::string to_yaml(EmbeddingConfig config);

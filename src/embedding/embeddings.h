@@ -1,16 +1,28 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "base/view.h"
 
 namespace edgestep {
 
-/// Trained node embeddings, on the host.
+enum class ModelPurpose { links, recommendations, features };
+inline constexpr std::array purpose_names{"links", "recommendations", "features"};
+
+inline const char* name_of(ModelPurpose purpose) {
+  return purpose_names.at(static_cast<std::size_t>(purpose));
+}
+
+/// Node embeddings, on the host.
 struct Embeddings {
   Index dimension = 0;
-  std::vector<float> values;  ///< a row for each node: its left half, then its right half
+  /// A row for each node. Unless they are spectral, that is its left half and then its right half.
+  std::vector<float> values;
   std::vector<float> attention;
+  bool is_spectral = false;
+  ModelPurpose purpose = ModelPurpose::links;
+  std::vector<double> blend;  ///< for recommendations: the weight of each of a pair's signals
 
   Matrix<const float> matrix() const {
     return as_matrix(view_of(values), std::ssize(values) / dimension, dimension);

@@ -9,6 +9,7 @@
 #include "ops/loss_operations.h"
 #include "ops/neighbour_operations.h"
 #include "ops/optimiser_operations.h"
+#include "ops/ranking_operations.h"
 #include "runtime/memory_plan.h"
 #include "runtime/ranks.h"
 #include "runtime/stage.h"
@@ -23,7 +24,8 @@ class Backend : public FusedOperations,
                 public LossOperations,
                 public InputOperations,
                 public NeighbourOperations,
-                public OptimiserOperations {
+                public OptimiserOperations,
+                public RankingOperations {
  public:
   /// How a batch of graphs is best cut up for a device.
   struct Grain {

@@ -24,7 +24,7 @@ struct Csr {
   EDGESTEP_PORTABLE Index nodes() const { return offsets.size - 1; }
 };
 
-/// A square matrix with its entries ordered by row, then column: both CSR and COO.
+/// A square matrix with its entries ordered by row: both CSR and COO.
 struct SparseMatrix {
   View<Index> offsets;  ///< [size + 1]
   View<Node> rows;
@@ -60,7 +60,7 @@ class GraphOperations {
   virtual void build_csr(const EdgesView& edges, const Csr& graph, Scratch scratch) = 0;
   virtual Index build_csr_scratch_bytes(Index edges, bool directed) = 0;
 
-  /// Writes the transpose of the graph's transition matrix.
+  /// Writes the transpose of the graph's transition matrix, with each row's columns in order.
   virtual void transpose(const Csr& graph, const SparseMatrix& transposed, Scratch scratch) = 0;
   virtual Index transpose_scratch_bytes(Index arcs) = 0;
 

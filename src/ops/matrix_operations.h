@@ -64,6 +64,9 @@ class MatrixOperations {
   virtual void copy(ConstMixed from, Mixed to) = 0;
   virtual void add(Matrix<const float> from, Matrix<float> to) = 0;
 
+  /// Scales each row to length 1. A row of zeros stays as it is.
+  virtual void unit_rows(Matrix<float> rows) = 0;
+
   virtual void gemm(const Product& product, Mixed out, Scratch scratch) = 0;
   /// Enough for any product that is no larger.
   virtual Index gemm_scratch_bytes(Index rows, Index columns, Index depth) = 0;

@@ -17,14 +17,18 @@ enum class Stage {
   backward,
   gradients,
   update,
+  products,
+  whitening,
   evaluate,
   save,
   wait
 };
 
 inline constexpr std::array stage_names{
-    "read",     "waiting for data",     "input",  "kNN",      "walks", "forward",
-    "backward", "forward and backward", "update", "evaluate", "save",  "waiting"};
+    "read",   "waiting for data", "input",     "kNN",
+    "walks",  "forward",          "backward",  "forward and backward",
+    "update", "sparse products",  "whitening", "evaluate",
+    "save",   "waiting"};
 
 inline const char* name_of(Stage stage) { return stage_names[static_cast<std::size_t>(stage)]; }
 

@@ -95,6 +95,18 @@ TEST_F(RanksTest, TheExactMethodAgreesWithOneProcess) {
   expect_ranks_to_agree(embed + "--set model.method=exact", tables);
 }
 
+TEST_F(RanksTest, TheRootFitsABlendAndTheSpectralMethodRefusesRanks) {
+  const std::string train =
+      "train run.yaml --overwrite --set train.epochs=3 --set model.purpose=recommendations "
+      "--set evaluate.links.holdout=0.1 --set run.checkpoint_epochs=1";
+  succeed(train);
+  const std::vector<double> alone = dataset<double>("run/embeddings.h5", "blend");
+  succeed(train, mpirun(2));
+  EXPECT_TRUE(close(dataset<double>("run/embeddings.h5", "blend"), alone, 0.02));
+  expect_failure(2, "the spectral method runs as one process",
+                 "embed graph.txt -o e.h5 --set model.purpose=features", mpirun(2));
+}
+
 // The last batch has two graphs, which is fewer than the ranks.
 TEST_F(RanksTest, AClassifierAgreesWithOneProcess) {
   expect_ranks_to_agree("train events.yaml", weights);

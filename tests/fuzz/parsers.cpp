@@ -30,7 +30,9 @@ void read_edges(std::string_view bytes) {
   if (bit(4)) source.edges.table.header = bit(5);
   if (bit(6)) source.edges.target = bit(5) ? "2" : "to";
   if (bit(7)) source.edges.table.skip = 1;
+  if (bit(3)) source.edges.time = "2";
   const NamedGraph named = read_graph(Context(), source);
+  read_node_list(Context(), source.edges.table, "among", named.ids);
   read_pairs(Context(), source.edges, "pairs", named);
   read_labels(Context(), {source.edges.table}, named);
 }

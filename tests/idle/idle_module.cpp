@@ -66,6 +66,11 @@ class IdleBackend final : public Backend {
   Index tile_loss_scratch_bytes(Index, Index) override { return 0; }
   Index tile_sources(Index, Index) const override { return 64; }
   void attention_gradient(const AttentionLoss&, View<float>, View<double>) override {}
+  void unit_rows(Matrix<float>) override {}
+  void propagate(const WalkStep&, const Rankings&, const Rankings&, Scratch) override {}
+  Index propagate_scratch_bytes(Index, Index) override { return 0; }
+  void best_rows(const RowSearch&, const Rankings&, Scratch) override {}
+  Index best_rows_scratch_bytes(const SearchShape&) override { return 0; }
   void choose_nodes(const Subsets&, View<Node>, View<Index>) override {}
   void assemble(const Assembly&, Matrix<float>, Matrix<float>) override {}
   void move_points(const Moves&, Matrix<float>, Matrix<float>) override {}

@@ -1,4 +1,4 @@
-// The operations of Watch Your Step, and the optimisers.
+// The operations of embeddings, and the optimisers.
 #include <algorithm>
 #include <numeric>
 
@@ -29,6 +29,16 @@ Csr try_building(Workbench& bench, Index nodes) {
   bench.run("build_csr", [&] { backend.build_csr(edges, graph, scratch); }, {edges.weights},
             {graph.offsets, graph.targets, graph.probabilities, graph.thresholds});
   return graph;
+}
+
+SparseMatrix try_transposing(Workbench& bench, const Csr& graph, Scratch scratch) {
+  const Index arcs = graph.targets.size;
+  const SparseMatrix sparse{bench.zeros<Index>(graph.offsets.size), bench.zeros<Node>(arcs),
+                            bench.zeros<Node>(arcs), bench.zeros<float>(arcs)};
+  bench.run("transpose", [&] { bench.backend().transpose(graph, sparse, scratch); },
+            {graph.targets, graph.probabilities},
+            {sparse.offsets, sparse.rows, sparse.columns, sparse.values});
+  return sparse;
 }
 
 /// Returns the attention.
@@ -93,11 +103,7 @@ void try_powers(Workbench& bench, Index nodes) {
                               backend.tile_loss_scratch_bytes(nodes, hops),
                               backend.gemm_scratch_bytes(nodes, sources.count, table_width)}));
 
-  const SparseMatrix sparse{bench.zeros<Index>(nodes + 1), bench.zeros<Node>(arcs),
-                            bench.zeros<Node>(arcs), bench.zeros<float>(arcs)};
-  bench.run("transpose", [&] { backend.transpose(graph, sparse, scratch); },
-            {graph.targets, graph.probabilities},
-            {sparse.offsets, sparse.rows, sparse.columns, sparse.values});
+  const SparseMatrix sparse = try_transposing(bench, graph, scratch);
 
   const Matrix<float> powers = bench.zeros(hops, nodes * sources.count);
   const Matrix<float> first{powers.row(0), nodes, sources.count};
@@ -117,6 +123,68 @@ void try_powers(Workbench& bench, Index nodes) {
   const View<double> terms = bench.zeros<double>(hops + 1);
   bench.run("tile_loss", [&] { backend.tile_loss(tile, scores, terms, scratch); }, {powers, scores},
             {scores, terms});
+}
+
+void try_spectra(Workbench& bench, Index nodes) {
+  Backend& backend = bench.backend();
+  const Csr graph = try_building(bench, nodes);
+  const Index arcs = graph.targets.size;
+  const Scratch scratch = bench.scratch(std::max(
+      {backend.transpose_scratch_bytes(arcs), backend.spmm_scratch_bytes(nodes, arcs, table_width),
+       backend.gemm_scratch_bytes(table_width, table_width, nodes),
+       backend.sum_rows_scratch_bytes(table_width)}));
+  const SparseMatrix sparse = try_transposing(bench, graph, scratch);
+  const Matrix<float> start = bench.random(nodes, table_width);
+  const Matrix<float> rows = bench.zeros(nodes, table_width);
+  const Matrix<float> sums = bench.zeros(1, table_width);
+  const Matrix<float> moments = bench.zeros(table_width, table_width);
+  bench.run("spmm of whole rows", [&] { backend.spmm(sparse, start, rows, scratch); },
+            {sparse.rows, sparse.columns, sparse.values, start}, {rows});
+  bench.run("unit_rows", [&] { backend.unit_rows(rows); }, {rows}, {rows});
+  bench.run("sum_rows of a table", [&] { backend.sum_rows(rows, sums.data, scratch); }, {rows},
+            {sums});
+  bench.run("gemm for moments",
+            [&] {
+              backend.gemm({rows, rows, true}, moments, scratch);
+            },
+            {rows}, {moments});
+}
+
+void try_rankings(Workbench& bench, Index nodes) {
+  constexpr Index top = 20;
+  Backend& backend = bench.backend();
+  const Index queries = std::min<Index>(nodes / 25, 1024);
+  const Csr graph = try_building(bench, nodes);
+  const Scratch scratch =
+      bench.scratch(std::max(backend.propagate_scratch_bytes(nodes, queries),
+                             backend.best_rows_scratch_bytes({queries, nodes, table_width, top})));
+  std::vector<Node> numbers(nodes + 1);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const View<Node> all = bench.given(numbers).part(0, nodes);
+  const Rankings best{bench.zeros<Node>(queries, top), bench.zeros(queries, top)};
+
+  // Small whole numbers make the scores exact, so that every device has the same ranking.
+  const auto whole_numbers = [&](Index count) {
+    std::vector<float> values(count);
+    for (float& value : values) value = static_cast<float>(1 + bench.random_below(9));
+    return bench.given(values);
+  };
+  const Matrix<float> table = as_matrix(whole_numbers(nodes * table_width), nodes, table_width);
+  const View<Index> one_each = bench.given(std::vector<Index>(numbers.begin(), numbers.end()));
+  const RowSearch search{table.top(queries),
+                         table,
+                         all,
+                         whole_numbers(nodes),
+                         whole_numbers(nodes),
+                         {one_each.part(0, queries + 1), all, whole_numbers(queries)}};
+  bench.run("best_rows", [&] { backend.best_rows(search, best, scratch); }, {table},
+            {best.nodes, best.scores});
+
+  const WalkStep step{
+      {graph.offsets, graph.targets, whole_numbers(graph.targets.size)}, search.scales, all};
+  const Rankings next{bench.zeros<Node>(queries, top), bench.zeros(queries, top)};
+  bench.run("propagate", [&] { backend.propagate(step, best, next, scratch); },
+            {best.nodes, best.scores}, {next.nodes, next.scores});
 }
 
 void try_optimisers(Workbench& bench, Index nodes) {

@@ -21,7 +21,8 @@ bool agree(const std::vector<double>& found, const std::vector<double>& expected
 
 std::vector<Trial> run_trials(Backend& backend, const std::vector<Operations>& groups, Index nodes,
                               bool timed) {
-  constexpr std::array attempts{try_walks, try_powers, try_neighbours, try_layers, try_optimisers};
+  constexpr std::array attempts{try_walks,      try_powers,  try_neighbours, try_layers,
+                                try_optimisers, try_spectra, try_rankings};
   std::vector<Trial> trials;
   for (const Operations group : groups) {
     Workbench bench(backend, timed);

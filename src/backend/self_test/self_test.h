@@ -5,10 +5,11 @@
 namespace edgestep {
 
 /// A group of operations. A job tests only those it uses, as each library takes long to start.
-enum class Operations { walks, powers, neighbours, layers, optimisers };
+enum class Operations { walks, powers, neighbours, layers, optimisers, spectra, rankings };
 
 inline std::vector<Operations> all_operations() {
-  return {Operations::walks, Operations::powers, Operations::layers, Operations::optimisers};
+  return {Operations::walks,      Operations::powers,  Operations::layers,
+          Operations::optimisers, Operations::spectra, Operations::rankings};
 }
 
 inline constexpr Index self_test_nodes = 75;

@@ -81,5 +81,7 @@ void try_input(Workbench& bench, Index nodes);
 void try_neighbours(Workbench& bench, Index nodes);
 void try_layers(Workbench& bench, Index nodes);
 void try_optimisers(Workbench& bench, Index nodes);
+void try_spectra(Workbench& bench, Index nodes);
+void try_rankings(Workbench& bench, Index nodes);
 
 }  // namespace edgestep

@@ -8,6 +8,7 @@
 #include "data/edges/sparse_arrays.h"
 #include "edgestep/error.h"
 #include "formats/text/sniff/columns.h"
+#include "formats/text/time_reader.h"
 #include "runtime/context.h"
 
 namespace edgestep {
@@ -144,6 +145,40 @@ void visit_edges(const std::vector<EdgeField>& fields, const EdgeSink& sink) {
   }
 }
 
+/// A column of the pairs by its number, or an array of its own.
+std::vector<double> read_times(ArraySource& file, const std::string& group,
+                               const EdgeField& sources, const std::string& name) {
+  const std::optional<Index> column = parse_number<Index>(name);
+  const Array& pairs = *sources.array;
+  if (column && (sources.axis != 0 || *column < 0 || *column >= pairs.width()))
+    pairs.fail(
+        fmt::format("its shape is {}, so it has no column {} of times", pairs.shape_text(), name));
+  const EdgeField field =
+      column ? EdgeField{&pairs, 0, *column} : whole_list(file[member_name(group, name)]);
+  const Array& array = *field.array;
+  if (field.edges() != sources.edges()) {
+    array.fail(fmt::format("expected a time for each edge, [{}], but found {}", sources.edges(),
+                           array.shape_text()));
+  }
+
+  TimeReader times;
+  const auto add = [&](Index edge, auto time) {
+    if (const auto fault = times.add(time)) array.fail(fmt::format("edge {}: {}", edge, *fault));
+  };
+  if (!array.holds_text()) {
+    for_each_row(array, [&](Index edge, const double* row) { add(edge, row[field.position]); });
+    return times.finish(array.place());
+  }
+  constexpr Index block = Index{1} << 16;
+  for (Index edge = 0; edge < field.edges();) {
+    for (const std::string& text : read_ids(field, edge, std::min(block, field.edges() - edge))) {
+      const std::optional<double> number = parse_number<double>(text);
+      number ? add(edge++, *number) : add(edge++, std::string_view(text));
+    }
+  }
+  return times.finish(array.place());
+}
+
 }  // namespace
 
 EdgeListFormat read_edge_arrays(const Context& context, const EdgeSource& source,
@@ -151,7 +186,11 @@ EdgeListFormat read_edge_arrays(const Context& context, const EdgeSource& source
   const std::unique_ptr<ArraySource> opened = open_array_source(source.table.file);
   ArraySource& file = *opened;
   const std::string name = choose_dataset(file, source);
-  if (is_sparse_matrix(file, name)) return read_sparse_matrix(file, name, source.ids, sink);
+  if (is_sparse_matrix(file, name)) {
+    if (source.time.empty()) return read_sparse_matrix(file, name, source.ids, sink);
+    throw InputError(fmt::format("{}.time is set, but {} is a sparse matrix; list its pairs",
+                                 sink.key, file.path().string()));
+  }
   if (!source.ids.empty()) {
     throw InputError(
         fmt::format("{}.ids names the rows of a sparse matrix, but {} lists pairs; remove it",
@@ -166,8 +205,10 @@ EdgeListFormat read_edge_arrays(const Context& context, const EdgeSource& source
 
   EdgeListFormat format{fmt::format("{} in {}", count_of(fields[0].edges(), "pair"),
                                     name.empty() ? "an array for each end" : quote(name))};
+  if (!source.time.empty())
+    format.times = read_times(file, has_members ? name : "", fields[0], source.time);
   if (sink.weighted) return format;
-  if (!has_members && fields[0].axis == 0 && fields[0].array->width() == 3)
+  if (!has_members && fields[0].axis == 0 && fields[0].array->width() == 3 && source.time != "2")
     format.unread_weights = "2";
   for (const std::string& member : file.members(has_members ? name : "")) {
     if (is_usual_name(weight_column(), member)) format.unread_weights = member;

@@ -11,19 +11,29 @@
 #include "edgestep/error.h"
 #include "formats/arrays/array_source.h"
 #include "formats/text/sniff/columns.h"
+#include "formats/text/time_reader.h"
 
 namespace edgestep {
 namespace {
 
 EdgeListFormat read_table(const Context& context, TextStream stream, const EdgeSource& source,
                           const EdgeSink& sink) {
-  TableReader table(context, std::move(stream), source.table, edge_columns(source, sink.weighted));
+  std::vector<Column> columns = edge_columns(source, sink.weighted);
+  const std::size_t time = columns.size();
+  if (!source.time.empty()) columns.push_back({"time", source.time});
+  TableReader table(context, std::move(stream), source.table, columns);
+  TimeReader times;
   while (table.next()) {
     const double weight = sink.weighted ? table.number(2) : 1;
     if (weight != 1 && weight_fault(weight)) table.fail(*weight_fault(weight));
     sink.edge(table[0], table[1], static_cast<float>(weight));
+    if (source.time.empty()) continue;
+    const auto fault =
+        is_number(table[time]) ? times.add(table.number(time)) : times.add(table[time]);
+    if (fault) table.fail(*fault);
   }
   EdgeListFormat format{table.description(), table.doubt()};
+  format.times = times.finish(source.table.file);
   for (const std::string& name :
        sink.weighted ? std::vector<std::string>() : table.ignored_columns()) {
     if (name == "2" || is_usual_name(weight_column(), name)) format.unread_weights = name;
@@ -79,6 +89,7 @@ EdgeListFormat read_edge_list(const Context& context, const EdgeSource& source,
   refuse_keys(source, sink, matrix ? "Matrix Market" : "GraphML",
               {{"source", !source.source.empty()},
                {"target", !source.target.empty()},
+               {"time", !source.time.empty()},
                {"weight", matrix && !source.weight.empty()}});
   return matrix ? read_matrix_market(std::move(stream), sink)
                 : read_graphml(std::move(stream), source.weight, sink);

@@ -14,6 +14,7 @@ struct EdgeSource {
   std::string weight;
   std::string dataset;  ///< empty for the usual one
   std::string ids;      ///< an array that names the rows of a sparse matrix
+  std::string time;     ///< a column or an array; empty if the pairs have no times
 };
 
 /// What the caller takes the pairs for, and where they go.
@@ -35,6 +36,7 @@ struct EdgeListFormat {
   std::optional<bool> directed;  ///< if the file says
   /// What `weight` could name, if weights were not asked for; empty for the format's own.
   std::optional<std::string> unread_weights;
+  std::vector<double> times;  ///< of each pair, if they were asked for
 };
 
 /// Tells the format by the contents, and visits the pairs in order.

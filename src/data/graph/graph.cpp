@@ -82,11 +82,16 @@ Index Graph::self_loops() const {
                        [](Edge edge) { return edge.source == edge.target; });
 }
 
-Index Graph::isolated_nodes() const {
+std::vector<bool> Graph::linked_nodes() const {
   std::vector<bool> linked(nodes);
   for (const Edge edge : edges) {
     if (edge.source != edge.target) linked[edge.source] = linked[edge.target] = true;
   }
+  return linked;
+}
+
+Index Graph::isolated_nodes() const {
+  const std::vector<bool> linked = linked_nodes();
   return std::count(linked.begin(), linked.end(), false);
 }
 

@@ -17,6 +17,9 @@ struct Graph {
 
   float weight(Index edge) const { return weights.empty() ? 1.0F : weights[edge]; }
 
+  /// Whether a node can have both edges in and edges out, which differ.
+  bool has_two_ways() const { return directed && sides.empty(); }
+
   /// The edge as `edges` would list it.
   Edge oriented(Edge edge) const {
     return directed || edge.source <= edge.target ? edge : Edge{edge.target, edge.source};
@@ -37,6 +40,8 @@ struct Graph {
   Index self_loops() const;
   /// Nodes with no edge to or from another node.
   Index isolated_nodes() const;
+  /// Marks the others.
+  std::vector<bool> linked_nodes() const;
   /// The nodes of one side of a bipartite graph, in order.
   std::vector<Node> side(int which) const;
 };

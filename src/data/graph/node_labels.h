@@ -3,16 +3,35 @@
 #include <string>
 #include <vector>
 
-#include "base/types.h"
+#include "base/view.h"
 
 namespace edgestep {
 
-/// The class of each of some nodes.
+/// The classes of each of some nodes.
 struct NodeLabels {
   std::vector<Node> nodes;
-  std::vector<int> classes;  ///< from 0
+  std::vector<int> classes;  ///< each node's first, from 0
   int class_count = 0;
   std::vector<std::string> class_names;
+  std::vector<std::vector<int>> sets;  ///< all of each node's; empty unless some node has several
+
+  bool has_sets() const { return !sets.empty(); }
+  View<const int> operator[](Index i) const {
+    return has_sets() ? view_of(sets[i]) : view_of(classes).part(i, 1);
+  }
+
+  /// Those for which keep(i) is true.
+  template <class Keep>
+  NodeLabels subset(const Keep& keep) const {
+    NodeLabels some{.class_count = class_count, .class_names = class_names};
+    for (Index i = 0; i < std::ssize(nodes); ++i) {
+      if (!keep(i)) continue;
+      some.nodes.push_back(nodes[i]);
+      some.classes.push_back(classes[i]);
+      if (has_sets()) some.sets.push_back(sets[i]);
+    }
+    return some;
+  }
 };
 
 }  // namespace edgestep

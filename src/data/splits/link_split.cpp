@@ -51,7 +51,7 @@ std::vector<Index> spare_edges(const Graph& graph, std::uint64_t seed) {
 /// The pairs from which non-edges are drawn.
 class Candidates {
  public:
-  Candidates(const Graph& graph, std::vector<Edge> also_edges)
+  Candidates(const Graph& graph, std::vector<Edge> also_edges, const std::vector<bool>& among)
       : graph_(graph), also_edges_(std::move(also_edges)) {
     for (Edge& edge : also_edges_) edge = graph.oriented(edge);
     tbb::parallel_sort(also_edges_);
@@ -63,6 +63,8 @@ class Candidates {
       sources_ = graph.side(0);
       targets_ = graph.side(1);
     }
+    for (std::vector<Node>* nodes : {&sources_, &targets_})
+      std::erase_if(*nodes, [&](Node node) { return !among.empty() && !among[node]; });
   }
 
   /// Whether drawing `count` at random might mostly hit pairs that cannot be used.
@@ -124,9 +126,43 @@ LinkSplit hold_out_links(const Graph& graph, double share, std::uint64_t seed) {
   return split;
 }
 
+LinkSplit hold_out_latest(const Graph& listed, const std::vector<double>& times, double share,
+                          Duplicates duplicates) {
+  std::vector<std::pair<Edge, double>> firsts;
+  for (Index i = 0; i < std::ssize(times); ++i) {
+    if (listed.weight(i) > 0) firsts.emplace_back(listed.oriented(listed.edges[i]), times[i]);
+  }
+  tbb::parallel_sort(firsts);
+  const auto same_edge = [](const auto& a, const auto& b) { return a.first == b.first; };
+  firsts.erase(std::unique(firsts.begin(), firsts.end(), same_edge), firsts.end());
+
+  std::vector<double> ordered(firsts.size());
+  std::ranges::transform(firsts, ordered.begin(), [](const auto& first) { return first.second; });
+  tbb::parallel_sort(ordered);
+  // The cut is at the change of time that is nearest to the share, with edges on both sides.
+  const Index wanted = std::llround(share * static_cast<double>(ordered.size()));
+  const auto ideal = ordered.end() - std::clamp<Index>(wanted, 1, std::ssize(ordered));
+  const auto [before, after] = std::equal_range(ordered.begin(), ordered.end(), *ideal);
+  const bool cuts_after =
+      before == ordered.begin() || (after != ordered.end() && after - ideal < ideal - before);
+  const double cut = !cuts_after ? *before : after != ordered.end() ? *after : INFINITY;
+
+  LinkSplit split{{.nodes = listed.nodes, .directed = listed.directed, .sides = listed.sides}};
+  for (Index i = 0; i < std::ssize(times); ++i) {
+    if (times[i] >= cut) continue;
+    split.training.edges.push_back(listed.edges[i]);
+    if (!listed.weights.empty()) split.training.weights.push_back(listed.weights[i]);
+  }
+  simplify(split.training, duplicates);
+  for (const auto& [edge, time] : firsts) {
+    if (time >= cut && edge.source != edge.target) split.held_out.push_back(edge);
+  }
+  return split;
+}
+
 std::vector<Edge> draw_non_edges(const Graph& graph, std::vector<Edge> also_edges, Index count,
-                                 std::uint64_t seed) {
-  const Candidates candidates(graph, std::move(also_edges));
+                                 std::uint64_t seed, const std::vector<bool>& among) {
+  const Candidates candidates(graph, std::move(also_edges), among);
   RandomSequence random({seed, Purpose::non_edges});
   std::vector<Edge> pairs;
   if (candidates.scarce(count)) {

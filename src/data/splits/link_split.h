@@ -14,10 +14,16 @@ struct LinkSplit {
 /// stay or go together, since either would give the other away.
 LinkSplit hold_out_links(const Graph& graph, double share, std::uint64_t seed);
 
+/// Holds out the edges that first appear in the newest `share` of them. Those of one time stay
+/// together. `listed` has the edges before simplify(), each with its time. What it lists from the
+/// first held-out time on is not trained on, so a later repeat of an edge adds no weight.
+LinkSplit hold_out_latest(const Graph& listed, const std::vector<double>& times, double share,
+                          Duplicates duplicates);
+
 /// Distinct uniform pairs of two different nodes (from the first side to the second, if there are
 /// sides) that are neither edges nor among `also_edges`. Gives fewer than `count` only if there are
-/// no more.
+/// no more. `among`, unless it is empty, marks the nodes that may be drawn.
 std::vector<Edge> draw_non_edges(const Graph& graph, std::vector<Edge> also_edges, Index count,
-                                 std::uint64_t seed);
+                                 std::uint64_t seed, const std::vector<bool>& among = {});
 
 }  // namespace edgestep

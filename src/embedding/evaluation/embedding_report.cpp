@@ -2,9 +2,72 @@
 
 #include <fmt/ranges.h>
 
+#include "base/text.h"
 #include "embedding/evaluation/map_sample.h"
 
 namespace edgestep {
+namespace {
+
+std::string describe_nodes(const Recall& recall) {
+  if (recall.nodes == 0) return "a sample of up to 1,000 nodes";  // As the first release took.
+  return fmt::format("{} {}", recall.nodes < recall.all_nodes ? "a sample of" : "all",
+                     count_of(recall.nodes, "node"));
+}
+
+std::string summary_line(std::string_view title, std::string_view text) {
+  return fmt::format("{:<22}{}\n", title, text);
+}
+
+std::string describe_links(const LinkMetrics& links, bool is_bipartite) {
+  const auto line = [](std::string_view title, const Ranking& ranking) {
+    return summary_line(title, fmt::format("AUC {:.4f}   average precision {:.4f}", ranking.auc,
+                                           ranking.average_precision));
+  };
+  std::string text = line("link prediction:", links.model);
+  // Nodes of different sides have no neighbour in common.
+  if (!is_bipartite) text += line("  by Adamic-Adar:", links.adamic_adar);
+  text += line("  by degree product:", links.degree_product);
+  if (const Recall& recall = links.recall; recall.top > 0) {
+    text += summary_line(fmt::format("recall at {}:", recall.top),
+                         fmt::format("{:.4f}; by popularity {:.4f}; over {}", recall.model.recall,
+                                     recall.popularity.recall, describe_nodes(recall)));
+    if (recall.nodes > 0) {
+      text += summary_line(
+          fmt::format("nDCG at {}:", recall.top),
+          fmt::format("{:.4f}; by popularity {:.4f}", recall.model.ndcg, recall.popularity.ndcg));
+    }
+  }
+  if (links.unknown_pairs > 0) {
+    text += summary_line("left out:",
+                         count_of(links.unknown_pairs, "test pair") + " with an unknown node");
+  }
+  return text;
+}
+
+std::string describe_probe(const ProbeMetrics& probe) {
+  return summary_line(
+      "node classification:",
+      probe.has_sets
+          ? fmt::format(
+                "micro-F1 {:.4f} ± {:.4f} over the folds, macro-F1 {:.4f}; largest classes {:.4f}",
+                probe.accuracy, probe.deviation, probe.macro_f1, probe.majority)
+          : fmt::format("accuracy {:.4f} ± {:.4f} over the folds; largest class {:.4f}",
+                        probe.accuracy, probe.deviation, probe.majority));
+}
+
+/// The first release's checkpoints have only the recalls.
+void transfer_recall(Archive& archive, const std::string& group, Recall& recall) {
+  archive.transfer_number(group + "recall_at", recall.top);
+  archive.transfer_number(group + "link_recall", recall.model.recall);
+  archive.transfer_number(group + "popularity_recall", recall.popularity.recall);
+  if (!archive.has(group + "link_ndcg")) return;
+  archive.transfer_number(group + "link_ndcg", recall.model.ndcg);
+  archive.transfer_number(group + "popularity_ndcg", recall.popularity.ndcg);
+  archive.transfer_number(group + "recall_nodes", recall.nodes);
+  archive.transfer_number(group + "all_nodes", recall.all_nodes);
+}
+
+}  // namespace
 
 std::map<std::string, double> EmbeddingReport::metrics() const {
   std::map<std::string, double> figures;
@@ -17,13 +80,21 @@ std::map<std::string, double> EmbeddingReport::metrics() const {
     add("adamic_adar", links->adamic_adar);
     add("degree_product", links->degree_product);
   }
-  if (links && links->recall_at > 0) {
-    figures["link_recall"] = links->recall.model;
-    figures["popularity_recall"] = links->recall.popularity;
+  if (links && links->recall.top > 0) {
+    figures["link_recall"] = links->recall.model.recall;
+    figures["popularity_recall"] = links->recall.popularity.recall;
   }
-  if (probe) {
+  if (links && links->recall.nodes > 0) {
+    figures["link_ndcg"] = links->recall.model.ndcg;
+    figures["popularity_ndcg"] = links->recall.popularity.ndcg;
+  }
+  if (validation.top > 0) figures["validation_recall"] = validation.model.recall;
+  if (probe) figures["probe_deviation"] = probe->deviation;
+  if (probe && probe->has_sets) {
+    figures["probe_micro_f1"] = probe->accuracy;
+    figures["probe_macro_f1"] = probe->macro_f1;
+  } else if (probe) {
     figures["probe_accuracy"] = probe->accuracy;
-    figures["probe_deviation"] = probe->deviation;
     figures["majority_accuracy"] = probe->majority;
   }
   return figures;
@@ -31,7 +102,13 @@ std::map<std::string, double> EmbeddingReport::metrics() const {
 
 std::string EmbeddingReport::to_json(const RunTimes& times) const {
   Json json = start_metrics_json(device, metrics());
-  if (links && links->recall_at > 0) json["recall_at"] = links->recall_at;
+  json["purpose"] = name_of(purpose);
+  if (const Recall& recall = links ? links->recall : validation; recall.top > 0) {
+    json["recall_at"] = recall.top;
+    if (recall.nodes > 0) json["recall_nodes"] = recall.nodes;
+  }
+  if (links) json["unknown_test_pairs"] = links->unknown_pairs;
+  for (std::size_t i = 0; i < blend.size(); ++i) json["blend"][signals[i]] = blend[i];
   json["graph"] = graph;
   json["attention"] = attention;
   json["history"] = history_json(history);
@@ -41,37 +118,38 @@ std::string EmbeddingReport::to_json(const RunTimes& times) const {
 }
 
 std::string EmbeddingReport::to_text() const {
-  std::string text = fmt::format("attention by hop: {:.3f}\n", fmt::join(attention, " "));
-  const auto add = [&](std::string_view name, const Ranking& ranking) {
-    text += fmt::format("{:<22}AUC {:.4f}   average precision {:.4f}\n", name, ranking.auc,
-                        ranking.average_precision);
-  };
-  if (links) {
-    add("link prediction:", links->model);
-    add("  by Adamic-Adar:", links->adamic_adar);
-    add("  by degree product:", links->degree_product);
+  std::string text;
+  if (!attention.empty())
+    text += fmt::format("attention by hop: {:.3f}\n", fmt::join(attention, " "));
+  std::vector<std::string> weights;
+  for (std::size_t i = 0; i < blend.size(); ++i)
+    weights.push_back(fmt::format("{} {:.2f}", signals[i], blend[i]));
+  if (!blend.empty()) text += fmt::format("blend: {}\n", fmt::join(weights, ", "));
+  if (validation.top > 0) {
+    text += summary_line("validation:",
+                         fmt::format("recall at {} {:.4f}; by popularity {:.4f}; over {}",
+                                     validation.top, validation.model.recall,
+                                     validation.popularity.recall, describe_nodes(validation)));
   }
-  if (links && links->recall_at > 0) {
-    text += fmt::format("{:<22}{:.4f}; by popularity {:.4f}\n",
-                        fmt::format("recall at {}:", links->recall_at), links->recall.model,
-                        links->recall.popularity);
-  }
-  if (probe) {
-    text += fmt::format("{:<22}accuracy {:.4f} ± {:.4f} over the folds; largest class {:.4f}\n",
-                        "node classification:", probe->accuracy, probe->deviation, probe->majority);
-  }
+  if (links) text += describe_links(*links, is_bipartite);
+  if (probe) text += describe_probe(*probe);
+  if (is_bipartite && purpose == ModelPurpose::links)
+    text += "for better lists from edgestep recommend, set model.purpose to recommendations\n";
   return text;
 }
 
 std::string EmbeddingReport::figures(const NodeIds& ids, const Embeddings& embeddings,
                                      const NodeLabels* labels) const {
-  Json json{{"map", sample_for_map(ids, embeddings, labels)}};
-  if (links) {
-    json["roc"] = {
-        curve_json("edgestep", links->model.auc, links->model.curve),
-        curve_json("Adamic-Adar", links->adamic_adar.auc, links->adamic_adar.curve),
-        curve_json("degree product", links->degree_product.auc, links->degree_product.curve)};
-  }
+  Json json{{"map", sample_for_map(ids, embeddings, labels)}, {"bipartite", is_bipartite}};
+  if (validation.top > 0) json["validation_nodes"] = describe_nodes(validation);
+  if (!links) return format_json(json, -1);
+  json["recall_nodes"] = describe_nodes(links->recall);
+  const auto add = [&](const char* name, const Ranking& ranking) {
+    json["roc"].push_back(curve_json(name, ranking.auc, ranking.curve));
+  };
+  add("edgestep", links->model);
+  if (!is_bipartite) add("Adamic-Adar", links->adamic_adar);
+  add("degree product", links->degree_product);
   return format_json(json, -1);
 }
 
@@ -86,9 +164,14 @@ void EmbeddingReport::transfer_holdout(Archive& archive) {
                             ranking->average_precision);
     archive.transfer(fmt::format("holdout/{}_curve", name), ranking->curve);
   }
-  archive.transfer_number("holdout/recall_at", measured.recall_at);
-  archive.transfer_number("holdout/link_recall", measured.recall.model);
-  archive.transfer_number("holdout/popularity_recall", measured.recall.popularity);
+  transfer_recall(archive, "holdout/", measured.recall);
+  if (archive.has("holdout/unknown_pairs"))
+    archive.transfer_number("holdout/unknown_pairs", measured.unknown_pairs);
+}
+
+void EmbeddingReport::transfer_blend(Archive& archive) {
+  archive.transfer("blend/weights", blend);
+  transfer_recall(archive, "blend/", validation);
 }
 
 }  // namespace edgestep

@@ -12,15 +12,20 @@
 
 namespace edgestep {
 
-/// What a run of Watch Your Step measured.
+/// What a run of embeddings measured.
 struct EmbeddingReport {
   std::string device;
+  ModelPurpose purpose = ModelPurpose::links;
+  bool is_bipartite = false;
   std::vector<Epoch> history;          ///< of the embeddings that are saved
   std::vector<Epoch> holdout_history;  ///< of the embeddings that were measured, if those differ
   std::vector<float> attention;
   std::map<std::string, Index> graph;  ///< its counts, by name
   std::optional<LinkMetrics> links;
   std::optional<ProbeMetrics> probe;
+  std::vector<std::string> signals;  ///< the names of what a blend weighs
+  std::vector<double> blend;
+  Recall validation;  ///< on the edges that the blend was fitted on
 
   /// The figures of quality, under their names in metrics.json.
   std::map<std::string, double> metrics() const;
@@ -32,6 +37,8 @@ struct EmbeddingReport {
 
   /// All that a refit takes over from the training on a holdout.
   void transfer_holdout(Archive& archive);
+  /// All that later trainings take over from the one that the blend was fitted on.
+  void transfer_blend(Archive& archive);
 };
 
 }  // namespace edgestep

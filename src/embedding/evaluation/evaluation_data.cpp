@@ -2,17 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "base/random.h"
 #include "base/text.h"
-#include "data/splits/link_split.h"
 #include "runtime/context.h"
 
 namespace edgestep {
 namespace {
 
 std::vector<Edge> matching_non_edges(const Context& context, const Graph& graph,
-                                     const std::vector<Edge>& test_edges, std::uint64_t seed) {
-  std::vector<Edge> pairs = draw_non_edges(graph, test_edges, std::ssize(test_edges), seed);
+                                     const LinkTest& test, Index count, std::uint64_t seed) {
+  std::vector<Edge> pairs = draw_non_edges(graph, test.edges, count, seed, test.known_nodes);
   if (pairs.empty()) {
     throw InputError(
         "every pair of nodes is an edge, so links cannot be evaluated; remove "
@@ -34,8 +35,8 @@ std::vector<Edge> read_test_pairs(const Context& context, const EdgeSource& sour
   return pairs;
 }
 
-LinkSplit split_links(const Context& context, const Graph& graph, double share,
-                      std::uint64_t seed) {
+LinkSplit split_at_random(const Context& context, const Graph& graph, double share,
+                          std::uint64_t seed) {
   LinkSplit split = hold_out_links(graph, share, seed);
   const Index held = std::ssize(split.held_out);
   if (held == 0) {
@@ -51,34 +52,101 @@ LinkSplit split_links(const Context& context, const Graph& graph, double share,
   return split;
 }
 
+LinkSplit split_by_time(const Context& context, const EmbeddingConfig& config,
+                        const NamedGraph& named) {
+  LinkSplit split = hold_out_latest(named.listed, named.format.times, config.evaluate.latest,
+                                    config.data.duplicates);
+  if (split.held_out.empty()) {
+    throw InputError(
+        "no edge is newer than the others, so evaluate.links.latest holds out none; check "
+        "data.edges.time");
+  }
+  context.note("holding out the newest {}", count_of(std::ssize(split.held_out), "edge"));
+  return split;
+}
+
+/// A node whose edges all come later is unknown to training. Returns how many edges are left.
+Index mark_unknown_nodes(const Context& context, const Graph& training, LinkTest& test) {
+  test.known_nodes = training.linked_nodes();
+  Index unknown = 0;
+  for (Edge& edge : test.edges) {
+    if (test.known_nodes[edge.source] && test.known_nodes[edge.target]) continue;
+    edge = {no_node, no_node};
+    ++unknown;
+  }
+  if (unknown == std::ssize(test.edges)) {
+    throw InputError(
+        "each of the newest edges has a node that no older edge has, so none can be predicted; "
+        "use evaluate.links.holdout in place of evaluate.links.latest");
+  }
+  if (unknown > 0)
+    context.note("leaving out {} with a node that no older edge has",
+                 count_of(unknown, "test edge"));
+  return std::ssize(test.edges) - unknown;
+}
+
+void prepare_links(const Context& context, const EmbeddingConfig& settings, const NamedGraph& named,
+                   EvaluationData& data) {
+  const EvaluationConfig& config = settings.evaluate;
+  LinkTest& test = data.links.emplace();
+  if (config.holds_out()) {
+    LinkSplit split = split_links(context, settings, named);
+    test.edges = std::move(split.held_out);
+    data.without_holdout = std::move(split.training);
+  } else {
+    test.edges = read_test_pairs(context, config.edges, "evaluate.links.edges", named);
+  }
+  const Index count = config.latest > 0
+                          ? mark_unknown_nodes(context, data.without_holdout.value(), test)
+                          : std::ssize(test.edges);
+  test.non_edges =
+      config.non_edges.table.file.empty()
+          ? matching_non_edges(context, named.graph, test, count, settings.evaluation_seed())
+          : read_test_pairs(context, config.non_edges, "evaluate.links.non_edges", named);
+}
+
+void check_labels(const EvaluationConfig& config, const NodeLabels& labels,
+                  std::string_view whose) {
+  if (labels.class_count >= 2 && std::ssize(labels.nodes) >= config.folds) return;
+  throw InputError(fmt::format(
+      "{}: the probe needs two different labels and {} labelled nodes (evaluate.folds), but {} "
+      "have {} and {}",
+      config.labels.table.file.string(), config.folds, whose, labels.class_count,
+      labels.nodes.size()));
+}
+
+void prepare_labels(const Context& context, const EmbeddingConfig& settings,
+                    const NamedGraph& named, EvaluationData& data) {
+  const EvaluationConfig& config = settings.evaluate;
+  const NodeLabels& all = data.labels.emplace(read_labels(context, config.labels, named));
+  check_labels(config, all, "the graph's nodes");
+  if (config.validation_labels == 0) return;
+
+  std::vector<Index> places(all.nodes.size());
+  std::iota(places.begin(), places.end(), 0);
+  RandomSequence({settings.evaluation_seed(), Purpose::split}).shuffle(view_of(places));
+  const Index aside = std::llround(config.validation_labels * static_cast<double>(places.size()));
+  data.validation_labels = all.subset([&](Index i) { return places[i] < aside; });
+  data.labels = all.subset([&](Index i) { return places[i] >= aside; });
+  check_labels(config, *data.validation_labels, "those of evaluate.labels.validation");
+  check_labels(config, *data.labels, "those that evaluate.labels.validation leaves");
+  context.note("the probe leaves {} to tune", count_of(aside, "labelled node"));
+}
+
 }  // namespace
 
-EvaluationData prepare_evaluation(const Context& context, const EvaluationConfig& config,
-                                  const NamedGraph& named, std::uint64_t seed) {
-  EvaluationData data;
-  if (config.holdout > 0) {
-    LinkSplit split = split_links(context, named.graph, config.holdout, seed);
-    data.links = {std::move(split.held_out)};
-    data.without_holdout = std::move(split.training);
-  } else if (!config.edges.table.file.empty()) {
-    data.links = {read_test_pairs(context, config.edges, "evaluate.links.edges", named)};
-  }
-  if (data.links) {
-    data.links->non_edges =
-        config.non_edges.table.file.empty()
-            ? matching_non_edges(context, named.graph, data.links->edges, seed)
-            : read_test_pairs(context, config.non_edges, "evaluate.links.non_edges", named);
-  }
+LinkSplit split_links(const Context& context, const EmbeddingConfig& config,
+                      const NamedGraph& named) {
+  if (config.evaluate.latest > 0) return split_by_time(context, config, named);
+  return split_at_random(context, named.graph, config.evaluate.holdout, config.evaluation_seed());
+}
 
-  if (config.labels.table.file.empty()) return data;
-  data.labels = read_labels(context, config.labels, named);
-  if (data.labels->class_count < 2 || std::ssize(data.labels->nodes) < config.folds) {
-    throw InputError(fmt::format(
-        "{}: the probe needs two different labels and {} labelled nodes (evaluate.folds), but the "
-        "graph's nodes have {} and {}",
-        config.labels.table.file.string(), config.folds, data.labels->class_count,
-        data.labels->nodes.size()));
-  }
+EvaluationData prepare_evaluation(const Context& context, const EmbeddingConfig& config,
+                                  const NamedGraph& named) {
+  EvaluationData data;
+  if (config.evaluate.holds_out() || !config.evaluate.edges.table.file.empty())
+    prepare_links(context, config, named, data);
+  if (!config.evaluate.labels.table.file.empty()) prepare_labels(context, config, named, data);
   return data;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/splits/link_split.h"
 #include "embedding/embedding_config.h"
 #include "embedding/evaluation/link_prediction.h"
 
@@ -11,9 +12,14 @@ struct EvaluationData {
   std::optional<LinkTest> links;
   std::optional<Graph> without_holdout;
   std::optional<NodeLabels> labels;
+  std::optional<NodeLabels> validation_labels;  ///< for tune; `labels` has the others
 };
 
-EvaluationData prepare_evaluation(const Context& context, const EvaluationConfig& config,
-                                  const NamedGraph& named, std::uint64_t seed);
+/// The split that evaluate.links.holdout or evaluate.links.latest asks for.
+LinkSplit split_links(const Context& context, const EmbeddingConfig& config,
+                      const NamedGraph& named);
+
+EvaluationData prepare_evaluation(const Context& context, const EmbeddingConfig& config,
+                                  const NamedGraph& named);
 
 }  // namespace edgestep

@@ -23,6 +23,38 @@ std::vector<float> unit_rows(Matrix<const float> embeddings, const std::vector<N
   return rows;
 }
 
+double accuracy_of(const std::vector<ClassCounts>& counts) {
+  Index right = 0;
+  Index actual = 0;
+  for (const ClassCounts& of_class : counts) {
+    right += of_class.right;
+    actual += of_class.actual;
+  }
+  return static_cast<double>(right) / static_cast<double>(std::max<Index>(1, actual));
+}
+
+/// Over the classes that some node has.
+double macro_f1_of(std::vector<ClassCounts> counts) {
+  std::erase_if(counts, [](const ClassCounts& of_class) { return of_class.actual == 0; });
+  double sum = 0;
+  for (const auto& [actual, predicted, right] : counts)
+    sum += 2 * static_cast<double>(right) / static_cast<double>(actual + predicted);
+  return sum / static_cast<double>(counts.size());
+}
+
+double majority_accuracy(const NodeLabels& labels, std::vector<ClassCounts> counts) {
+  std::vector<int> by_size(counts.size());
+  std::iota(by_size.begin(), by_size.end(), 0);
+  std::ranges::stable_sort(by_size, std::greater(),
+                           [&](int label) { return counts[label].actual; });
+  for (ClassCounts& of_class : counts) of_class.right = 0;
+  for (Index i = 0; i < std::ssize(labels.nodes); ++i) {
+    for (const int label : labels[i])
+      counts[label].right += std::count(by_size.begin(), by_size.begin() + labels[i].size, label);
+  }
+  return accuracy_of(counts);
+}
+
 /// Fits `model` to the training examples, with the ridge that does best on a fifth of them.
 void fit_with_best_ridge(LogisticRegression& model, const std::vector<bool>& training,
                          const std::vector<int>& inner_fold) {
@@ -32,11 +64,11 @@ void fit_with_best_ridge(LogisticRegression& model, const std::vector<bool>& tra
     (inner_fold[i] == 0 ? validation : fitting)[i] = training[i];
   }
   double best_ridge = 0;
-  Index most_correct = -1;
+  double best_accuracy = -1;
   for (const double ridge : {1.0, 0.1, 0.01}) {
     model.fit(fitting, ridge);
-    if (const Index correct = model.count_correct(validation); correct > most_correct) {
-      most_correct = correct;
+    if (const double accuracy = accuracy_of(model.judge(validation)); accuracy > best_accuracy) {
+      best_accuracy = accuracy;
       best_ridge = ridge;
     }
   }
@@ -52,30 +84,29 @@ ProbeMetrics linear_probe(Matrix<const float> embeddings, const NodeLabels& labe
   const std::vector<int> fold_of = stratified_folds(classes, folds, seed);
   const std::vector<int> inner_fold = stratified_folds(classes, 5, seed + 1);
 
-  ProbeMetrics metrics;
+  std::vector<ClassCounts> totals(labels.class_count);
   std::vector<double> accuracies;
   for (int fold = 0; fold < folds; ++fold) {
     std::vector<bool> chosen(classes.size);
     for (Index i = 0; i < classes.size; ++i) chosen[i] = fold_of[i] != fold;
     LogisticRegression model(as_matrix(view_of(features), classes.size, embeddings.columns),
-                             classes, labels.class_count);
+                             labels);
     fit_with_best_ridge(model, chosen, inner_fold);
     chosen.flip();
-    const auto correct = static_cast<double>(model.count_correct(chosen));
-    accuracies.push_back(correct /
-                         static_cast<double>(std::count(chosen.begin(), chosen.end(), true)));
-    metrics.accuracy += correct / static_cast<double>(classes.size);
+    const std::vector<ClassCounts> counts = model.judge(chosen);
+    accuracies.push_back(accuracy_of(counts));
+    for (std::size_t label = 0; label < counts.size(); ++label) {
+      totals[label].actual += counts[label].actual;
+      totals[label].predicted += counts[label].predicted;
+      totals[label].right += counts[label].right;
+    }
   }
 
   const double mean = std::accumulate(accuracies.begin(), accuracies.end(), 0.0) / folds;
-  for (const double accuracy : accuracies) metrics.deviation += std::pow(accuracy - mean, 2);
-  metrics.deviation = std::sqrt(metrics.deviation / (folds - 1));
-
-  std::vector<double> sizes(labels.class_count);
-  for (const int label : classes) ++sizes[label];
-  metrics.majority =
-      *std::max_element(sizes.begin(), sizes.end()) / static_cast<double>(classes.size);
-  return metrics;
+  double squares = 0;
+  for (const double accuracy : accuracies) squares += std::pow(accuracy - mean, 2);
+  return {accuracy_of(totals), std::sqrt(squares / (folds - 1)), majority_accuracy(labels, totals),
+          macro_f1_of(totals), labels.has_sets()};
 }
 
 }  // namespace edgestep

@@ -5,10 +5,13 @@
 
 namespace edgestep {
 
+/// Each node is given as many labels as it has, so the accuracy is also the micro-F1.
 struct ProbeMetrics {
-  double accuracy = 0;   ///< over all labelled nodes, each predicted in its own fold
+  double accuracy = 0;   ///< over all labels, each predicted in its node's fold
   double deviation = 0;  ///< the sample standard deviation of the folds' accuracies
-  double majority = 0;   ///< the largest class's share
+  double majority = 0;   ///< the accuracy of giving every node the largest classes
+  double macro_f1 = 0;
+  bool has_sets = false;  ///< whether some node has several labels
 };
 
 /// Cross-validates a logistic regression on the embeddings, each scaled to unit length. A fold's

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "base/parallel.h"
 #include "data/graph/adjacency_lists.h"
+#include "embedding/ranking/pair_scores.h"
 
 namespace edgestep {
 namespace {
@@ -52,42 +52,35 @@ class DegreeProduct {
 };
 
 template <class Score>
-Ranking rank_by(const LinkTest& test, const Score& score) {
+Ranking rank_by(const LinkTest& known, const Score& score) {
   const auto score_all = [&](const std::vector<Edge>& pairs) {
     std::vector<double> scores(pairs.size());
-    parallel_each(std::ssize(pairs), 1024, [&](Index i) {
-      if (pairs[i].source != no_node && pairs[i].target != no_node) scores[i] = score(pairs[i]);
-    });
+    parallel_each(std::ssize(pairs), 1024, [&](Index i) { scores[i] = score(pairs[i]); });
     return scores;
   };
-  return rank(score_all(test.edges), score_all(test.non_edges));
+  return rank(score_all(known.edges), score_all(known.non_edges));
 }
 
 }  // namespace
 
-double link_score(Matrix<const float> embeddings, bool directed, Edge pair) {
-  const Index half = embeddings.columns / 2;
-  const auto product = [&](Node from, Node to) {
-    const float* left = embeddings.row(from);
-    return std::transform_reduce(left, left + half, embeddings.row(to) + half, 0.0, std::plus<>(),
-                                 std::multiplies<>());
-  };
-  const double forward = product(pair.source, pair.target);
-  return directed ? forward : (forward + product(pair.target, pair.source)) / 2;
+Ranking rank_links(Backend& backend, const LinkModel& model, const LinkTest& known) {
+  // Together, so that a blend walks once from each source.
+  std::vector<Edge> pairs = known.edges;
+  pairs.insert(pairs.end(), known.non_edges.begin(), known.non_edges.end());
+  const std::vector<double> scores = score_pairs(backend, model, pairs);
+  const auto middle = scores.begin() + std::ssize(known.edges);
+  return rank({scores.begin(), middle}, {middle, scores.end()});
 }
 
-Ranking rank_links(const Embeddings& embeddings, bool directed, const LinkTest& test) {
-  const Matrix<const float> table = embeddings.matrix();
-  return rank_by(test, [&](Edge pair) { return link_score(table, directed, pair); });
-}
-
-LinkMetrics evaluate_links(const Graph& graph, const Embeddings& embeddings, const LinkTest& test,
-                           Index recall_at) {
-  return {
-      rank_links(embeddings, graph.directed, test), rank_by(test, AdamicAdar(graph)),
-      rank_by(test, DegreeProduct(graph)),
-      recall_at > 0 ? measure_recall(graph, embeddings.matrix(), test.edges, recall_at) : Recall(),
-      recall_at};
+LinkMetrics evaluate_links(Backend& backend, const LinkModel& model, LinkTest test,
+                           const RecallSettings& recall) {
+  const auto is_unknown = [](Edge pair) { return std::min(pair.source, pair.target) == no_node; };
+  const auto unknown = static_cast<Index>(std::erase_if(test.edges, is_unknown) +
+                                          std::erase_if(test.non_edges, is_unknown));
+  const Graph& graph = model.graph();
+  return {rank_links(backend, model, test), rank_by(test, AdamicAdar(graph)),
+          rank_by(test, DegreeProduct(graph)),
+          measure_recall(backend, model, {graph, test.edges}, recall, test.known_nodes), unknown};
 }
 
 }  // namespace edgestep

@@ -1,16 +1,15 @@
 #pragma once
 
-#include "data/graph/graph.h"
-#include "embedding/embeddings.h"
-#include "embedding/evaluation/recommendation.h"
+#include "embedding/evaluation/recall.h"
 #include "run/report/ranking.h"
 
 namespace edgestep {
 
-/// A pair may hold no_node, for an id that the graph lacks. Every method scores it 0.
 struct LinkTest {
+  /// A pair may hold no_node, for a node that training does not know. Each list has another pair.
   std::vector<Edge> edges;
   std::vector<Edge> non_edges;
+  std::vector<bool> known_nodes;  ///< empty if training knows all of the graph's
 };
 
 struct LinkMetrics {
@@ -18,16 +17,14 @@ struct LinkMetrics {
   Ranking adamic_adar;
   Ranking degree_product;
   Recall recall;
-  Index recall_at = 0;  ///< 0 if recall was not measured
+  Index unknown_pairs = 0;  ///< which every measure leaves out
 };
 
-/// left[u] · right[v]; in an undirected graph, the mean of both directions.
-double link_score(Matrix<const float> embeddings, bool directed, Edge pair);
+/// Of a test without no_node.
+Ranking rank_links(Backend& backend, const LinkModel& model, const LinkTest& known);
 
-Ranking rank_links(const Embeddings& embeddings, bool directed, const LinkTest& test);
-
-/// `graph` is what the embeddings were trained on; the baselines see nothing else.
-LinkMetrics evaluate_links(const Graph& graph, const Embeddings& embeddings, const LinkTest& test,
-                           Index recall_at = 0);
+/// The baselines see only the model's graph.
+LinkMetrics evaluate_links(Backend& backend, const LinkModel& model, LinkTest test,
+                           const RecallSettings& recall);
 
 }  // namespace edgestep

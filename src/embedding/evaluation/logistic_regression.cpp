@@ -1,35 +1,14 @@
 #include "embedding/evaluation/logistic_regression.h"
 
-#include <lbfgs.h>
-
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numeric>
 
 #include "base/parallel.h"
+#include "embedding/evaluation/minimise.h"
 
 namespace edgestep {
 namespace {
-
-using Differentiable = std::function<double(const double* at, double* gradient)>;
-
-void minimise(Differentiable objective, std::vector<double>& parameters) {
-  lbfgs_parameter_t options;
-  lbfgs_parameter_init(&options);
-  options.max_iterations = 300;
-  options.past = 5;  // Stop once five iterations have gained less than this share.
-  options.delta = 1e-4;
-  const auto evaluate = [](void* function, const double* at, double* gradient, int, double) {
-    return (*static_cast<Differentiable*>(function))(at, gradient);
-  };
-  // When the line search reaches the limit of float precision, it reports an error and leaves the
-  // best point found, which is what we want.
-  if (lbfgs(static_cast<int>(parameters.size()), parameters.data(), nullptr, evaluate, nullptr,
-            &objective, &options) == LBFGSERR_OUTOFMEMORY) {
-    throw std::bad_alloc();
-  }
-}
 
 /// Returns one example's cross-entropy, and replaces its logits by their gradient.
 double cross_entropy(View<float> logits, int label) {
@@ -42,11 +21,26 @@ double cross_entropy(View<float> logits, int label) {
   return std::log(total) - own;
 }
 
+/// Likewise, with each class against the rest.
+double binary_cross_entropy(View<float> logits, View<const int> labels) {
+  double loss = 0;
+  for (const int label : labels) loss -= logits[label];
+  for (float& logit : logits) {
+    const float small = std::exp(-std::abs(logit));
+    loss += std::max(logit, 0.0F) + std::log(1 + small);
+    logit = (logit < 0 ? small : 1) / (1 + small);
+  }
+  for (const int label : labels) logits[label] -= 1;
+  return loss;
+}
+
 }  // namespace
 
-LogisticRegression::LogisticRegression(Matrix<const float> features, View<const int> labels,
-                                       Index classes)
-    : features_(features), labels_(labels), parameters_(classes * (features.columns + 1)) {
+LogisticRegression::LogisticRegression(Matrix<const float> features, const NodeLabels& labels)
+    : features_(features),
+      labels_(labels),
+      parameters_(labels.class_count * (features.columns + 1)) {
+  const Index classes = labels.class_count;
   MemoryPlan plan;
   weights_ = plan.reserve<float>("probe", classes, features.columns);
   logits_ = plan.reserve<float>("probe", features.rows, classes);
@@ -75,10 +69,13 @@ double LogisticRegression::evaluate(const double* parameters, double* gradient,
   const Matrix<float> logits = logits_.matrix();
   std::vector<double> losses(logits.rows);
   parallel_each(logits.rows, 512, [&](Index i) {
-    if (chosen[i]) {
-      losses[i] = cross_entropy({logits.row(i), logits.columns}, labels_[i]);
+    const View<float> own{logits.row(i), logits.columns};
+    if (!chosen[i]) {
+      std::fill(own.begin(), own.end(), 0.0F);
+    } else if (labels_.has_sets()) {
+      losses[i] = binary_cross_entropy(own, labels_[i]);
     } else {
-      std::fill_n(logits.row(i), logits.columns, 0.0F);
+      losses[i] = cross_entropy(own, labels_.classes[i]);
     }
   });
   double loss = std::accumulate(losses.begin(), losses.end(), 0.0);
@@ -100,18 +97,25 @@ double LogisticRegression::evaluate(const double* parameters, double* gradient,
 void LogisticRegression::fit(const std::vector<bool>& chosen, double ridge) {
   minimise(
       [&](const double* at, double* gradient) { return evaluate(at, gradient, chosen, ridge); },
-      parameters_);
+      parameters_, 1e-4);
 }
 
-Index LogisticRegression::count_correct(const std::vector<bool>& chosen) {
+std::vector<ClassCounts> LogisticRegression::judge(const std::vector<bool>& chosen) {
   compute_logits(parameters_.data());
   const Matrix<float> logits = logits_.matrix();
-  Index correct = 0;
+  std::vector<ClassCounts> counts(logits.columns);
   for (Index i = 0; i < logits.rows; ++i) {
-    const float* row = logits.row(i);
-    if (chosen[i] && std::max_element(row, row + logits.columns) - row == labels_[i]) ++correct;
+    if (!chosen[i]) continue;
+    float* const row = logits.row(i);
+    for (const int label : labels_[i]) {
+      ++counts[label].actual;
+      const Index guess = std::max_element(row, row + logits.columns) - row;
+      row[guess] = -INFINITY;
+      ++counts[guess].predicted;
+      counts[guess].right += std::count(labels_[i].begin(), labels_[i].end(), guess);
+    }
   }
-  return correct;
+  return counts;
 }
 
 }  // namespace edgestep

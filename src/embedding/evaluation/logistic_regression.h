@@ -3,22 +3,30 @@
 #include <vector>
 
 #include "backend/device.h"
+#include "data/graph/node_labels.h"
 #include "runtime/memory_plan.h"
 
 namespace edgestep {
 
-/// Multinomial logistic regression on the host, fitted by L-BFGS.
+struct ClassCounts {
+  Index actual = 0;
+  Index predicted = 0;
+  Index right = 0;
+};
+
+/// Logistic regression on the host. It is multinomial unless some node has several labels, and then
+/// sets each class against the rest.
 class LogisticRegression {
  public:
   /// `features` and `labels` hold the examples of every later call, and must outlive this.
-  LogisticRegression(Matrix<const float> features, View<const int> labels, Index classes);
+  LogisticRegression(Matrix<const float> features, const NodeLabels& labels);
 
   /// Minimises the chosen examples' summed cross-entropy plus ridge · ‖weights‖² / 2, starting from
   /// the last fit. The biases carry no penalty.
   void fit(const std::vector<bool>& chosen, double ridge);
 
-  /// How many of the chosen examples get their own label.
-  Index count_correct(const std::vector<bool>& chosen);
+  /// Gives each chosen example its likeliest classes, as many as it has, and counts by class.
+  std::vector<ClassCounts> judge(const std::vector<bool>& chosen);
 
  private:
   void compute_logits(const double* parameters);
@@ -26,7 +34,7 @@ class LogisticRegression {
                   double ridge);
 
   Matrix<const float> features_;
-  View<const int> labels_;
+  const NodeLabels& labels_;
   std::unique_ptr<Backend> cpu_ = make_cpu_backend();
   std::vector<double> parameters_;  ///< the weights [classes, features], then the biases
   Buffer<float> weights_;           ///< the weights, or their gradient

@@ -1,16 +1,25 @@
 #include "embedding/files/embeddings_file.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
 #include "data/edges/graph_output.h"
+#include "embedding/ranking/link_model.h"
 #include "formats/hdf5/own_file.h"
 #include "formats/output_file.h"
 
 namespace edgestep {
 namespace {
 
-constexpr Index embeddings_version = 1;
+/// The first version knew only trained products, which is how it would score any later file.
+constexpr Index embeddings_version = 2;
+
+Index version_for(const Embeddings& embeddings) {
+  return embeddings.is_spectral || !embeddings.blend.empty() ? 2 : 1;
+}
 
 template <class T>
 std::vector<T> read_list(const Hdf5File& file, const std::string& name, Index size) {
@@ -43,12 +52,31 @@ void read_edges(const Hdf5File& file, Graph& graph) {
   for (Index i = 0; i < count; ++i) graph.edges[i] = {ends[i], ends[count + i]};
   const auto is_node = [&](Node node) { return node >= 0 && node < graph.nodes; };
   if (!std::all_of(ends.begin(), ends.end(), is_node) ||
-      !std::is_sorted(graph.edges.begin(), graph.edges.end())) {
+      std::ranges::adjacent_find(graph.edges, [](Edge a, Edge b) { return !(a < b); }) !=
+          graph.edges.end()) {
     dataset.fail("damaged: it must list pairs of rows, in order");
   }
   if (Hdf5Dataset::exists(file, "edge_weight"))
     graph.weights = read_list<float>(file, "edge_weight", count);
+  if (!std::ranges::all_of(graph.weights,
+                           [](float weight) { return weight > 0 && weight < INFINITY; }))
+    Hdf5Dataset(file, "edge_weight").fail("damaged: its weights must be finite and above 0");
   graph.directed = read_integer_attribute(file, "directed") == 1;
+}
+
+void read_scoring(const Hdf5File& file, const Graph& graph, Embeddings& embeddings) {
+  const std::string purpose = read_text_attribute(file, "purpose").value_or("links");
+  const auto* const named = std::ranges::find(purpose_names, purpose);
+  if (named == purpose_names.end()) {
+    throw InputError(
+        fmt::format("{} is damaged: its purpose is {}", file.path().string(), quote(purpose)));
+  }
+  embeddings.purpose = static_cast<ModelPurpose>(named - purpose_names.begin());
+  embeddings.is_spectral = read_text_attribute(file, "method") == "spectral";
+  if (embeddings.purpose != ModelPurpose::recommendations) return;
+  embeddings.blend = read_list<double>(file, "blend", std::ssize(signal_names(graph)));
+  if (!std::ranges::all_of(embeddings.blend, [](double weight) { return std::abs(weight) < 1e30; }))
+    Hdf5Dataset(file, "blend").fail("damaged: not all its numbers are finite");
 }
 
 }  // namespace
@@ -56,10 +84,13 @@ void read_edges(const Hdf5File& file, Graph& graph) {
 void write_embeddings(const std::filesystem::path& file, const NamedGraph& named,
                       const Embeddings& embeddings) {
   write_output(file, [&](const std::filesystem::path& temporary) {
-    Hdf5Writer writer(temporary, "edgestep embeddings", embeddings_version);
+    Hdf5Writer writer(temporary, "edgestep embeddings", version_for(embeddings));
     add_nodes(writer, named);
     writer.write("embeddings", embeddings.values, {named.graph.nodes, embeddings.dimension});
     writer.write("attention", embeddings.attention);
+    writer.set_attribute("purpose", name_of(embeddings.purpose));
+    if (embeddings.is_spectral) writer.set_attribute("method", "spectral");
+    if (!embeddings.blend.empty()) writer.write("blend", embeddings.blend);
     add_edges(writer, named.graph);
     writer.close();
   });
@@ -85,8 +116,11 @@ StoredEmbeddings read_embeddings(const std::filesystem::path& path) {
   Graph& graph = stored.named.graph;
   if (Hdf5Dataset::exists(file, "sides"))
     graph.sides = read_list<std::uint8_t>(file, "sides", graph.nodes);
+  if (std::ranges::any_of(graph.sides, [](std::uint8_t side) { return side > 1; }))
+    Hdf5Dataset(file, "sides").fail("damaged: a side must be 0 or 1");
   read_ids(file, stored.named);
   read_edges(file, graph);
+  read_scoring(file, graph, stored.embeddings);
   return stored;
 }
 

@@ -21,6 +21,19 @@ EarlierEmbeddings::EarlierEmbeddings(const Context& context, const EmbeddingConf
     throw InputError(fmt::format("{} has the dimension {}; set model.dimension to that", file,
                                  stored.embeddings.dimension));
   }
+  if (stored.embeddings.is_spectral) {
+    throw InputError(fmt::format(
+        "{} has spectral embeddings, which training cannot go on from; remove model.warm_start",
+        file));
+  }
+  // A new blend would be fitted on edges that the earlier embeddings have seen.
+  if (config.purpose == ModelPurpose::recommendations &&
+      stored.embeddings.blend.size() != signal_names(named.graph).size()) {
+    throw InputError(fmt::format(
+        "a warm start keeps the earlier blend, but {} has none for this kind of graph; remove "
+        "model.warm_start",
+        file));
+  }
   if (graph.sides.empty() == config.data.bipartite) {
     throw InputError(fmt::format("{} was trained with another data.bipartite; set that to {}", file,
                                  !graph.sides.empty()));

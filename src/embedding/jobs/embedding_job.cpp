@@ -26,11 +26,37 @@ NamedGraph load_graph(const EmbeddingConfig& config, Machine& machine) {
                [&] { return read_graph(machine.context(), config.data); });
 }
 
+double walks_on(const Graph& graph, const EmbeddingConfig& config) {
+  // Over the hops together, an epoch then samples half as many pairs as a node has edges.
+  const double degree =
+      2 * static_cast<double>(graph.edges.size()) / static_cast<double>(graph.nodes);
+  const double by_density = std::round(degree / 2 / static_cast<double>(config.model.hops));
+  const double least = config.model.sampling.walks;
+  return config.walks.value_or(std::clamp(by_density, least, 4 * least));
+}
+
+SpectralSettings spectral_settings(const EmbeddingTraining& training) {
+  return {training.model.dimension, training.model.hops, training.model.sampling.seed};
+}
+
+std::vector<Operations> operations_of(const EmbeddingConfig& config) {
+  std::vector operations{Operations::spectra};
+  if (config.method != Method::spectral) {
+    operations = {config.method == Method::sampled ? Operations::walks : Operations::powers,
+                  Operations::optimisers};
+  }
+  if (config.purpose == ModelPurpose::recommendations) operations.push_back(Operations::rankings);
+  return operations;
+}
+
 EmbeddingTraining training_on(const Graph& graph, const EmbeddingConfig& config) {
   EmbeddingTraining training = config.training();
   WatchYourStepSettings& model = training.model;
   model.slices = std::min(model.slices, graph.nodes);
-  if (config.attention.value().kind != AttentionChoice::Kind::held_out) return training;
+  model.sampling.walks = walks_on(graph, config);
+  if (model.method == Method::spectral ||
+      config.attention.value().kind != AttentionChoice::Kind::held_out)
+    return training;
 
   // A hop costs the same whatever its weight, so those that few edges need are left out. The
   // root of the others' shares was chosen on held-out training edges of six public graphs.

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "embedding/jobs/embedding_job.h"
+#include "embedding/train/blend.h"
+
 namespace edgestep {
 
 double estimate_seconds(const EmbeddingConfig& config, Index nodes, Index arcs) {
@@ -10,21 +13,27 @@ double estimate_seconds(const EmbeddingConfig& config, Index nodes, Index arcs) 
   constexpr double operations_per_second = 5e10;
   const WatchYourStepSettings& model = config.model;
   const auto real = [](Index count) { return static_cast<double>(count); };
+  if (model.method == Method::spectral) {
+    // A sparse product runs at about a quarter of the rate of a dense one.
+    return real(model.dimension) *
+           real(8 * (model.hops + 6) * arcs + 52 * nodes * model.dimension) / operations_per_second;
+  }
   const double pairs = model.sampling.walks * real(model.hops) + real(model.sampling.negatives);
   const double per_source =
       model.method == Method::sampled
           ? pairs * real(model.dimension / 2) / pair_columns_per_second
           : real(3 * nodes * model.dimension + 2 * arcs * model.hops) / operations_per_second;
-  return real(config.epochs) * real(nodes) * per_source;
+  return real(config.epochs.value()) * real(nodes) * per_source;
+}
+
+Index host_bytes(const Graph& graph) {
+  return view_of(graph.edges).bytes() + view_of(graph.weights).bytes() +
+         view_of(graph.sides).bytes();
 }
 
 Index host_bytes(const NamedGraph& named, const EvaluationData& evaluation) {
-  const auto of_graph = [](const Graph& graph) {
-    return view_of(graph.edges).bytes() + view_of(graph.weights).bytes() +
-           view_of(graph.sides).bytes();
-  };
-  Index bytes = of_graph(named.graph) + named.ids.bytes();
-  if (evaluation.without_holdout) bytes += of_graph(*evaluation.without_holdout);
+  Index bytes = host_bytes(named.graph) + named.ids.bytes();
+  if (evaluation.without_holdout) bytes += host_bytes(*evaluation.without_holdout);
   if (const auto& links = evaluation.links) {
     bytes += view_of(links->edges).bytes() + view_of(links->non_edges).bytes();
   }
@@ -32,11 +41,26 @@ Index host_bytes(const NamedGraph& named, const EvaluationData& evaluation) {
   return bytes;
 }
 
+MemoryPlan plan_embeddings(Backend& backend, const Graph& graph, const EmbeddingConfig& config,
+                           const EmbeddingTraining& training) {
+  MemoryPlan plan = training.model.method == Method::spectral
+                        ? SpectralEmbedder(backend, graph, spectral_settings(training)).plan()
+                        : EmbeddingTrainer(backend, graph, training).plan();
+  if (config.purpose != ModelPurpose::recommendations) return plan;
+  for (const Index top : {blend_shortlists.top, std::max<Index>(1, config.evaluate.recall.top)}) {
+    const Ranker ranker(backend, graph, training.model.dimension,
+                        {RankBy::blend, graph.nodes, top});
+    if (backend.footprint(ranker.plan()) > backend.footprint(plan)) plan = ranker.plan();
+  }
+  return plan;
+}
+
 std::string find_remedy(EmbeddingTraining settings, Index nodes,
                         const std::function<bool(const EmbeddingTraining&)>& fits) {
   constexpr Index most_slices = 16;
   WatchYourStepSettings& model = settings.model;
-  while (2 * model.slices <= std::min(most_slices, nodes)) {
+  const bool has_slices = model.method != Method::spectral;
+  while (has_slices && 2 * model.slices <= std::min(most_slices, nodes)) {
     model.slices *= 2;
     if (fits(settings)) return fmt::format("set train.slices to {}", model.slices);
   }
@@ -45,8 +69,8 @@ std::string find_remedy(EmbeddingTraining settings, Index nodes,
   while (model.dimension > step) {
     model.dimension = std::max(step, model.dimension * 3 / 4 / step * step);
     if (!fits(settings)) continue;
-    return fmt::format("set model.dimension to {} and train.slices to {}", model.dimension,
-                       model.slices);
+    return fmt::format("set model.dimension to {}{}", model.dimension,
+                       has_slices ? fmt::format(" and train.slices to {}", model.slices) : "");
   }
   return "take a smaller graph";
 }

@@ -8,8 +8,13 @@ namespace edgestep {
 /// Roughly, on one core.
 double estimate_seconds(const EmbeddingConfig& config, Index nodes, Index arcs);
 
+Index host_bytes(const Graph& graph);
 /// Of the graph, its ids and the evaluation's data.
 Index host_bytes(const NamedGraph& named, const EvaluationData& evaluation);
+
+/// That of the training or, if it is larger, that of the rankings that follow it.
+MemoryPlan plan_embeddings(Backend& backend, const Graph& graph, const EmbeddingConfig& config,
+                           const EmbeddingTraining& training);
 
 /// The change of a setting that makes `fits` true, as a remedy.
 std::string find_remedy(EmbeddingTraining settings, Index nodes,

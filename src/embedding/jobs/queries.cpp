@@ -5,82 +5,122 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/parallel.h"
-#include "embedding/embedding_config.h"
-#include "embedding/evaluation/link_prediction.h"
-#include "run/config/settings.h"
+#include "data/edges/node_references.h"
+#include "embedding/input_keys.h"
+#include "embedding/ranking/pair_scores.h"
+#include "run/machine.h"
 
 namespace edgestep {
+namespace {
+
+/// The CPU is taken without a word, since it is the default.
+std::unique_ptr<Backend> open_for_query(const Context& context, const std::string& name,
+                                        const Work& work) {
+  const std::optional<DeviceRequest> request = DeviceRequest::parse(lower_case(name));
+  if (!request)
+    throw InputError(
+        fmt::format("--device must be auto, cpu, cuda or cuda:N, not {}", quote(name)));
+  if (request->kind == DeviceRequest::Kind::cpu) return make_cpu_backend();
+  std::unique_ptr<Backend> backend = open_device(context, *request, work);
+  if (!backend->is_host()) require_agreement(*backend, {Operations::rankings});
+  return backend;
+}
+
+}  // namespace
 
 Node EmbeddingQueries::find(const std::string& id, Side side) const {
-  const Graph& graph = stored_.named.graph;
-  if (side != Side::either && graph.sides.empty())
-    throw InputError(fmt::format("{} has no sides; remove --side", file_));
   const Node source = side != Side::target ? stored_.named.ids.find(id, 0) : no_node;
   const Node target = side != Side::source ? stored_.named.ids.find(id, 1) : no_node;
   if (source != no_node && target != no_node) {
     throw InputError(fmt::format(
         "both sides of the graph have a node {}; set --side to source or target", quote(id)));
   }
-  if (source != no_node || target != no_node) return std::max(source, target);
-  throw InputError(fmt::format("{} has no node {}; ids are text, such as {}", file_, quote(id),
-                               quote(stored_.named.ids[0])));
+  return std::max(source, target);
 }
 
-Index EmbeddingQueries::top_of(const Query& query) const {
-  if (query.top < 1) throw InputError(fmt::format("--top must be at least 1, not {}", query.top));
-  return std::min(query.top, stored_.named.graph.nodes);
-}
-
-void EmbeddingQueries::visit_ranking(Node source, const std::vector<ScoredRow>& targets,
-                                     const LinkVisitor& visit) const {
-  const NodeIds& ids = stored_.named.ids;
-  Index rank = 0;
-  for (const ScoredRow target : targets)
-    visit({ids[source], ids[target.row], ++rank, target.score});
-}
-
-void EmbeddingQueries::recommend_for(const Context& context, const std::vector<Node>& sources,
-                                     const Query& query, const LinkVisitor& visit) const {
+std::vector<Node> EmbeddingQueries::find_sources(const Context& context, const Ids& nodes,
+                                                 const Query& query) const {
   const Graph& graph = stored_.named.graph;
-  const Index top = top_of(query);
-  // Answers come in batches, so that they need not fit in memory together.
-  const Index batch = std::clamp<Index>((Index{1} << 22) / top, 1, 4096);
-  for (Index first = 0; first < std::ssize(sources); first += batch) {
-    const View<const Node> some =
-        view_of(sources).part(first, std::min(batch, std::ssize(sources) - first));
-    std::vector<std::vector<ScoredRow>> best;
-    context.execute([&] { best = recommend_links(graph, stored_.embeddings.matrix(), some, top); });
-    for (Index i = 0; i < some.size; ++i) visit_ranking(some[i], best[i], visit);
-  }
-}
-
-void EmbeddingQueries::similar(const Context& context, const std::string& node, const Query& query,
-                               const LinkVisitor& visit) const {
-  const Node source = find(node, query.side);
-  std::vector<ScoredRow> best;
-  context.execute([&] {
-    best = find_similar(stored_.named.graph, stored_.embeddings.matrix(), source, top_of(query));
-  });
-  visit_ranking(source, best, visit);
-}
-
-void EmbeddingQueries::recommend(const Context& context, const std::vector<std::string>& nodes,
-                                 const Query& query, const LinkVisitor& visit) const {
-  std::vector<Node> sources(nodes.size());
-  std::transform(nodes.begin(), nodes.end(), sources.begin(),
-                 [&](const std::string& id) { return find(id, query.side); });
-  recommend_for(context, sources, query, visit);
-}
-
-void EmbeddingQueries::recommend_all(const Context& context, const Query& query,
-                                     const LinkVisitor& visit) const {
-  const Graph& graph = stored_.named.graph;
-  std::vector<Node> sources(graph.nodes);
+  if (!nodes && !graph.sides.empty()) return graph.side(query.side == Side::target ? 1 : 0);
+  std::vector<Node> sources(nodes ? 0 : graph.nodes);
   std::iota(sources.begin(), sources.end(), 0);
-  recommend_for(context,
-                graph.sides.empty() ? sources : graph.side(query.side == Side::target ? 1 : 0),
-                query, visit);
+  if (!nodes) return sources;
+
+  if (query.side != Side::either && graph.sides.empty())
+    throw InputError(fmt::format("{} has no sides; remove --side", file_));
+  std::vector<std::string> unknown;
+  for (const std::string& id : *nodes) {
+    if (const Node node = find(id, query.side); node != no_node) {
+      sources.push_back(node);
+    } else if (query.skip_unknown) {
+      unknown.push_back(id);
+    } else {
+      throw InputError(
+          fmt::format("{} has no node {}; ids are text, such as {}. --skip-unknown passes over it",
+                      file_, quote(id), quote(stored_.named.ids[0])));
+    }
+  }
+  if (!unknown.empty())
+    context.warn("skipping {}: {}", count_of(std::ssize(unknown), "unknown id"),
+                 quote_all(unknown));
+  return sources;
+}
+
+RankFilter EmbeddingQueries::read_filter(const Context& context, RankBy by,
+                                         const Query& query) const {
+  std::vector<Value> assignments = parse_settings({query.settings});
+  if (!query.among.empty()) assignments.push_back(path_argument("among.file", query.among));
+  if (!query.exclude.empty()) assignments.push_back(path_argument("exclude.file", query.exclude));
+  const FilterConfig config = read_filter_config(assignments);
+  RankFilter filter;
+  if (!config.among.file.empty())
+    filter.among = read_node_list(context, config.among, "among", stored_.named.ids);
+  if (config.exclude.table.file.empty()) return filter;
+
+  // A pair of a bipartite graph is written as its edges are, unless both nodes are of one side.
+  const Graph& graph = stored_.named.graph;
+  std::vector<SidePair> sides{{0, graph.sides.empty() || by == RankBy::cosine ? 0 : 1}};
+  if (!graph.sides.empty() && by == RankBy::cosine) sides.emplace_back(1, 1);
+  for (const Edge pair :
+       read_known_pairs(context, config.exclude, "exclude", stored_.named, sides)) {
+    filter.excluded.push_back(pair);
+    if (!graph.has_two_ways()) filter.excluded.push_back({pair.target, pair.source});
+  }
+  return filter;
+}
+
+void EmbeddingQueries::answer(const Context& context, RankBy by, const Ids& nodes,
+                              const Query& query, const LinkVisitor& visit) const {
+  if (query.top < 1) throw InputError(fmt::format("--top must be at least 1, not {}", query.top));
+  const Graph& graph = stored_.named.graph;
+  const NodeIds& ids = stored_.named.ids;
+  const Index dimension = stored_.embeddings.dimension;
+  const std::vector<Node> sources = find_sources(context, nodes, query);
+  const RankingTask task{by, std::ssize(sources), std::min(query.top, graph.nodes)};
+  RankFilter filter = read_filter(context, by, query);
+
+  context.execute([&] {
+    constexpr double products_per_second = 4e10;
+    const Work work{static_cast<double>(task.sources * graph.nodes) *
+                        static_cast<double>(dimension) / products_per_second,
+                    [&](Backend& device) {
+                      return device.footprint(Ranker(device, graph, dimension, task).plan());
+                    }};
+    const std::unique_ptr<Backend> backend = open_for_query(context, query.device, work);
+    Ranker ranker(*backend, graph, dimension, task);
+    if (!backend->is_host()) require_memory(ranker.plan(), {}, *backend, "set --device to cpu");
+    ranker.start(model_, std::move(filter));
+    // Answers come in batches, so that they need not fit in memory together.
+    for (Index first = 0; first < task.sources; first += ranker.batch()) {
+      const View<const Node> some =
+          view_of(sources).part(first, std::min(ranker.batch(), task.sources - first));
+      const BestRows rankings = ranker.rank(some);
+      for (Index i = 0; i < some.size; ++i) {
+        for (Index rank = 0; const ScoredRow target : rankings[i])
+          visit({ids[some[i]], ids[target.row], ++rank, target.score});
+      }
+    }
+  });
 }
 
 void EmbeddingQueries::score(const Context& context, const std::filesystem::path& pairs,
@@ -96,13 +136,8 @@ void EmbeddingQueries::score(const Context& context, const std::filesystem::path
                  [&](std::string_view from, std::string_view to) {
                    named_by.push_back({texts.add(from), texts.add(to)});
                  });
-  std::vector<double> scores(nodes.size(), NAN);
-  context.execute([&] {
-    parallel_each(std::ssize(nodes), 1024, [&](Index i) {
-      if (nodes[i].source == no_node || nodes[i].target == no_node) return;
-      scores[i] = link_score(stored_.embeddings.matrix(), stored_.named.graph.directed, nodes[i]);
-    });
-  });
+  std::vector<double> scores;
+  context.execute([&] { scores = score_pairs(*make_cpu_backend(), model_, nodes); });
   for (std::size_t i = 0; i < nodes.size(); ++i)
     visit({texts[named_by[i].source], texts[named_by[i].target], 0, scores[i]});
 }

@@ -1,36 +1,45 @@
 #pragma once
 
 #include "edgestep/results.h"
-#include "embedding/evaluation/best_rows.h"
 #include "embedding/files/embeddings_file.h"
+#include "embedding/ranking/ranker.h"
 #include "runtime/context.h"
 
 namespace edgestep {
 
-/// The answers of NodeEmbeddings, which documents them.
+/// The answers of NodeEmbeddings, which documents them. Absent `nodes` are all of them.
 class EmbeddingQueries {
  public:
-  explicit EmbeddingQueries(const std::filesystem::path& file)
-      : file_(file), stored_(read_embeddings(file)) {}
+  using Ids = std::optional<std::vector<std::string>>;
 
-  void similar(const Context& context, const std::string& node, const Query& query,
-               const LinkVisitor& visit) const;
-  void recommend(const Context& context, const std::vector<std::string>& nodes, const Query& query,
-                 const LinkVisitor& visit) const;
-  void recommend_all(const Context& context, const Query& query, const LinkVisitor& visit) const;
+  explicit EmbeddingQueries(const std::filesystem::path& file)
+      : file_(file),
+        stored_(read_embeddings(file)),
+        model_(stored_.named.graph, stored_.embeddings) {}
+
+  void similar(const Context& context, const Ids& nodes, const Query& query,
+               const LinkVisitor& visit) const {
+    answer(context, RankBy::cosine, nodes, query, visit);
+  }
+  void recommend(const Context& context, const Ids& nodes, const Query& query,
+                 const LinkVisitor& visit) const {
+    answer(context, link_ranking(stored_.embeddings), nodes, query, visit);
+  }
   void score(const Context& context, const std::filesystem::path& pairs,
              const std::vector<std::string>& settings, const LinkVisitor& visit) const;
 
  private:
+  /// no_node if it is unknown.
   Node find(const std::string& id, Side side) const;
-  Index top_of(const Query& query) const;
-  void visit_ranking(Node source, const std::vector<ScoredRow>& targets,
-                     const LinkVisitor& visit) const;
-  void recommend_for(const Context& context, const std::vector<Node>& sources, const Query& query,
-                     const LinkVisitor& visit) const;
+  std::vector<Node> find_sources(const Context& context, const Ids& nodes,
+                                 const Query& query) const;
+  RankFilter read_filter(const Context& context, RankBy by, const Query& query) const;
+  void answer(const Context& context, RankBy by, const Ids& nodes, const Query& query,
+              const LinkVisitor& visit) const;
 
   std::string file_;
   StoredEmbeddings stored_;
+  LinkModel model_;
 };
 
 }  // namespace edgestep

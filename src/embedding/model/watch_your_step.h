@@ -8,7 +8,7 @@
 
 namespace edgestep {
 
-enum class Method { sampled, exact };
+enum class Method { sampled, exact, spectral };
 
 struct WatchYourStepSettings {
   Index dimension = 128;  ///< of both tables together

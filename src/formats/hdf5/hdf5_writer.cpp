@@ -60,6 +60,12 @@ void Hdf5Writer::set_attribute(const char* name, Index value) {
   write_attribute(file_, name, hdf5_type<Index>(), &value);
 }
 
+void Hdf5Writer::set_attribute(const char* name, const std::string& text) {
+  const Hdf5Lock lock;
+  const char* const characters = text.c_str();
+  write_attribute(file_, name, text_type(), &characters);
+}
+
 Hdf5Writer::Appender& Hdf5Writer::create(const std::string& name, Hdf5Handle type,
                                          const std::vector<Index>& shape, Storage storage) {
   std::vector<hsize_t> sizes(shape.begin(), shape.end());

@@ -14,6 +14,7 @@ class Hdf5Writer {
   Hdf5Writer(const std::filesystem::path& file, const char* format, Index version);
 
   void set_attribute(const char* name, Index value);
+  void set_attribute(const char* name, const std::string& text);
 
   /// T is a number, or `const char*` for variable-length UTF-8.
   template <class T>

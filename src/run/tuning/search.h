@@ -72,9 +72,10 @@ class Search {
   }
 
   /// `measure(config, epochs)` gives the figure called `name`, whose `sign` makes it a merit.
-  /// Writes the winner, and returns it.
+  /// Writes the winner, and returns it. A method without epochs has each candidate measured once.
   template <class Measure>
-  Config run(Index epochs, const std::string& name, double sign, const Measure& measure) {
+  Config run(std::optional<Index> epochs, const std::string& name, double sign,
+             const Measure& measure) {
     if (epochs == 0) throw InputError("tune needs train.epochs above 0");
     std::string log;
     const auto merit = [&](Index i, Index budget) -> double {
@@ -85,14 +86,15 @@ class Search {
       } catch (const Diverged&) {
         outcome = "diverged";
       }
-      const std::string line =
-          fmt::format("{} {} after {}: {}", name, outcome, count_of(budget, "epoch"),
-                      describe_candidate(candidates_[i]));
+      const std::string line = fmt::format("{} {}{}: {}", name, outcome,
+                                           epochs ? " after " + count_of(budget, "epoch") : "",
+                                           describe_candidate(candidates_[i]));
       context_.note("{}", line);
       log += fmt::format("# {}\n", printable(line));
       return sign * figure;
     };
-    const std::vector<Attempt> last = halve_successively(std::ssize(configs_), epochs, merit);
+    const std::vector<Attempt> last =
+        halve_successively(std::ssize(configs_), epochs.value_or(1), merit);
     const Attempt& best = last.front();
     if (!std::isfinite(best.merit)) throw Error("every trial diverged; lower train.learning_rate");
     const Attempt& plain = *std::find_if(

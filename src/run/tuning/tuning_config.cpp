@@ -20,8 +20,8 @@ void add_choices(Space& space, const std::string& key, const Value& value) {
     return;
   }
   // These would change what the trials are judged by, or what they have seen.
-  constexpr std::array fixed{"model.kind", "model.warm_start", "train.class_weights",
-                             "train.epochs", "train.seed"};
+  constexpr std::array fixed{"model.kind",          "model.purpose", "model.warm_start",
+                             "train.class_weights", "train.epochs",  "train.seed"};
   const bool in_section =
       key.starts_with("model.") || key.starts_with("train.") || key.starts_with("graph.");
   if (!in_section || std::count(fixed.begin(), fixed.end(), key) > 0 || value.items.empty()) {
@@ -67,15 +67,19 @@ std::vector<Value> take_section(std::vector<Value>& items) {
 
 }  // namespace
 
+void TuningConfig::default_to(const std::string& yaml) {
+  if (!has_default_space) return;
+  space.clear();
+  add_choices(space, "", parse_yaml(yaml, "the default tune.space"));
+}
+
 TuningConfig take_tuning_config(const ModelTraits& model, Value& document,
                                 std::vector<Value>& assignments) {
   TuningConfig config;
   make_schema(config).read({Value::Kind::map, "", take_section(document.items)},
                            take_section(assignments));
   config.has_default_space = config.space.empty();
-  if (config.has_default_space) {
-    add_choices(config.space, "", parse_yaml(model.tuning_space, "the default tune.space"));
-  }
+  config.default_to(model.tuning_space);
   return config;
 }
 

@@ -12,6 +12,9 @@ struct TuningConfig {
   Index trials = 27;
   double holdout = 0.1;
   std::uint64_t seed = 0;
+
+  /// Takes this space, unless the user gave one.
+  void default_to(const std::string& yaml);
 };
 
 /// Checks the section, and takes it out of the document and the assignments.

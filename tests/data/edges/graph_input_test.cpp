@@ -1,4 +1,4 @@
-#include "data/edges/graph_input.h"
+#include "data/edges/node_references.h"
 
 #include "support/files.h"
 
@@ -63,14 +63,28 @@ TEST_F(GraphInputTest, AnIdThatWasSavedAsAFloatFindsItsNode) {
               ElementsAre(Edge{0, 1}, Edge{2, no_node}));
 }
 
-TEST_F(GraphInputTest, ANodeHasOneLabel) {
+TEST_F(GraphInputTest, ANodeHasEachOfItsLabelsOnce) {
   const NamedGraph named = read("a b\nb c\n");
   const NodeLabels labels =
       read_labels(Context(), {{write("l.csv", "node,label\nc,x\nz,q\na,y\nb,x\nc,x\n")}}, named);
   EXPECT_THAT(labels.classes, ElementsAre(0, 1, 1));
   EXPECT_EQ(labels.class_count, 2);
-  EXPECT_THAT([&] { read_labels(Context(), {{write("l.txt", "a x\na y\n")}}, named); },
-              is_refused_with("l.txt:2: node 'a' is labelled both 'x' and 'y'"));
+  EXPECT_FALSE(labels.has_sets());
+  EXPECT_THAT(read_labels(Context(), {{write("l.txt", "a x\nb y\na y\n")}}, named).sets,
+              ElementsAre(ElementsAre(0, 1), ElementsAre(1)));
+}
+
+TEST_F(GraphInputTest, AListOfIdsIsReadHoweverItWasSaved) {
+  const NamedGraph named = read("source,target\n0,1\n7,New York\n");
+  for (const char* text : {"7\nNew York\n", "\xEF\xBB\xBFID\r\n7.0\r\n\r\n\"New York\"\r\n",
+                           "# in stock\n7\ngone\nNew York", ",item\n0,7\n1,New York\n",
+                           "Stock\nrank;Item ID\n0;7\n1;New York\n", "7\t1\nNew York\t0\n"}) {
+    EXPECT_THAT(read_node_list(Context(), {write("ids.csv", text)}, "among", named.ids),
+                ElementsAre(false, false, true, true))
+        << text;
+  }
+  EXPECT_THAT([&] { read_node_list(Context(), {write("ids.csv", "x\n")}, "among", named.ids); },
+              is_refused_with("lists none of the graph's nodes"));
 }
 
 TEST_F(GraphInputTest, PairsOfAnotherGraphAreRefused) {

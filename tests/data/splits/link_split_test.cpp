@@ -69,5 +69,20 @@ TEST(LinkSplitTest, ANearlyCompleteGraphGivesTheNonEdgesThatItHas) {
   EXPECT_THAT(draw_non_edges(graph, {{3, 1}}, 5, 0), testing::ElementsAre(Edge{2, 3}));
 }
 
+TEST(LinkSplitTest, TheNewestEdgesAreHeldOutAndLaterRepeatsAddNoWeight) {
+  // 0-1 is repeated before and after the cut, and 2-3 and 0-3 share their time.
+  const Graph listed{4, false, {{0, 1}, {3, 2}, {1, 0}, {1, 2}, {0, 3}, {0, 1}, {0, 2}}};
+  const std::vector<double> times{1, 5, 2, 3, 5, 6, 4};
+  for (const double share : {0.2, 0.4}) {
+    const LinkSplit split = hold_out_latest(listed, times, share, Duplicates::sum);
+    EXPECT_THAT(split.held_out, testing::ElementsAre(Edge{0, 3}, Edge{2, 3}));
+    EXPECT_THAT(split.training.edges, testing::ElementsAre(Edge{0, 1}, Edge{0, 2}, Edge{1, 2}));
+    EXPECT_THAT(split.training.weights, testing::ElementsAre(2, 1, 1));
+  }
+  EXPECT_EQ(hold_out_latest(listed, times, 0.99, Duplicates::merge).training.edges.size(), 1);
+  EXPECT_TRUE(
+      hold_out_latest(listed, std::vector(7, 1.0), 0.5, Duplicates::merge).held_out.empty());
+}
+
 }  // namespace
 }  // namespace edgestep::test

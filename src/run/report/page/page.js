@@ -25,10 +25,18 @@ function seriesOf(key, title) {
 function showHeader() {
   const titles = {
     link_auc: 'link AUC',
-    adamic_adar_auc: 'AUC of Adamic-Adar',
-    link_recall: `recall at ${record.recall_at}`,
+    ...(figures.bipartite ? {degree_product_auc: 'AUC of the degree product'} :
+                            {adamic_adar_auc: 'AUC of Adamic-Adar'}),
+    ...(record.link_recall === undefined && {
+      validation_recall: `validation recall at ${record.recall_at}, over ${
+          figures.validation_nodes ?? 'some nodes'}`,
+    }),
+    link_recall: `recall at ${record.recall_at}, over ${figures.recall_nodes ?? 'some nodes'}`,
+    link_ndcg: `nDCG at ${record.recall_at}`,
     popularity_recall: 'recall by popularity',
     probe_accuracy: 'accuracy of the probe',
+    probe_micro_f1: 'micro-F1 of the probe',
+    probe_macro_f1: 'macro-F1 of the probe',
     test_accuracy: 'test accuracy',
     test_auc: 'test AUC',
   };
@@ -75,6 +83,14 @@ if (record.attention?.length > 0) {
       barChart(
           record.attention.slice(0, Math.min(walked, 50))
               .map((weight, i) => [`hop ${i + 1}`, weight]),
+          short));
+}
+if (record.blend) {
+  addCard(
+      'blend', 'Weights of the blend',
+      barChart(
+          Object.entries(record.blend)
+              .map(([signal, weight]) => [weight < 0 ? `− ${signal}` : signal, Math.abs(weight)]),
           short));
 }
 addCard(

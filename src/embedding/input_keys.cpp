@@ -1,0 +1,89 @@
+#include "embedding/input_keys.h"
+
+namespace edgestep {
+
+using namespace codec;
+
+Codec<std::string> column_codec() { return text("a column's name, or its number from 0"); }
+
+void add_table(Schema& schema, const std::string& key, TableSource& table) {
+  schema.add(key + ".header", table.header, or_auto(flag()), "Whether the first row is a header.");
+  schema.add(key + ".delimiter", table.delimiter, or_auto(delimiter()),
+             "What separates fields; space means any run of spaces and tabs.");
+  schema.add(key + ".skip", table.skip, or_auto(integer(0)), "The lines above the table.");
+  schema.add(key + ".comments", table.comments, or_auto(flag()),
+             "Whether lines that start with # or % are comments.");
+  schema.add(key + ".encoding", table.encoding, text("a name"),
+             "The encoding, such as windows-1252. If left out, it is UTF-8 or what a byte-order "
+             "mark says.");
+}
+
+void add_pairs(Schema& schema, const std::string& key, EdgeSource& pairs, std::string help) {
+  schema.add(key + ".file", pairs.table.file, path(), std::move(help));
+  schema.add(key + ".source", pairs.source, column_codec(), "The column of sources.");
+  schema.add(key + ".target", pairs.target, column_codec(), "The column of targets.");
+  add_table(schema, key, pairs.table);
+  schema.add(key + ".dataset", pairs.dataset, text("a name"),
+             "In HDF5 or npz: the pairs, a group or compound of their ends, or a sparse matrix.");
+  schema.add(key + ".ids", pairs.ids, text("a name"), "The names of a sparse matrix's rows.");
+}
+
+void add_edge_list(Schema& schema, EdgeSource& edges) {
+  add_pairs(schema, "data.edges", edges, "The edge list; - is standard input.");
+  schema.add("data.edges.weight", edges.weight, text("a column, array or attribute"),
+             "Where the weights are. Implies data.weighted.");
+  schema.add("data.edges.decimal", edges.table.decimal,
+             or_auto(choice<char>({{"point", '.'}, {"comma", ','}})),
+             "The decimal mark of the weights.");
+}
+
+void add_duplicates(Schema& schema, Duplicates& duplicates) {
+  schema.add("data.duplicates", duplicates,
+             choice<Duplicates>({{"merge", Duplicates::merge}, {"sum", Duplicates::sum}}),
+             "A repeated edge keeps its largest weight, or the sum of its weights.");
+}
+
+EdgeSource read_pairs_config(const std::vector<Value>& assignments) {
+  EdgeSource pairs;
+  Schema schema;
+  add_pairs(schema, "pairs", pairs, "");
+  schema.read({}, assignments);
+  return pairs;
+}
+
+FilterConfig read_filter_config(const std::vector<Value>& assignments) {
+  FilterConfig config;
+  Schema schema;
+  schema.add("among.file", config.among.file, path(), "");
+  schema.add("among.encoding", config.among.encoding, text("a name"), "");
+  add_pairs(schema, "exclude", config.exclude, "");
+  schema.read({}, assignments);
+  return config;
+}
+
+namespace {
+
+Schema extension_schema(ExtensionConfig& config) {
+  Schema schema;
+  add_edge_list(schema, config.edges);
+  schema.add("data.weighted", config.weighted, or_auto(flag()),
+             "Reads weights from the third column; auto does if the embeddings' graph has them.");
+  add_duplicates(schema, config.duplicates);
+  return schema;
+}
+
+}  // namespace
+
+ExtensionConfig read_extension_config(const std::vector<Value>& assignments) {
+  ExtensionConfig config;
+  extension_schema(config).read({}, assignments);
+  if (!config.edges.weight.empty()) config.weighted = true;
+  return config;
+}
+
+std::vector<KeyReference> extension_keys() {
+  ExtensionConfig defaults;
+  return extension_schema(defaults).reference();
+}
+
+}  // namespace edgestep

@@ -1,0 +1,35 @@
+// The keys that say how to read a table or a list of pairs, and the commands that have no others.
+#pragma once
+
+#include "data/edges/graph_input.h"
+#include "run/config/schema.h"
+
+namespace edgestep {
+
+Codec<std::string> column_codec();
+void add_table(Schema& schema, const std::string& key, TableSource& table);
+void add_pairs(Schema& schema, const std::string& key, EdgeSource& pairs, std::string help);
+/// data.edges, with its weights.
+void add_edge_list(Schema& schema, EdgeSource& edges);
+void add_duplicates(Schema& schema, Duplicates& duplicates);
+
+/// For `score`: the keys of an edge list, under `pairs`.
+EdgeSource read_pairs_config(const std::vector<Value>& assignments);
+
+/// For `similar` and `recommend`.
+struct FilterConfig {
+  TableSource among;
+  EdgeSource exclude;
+};
+FilterConfig read_filter_config(const std::vector<Value>& assignments);
+
+/// For `extend`.
+struct ExtensionConfig {
+  EdgeSource edges;
+  std::optional<bool> weighted;
+  Duplicates duplicates = Duplicates::merge;
+};
+ExtensionConfig read_extension_config(const std::vector<Value>& assignments);
+std::vector<KeyReference> extension_keys();
+
+}  // namespace edgestep

@@ -1,0 +1,72 @@
+#include <fmt/format.h>
+
+#include "embedding/files/embeddings_file.h"
+#include "embedding/input_keys.h"
+#include "embedding/jobs/jobs.h"
+#include "embedding/train/placement.h"
+#include "formats/output_file.h"
+
+namespace edgestep {
+namespace {
+
+/// `grown` has the old nodes, and only the edges that were read.
+void add_old_edges(const Graph& old, Graph& grown, Duplicates duplicates) {
+  if (!old.weights.empty() || !grown.weights.empty()) {
+    grown.weights.resize(grown.edges.size(), 1);
+    for (Index i = 0; i < std::ssize(old.edges); ++i) grown.weights.push_back(old.weight(i));
+  }
+  grown.edges.insert(grown.edges.end(), old.edges.begin(), old.edges.end());
+  simplify(grown, duplicates);
+}
+
+Result extend_file(const Context& context, const std::filesystem::path& file,
+                   const ExtensionConfig& config, const std::filesystem::path& output,
+                   bool dry_run) {
+  StoredEmbeddings stored = read_embeddings(file);
+  const Graph& old = stored.named.graph;
+  const std::string old_id(stored.named.ids[0]);
+  NamedGraph grown =
+      read_graph(context,
+                 {config.edges, old.directed, config.weighted.value_or(!old.weights.empty()),
+                  !old.sides.empty(), config.duplicates},
+                 std::move(stored.named.ids));
+  add_old_edges(old, grown.graph, config.duplicates);
+
+  const Index added = grown.graph.nodes - old.nodes;
+  const Index unplaced = place_new_nodes(grown.graph, stored.embeddings);
+  if (unplaced == added && added > 0) {
+    throw InputError(fmt::format(
+        "no edge of {} joins a new node to one of {}; it has ids such as {}, where that has {}",
+        config.edges.table.file.string(), file.string(), quote(grown.ids[old.nodes]),
+        quote(old_id)));
+  }
+  if (unplaced > 0) {
+    context.warn("no path leads from {} to an old one, so each has a vector of zeros",
+                 count_of(unplaced, "new node"));
+  }
+  const std::string summary =
+      fmt::format("added {} and {}\n", count_of(added, "node"),
+                  count_of(std::ssize(grown.graph.edges) - std::ssize(old.edges), "edge"));
+  if (dry_run) return {.summary = summary};
+  write_embeddings(output, grown, stored.embeddings);
+  return {.summary = fmt::format("{}embeddings: {}\n", summary, output.string()), .device = "cpu"};
+}
+
+}  // namespace
+
+Result extend_embeddings(const Context& context, const std::filesystem::path& embeddings,
+                         const std::filesystem::path& edges, const std::filesystem::path& output,
+                         const Options& options) {
+  std::vector<Value> assignments = parse_settings(options);
+  assignments.push_back(path_argument("data.edges.file", edges));
+  const ExtensionConfig config = read_extension_config(assignments);
+  check_distinct(embeddings, output);
+  check_distinct(edges, output);
+  check_output(output, options.overwrite || options.dry_run);
+  Result result;
+  context.execute(
+      [&] { result = extend_file(context, embeddings, config, output, options.dry_run); });
+  return result;
+}
+
+}  // namespace edgestep

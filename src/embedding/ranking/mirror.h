@@ -1,0 +1,26 @@
+#pragma once
+
+#include "ops/backend.h"
+
+namespace edgestep {
+
+/// Shows a device some of the host's values. A GPU gets a copy, and the CPU reads them in place.
+template <class T>
+class Mirror {
+ public:
+  Mirror(Backend& backend, MemoryPlan& plan, std::string purpose, Index capacity)
+      : backend_(backend),
+        copy_(plan.reserve<T>(std::move(purpose), backend.is_host() ? 0 : capacity)) {}
+
+  /// The result lasts until the next call, and no longer than the values.
+  View<const T> show(View<const T> values) const {
+    return backend_.is_host() ? values : View<const T>(upload(backend_, values, copy_));
+  }
+  View<const T> show(const std::vector<T>& values) const { return show(view_of(values)); }
+
+ private:
+  Backend& backend_;
+  Buffer<T> copy_;
+};
+
+}  // namespace edgestep

@@ -1,0 +1,136 @@
+#include "embedding/ranking/ranker.h"
+
+#include <cmath>
+
+#include "base/parallel.h"
+
+namespace edgestep {
+namespace {
+
+Index batch_for(const RankingTask& task) {
+  constexpr Index most_answers = Index{1} << 22;
+  const Index most = task.by == RankBy::blend ? RouteWalker::usual_batch : 4096;
+  return std::clamp<Index>(std::min(task.sources, most_answers / task.top), 1, most);
+}
+
+Index usual_adjustments(const Graph& graph, RankBy by) {
+  constexpr Index known_edges = 64;
+  return known_edges + (by == RankBy::blend ? std::ssize(routes_of(graph)) * RouteWalker::kept : 0);
+}
+
+}  // namespace
+
+Ranker::Ranker(Backend& backend, const Graph& graph, Index dimension, const RankingTask& task)
+    : backend_(backend),
+      graph_(graph),
+      by_(task.by),
+      batch_(batch_for(task)),
+      finder_(backend, plan_, {batch_, graph.nodes, dimension, std::min(task.top, graph.nodes)},
+              usual_adjustments(graph, by_)) {
+  if (by_ == RankBy::blend) walker_.emplace(backend, plan_, graph, batch_);
+}
+
+void Ranker::start(const LinkModel& model, RankFilter filter) {
+  model_ = &model;
+  filter_ = std::move(filter);
+  plan_.allocate(backend_);
+  finder_.start(model.embeddings().matrix());
+  if (walker_) walker_->start(model.structure().arcs);
+  if (!goes_by_cosine()) return;
+  inverse_lengths_.resize(graph_.nodes);
+  parallel_each(graph_.nodes, rows_per_task(model.embeddings().dimension), [&](Index node) {
+    inverse_lengths_[node] = model.inverse_length(static_cast<Node>(node));
+  });
+}
+
+RowChoice Ranker::choices_for(Node source) const {
+  const float* log_degrees = walker_ ? model_->structure().log_degrees.data() : nullptr;
+  RowChoice choice;
+  for (Node node = 0; node < graph_.nodes; ++node) {
+    if (!filter_.among.empty() && !filter_.among[node]) continue;
+    if (!graph_.sides.empty() &&
+        (graph_.sides[node] == graph_.sides[source]) != (by_ == RankBy::cosine))
+      continue;
+    choice.rows.push_back(node);
+    choice.scales.push_back(goes_by_cosine() ? inverse_lengths_[node] : 1);
+    choice.biases.push_back(walker_ ? weight_of(degree_signal) * log_degrees[node] : 0);
+  }
+  return choice;
+}
+
+void Ranker::write_query(Node source, float* query) const {
+  const Matrix<const float> table = model_->embeddings().matrix();
+  const float weight = walker_ ? weight_of(product_signal) : 1;
+  if (goes_by_cosine()) {
+    for (Index i = 0; i < table.columns; ++i)
+      query[i] = weight * inverse_lengths_[source] * table(source, i);
+    return;
+  }
+  // With the source's halves exchanged, the product with a row is R[u] · L[v] + L[u] · R[v].
+  const Index half = table.columns / 2;
+  const float backward = !graph_.directed ? 0.5F : model_->leads_back(source) ? 1 : 0;
+  for (Index i = 0; i < half; ++i) {
+    query[i] = weight * backward * table(source, half + i);
+    query[half + i] = weight * (1 - backward) * table(source, i);
+  }
+}
+
+/// One pass over the edges costs little beside a batch's products, and needs no lists by node.
+std::vector<std::vector<ScoredRow>> Ranker::rule_out(const std::vector<Node>& sources) const {
+  std::vector<Node> query_of(graph_.nodes, no_node);
+  for (Node query = 0; const Node source : sources) query_of[source] = query++;
+  std::vector<std::vector<ScoredRow>> ruled_out(sources.size());
+  const auto add = [&](Node source, Node answer) {
+    if (query_of[source] != no_node) ruled_out[query_of[source]].push_back({-INFINITY, answer});
+  };
+  for (const Node source : sources) add(source, source);
+  for (const Edge pair : filter_.excluded) add(pair.source, pair.target);
+  if (by_ != RankBy::cosine) {
+    const bool both_ways = !graph_.has_two_ways();
+    for (const Edge edge : graph_.edges) {
+      add(edge.source, edge.target);
+      if (both_ways) add(edge.target, edge.source);
+    }
+  }
+  // A source may come more than once.
+  for (std::size_t query = 0; query < sources.size(); ++query)
+    ruled_out[query] = ruled_out[query_of[sources[query]]];
+  return ruled_out;
+}
+
+/// The sources are all on one side.
+BestRows Ranker::rank_batch(const std::vector<Node>& sources) {
+  const Index count = std::ssize(sources);
+  const Index dimension = model_->embeddings().dimension;
+  std::vector<float> queries(count * dimension);
+  std::vector<std::vector<ScoredRow>> adjustments = rule_out(sources);
+  if (walker_) walker_->walk(view_of(sources));
+  parallel_each(count, 16, [&](Index i) {
+    write_query(sources[i], &queries[i * dimension]);
+    if (!walker_) return;
+    walker_->for_each_signal(i, [&](Index route, Node node, float signal) {
+      adjustments[i].push_back({weight_of(first_route_signal + route) * signal, node});
+    });
+  });
+  return finder_.find(as_matrix(view_of(queries), count, dimension), choices_for(sources.front()),
+                      std::move(adjustments));
+}
+
+BestRows Ranker::rank(View<const Node> sources) {
+  std::array<std::vector<Index>, 2> by_side;
+  for (Index i = 0; i < sources.size; ++i)
+    by_side.at(graph_.sides.empty() ? 0 : graph_.sides[sources[i]]).push_back(i);
+  BestRows rankings(sources.size);
+  for (const std::vector<Index>& places : by_side) {
+    for (Index first = 0; first < std::ssize(places); first += batch_) {
+      std::vector<Node> some(std::min(batch_, std::ssize(places) - first));
+      for (Index i = 0; i < std::ssize(some); ++i) some[i] = sources[places[first + i]];
+      BestRows found = rank_batch(some);
+      for (Index i = 0; i < std::ssize(some); ++i)
+        rankings[places[first + i]] = std::move(found[i]);
+    }
+  }
+  return rankings;
+}
+
+}  // namespace edgestep

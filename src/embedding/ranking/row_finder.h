@@ -1,0 +1,56 @@
+#pragma once
+
+#include "embedding/ranking/mirror.h"
+
+namespace edgestep {
+
+struct ScoredRow {
+  float score;
+  Node row;
+};
+
+/// For each query, its best rows in order.
+using BestRows = std::vector<std::vector<ScoredRow>>;
+
+/// The rows that may be found, in rising order. A row's score is its scale times its product with
+/// the query, plus its bias.
+struct RowChoice {
+  std::vector<Node> rows;
+  std::vector<float> scales;
+  std::vector<float> biases;
+};
+
+/// Finds a table's best rows on a device, exactly.
+class RowFinder {
+ public:
+  /// `usual_adjustments` is how many a query may have before a batch takes several searches.
+  RowFinder(Backend& backend, MemoryPlan& plan, const SearchShape& shape, Index usual_adjustments);
+
+  /// The table must outlive the searches.
+  void start(Matrix<const float> table);
+
+  /// A query's adjustments are added to their rows' scores, and −∞ rules a row out. They may come
+  /// in any order, repeat a row, or name one that is not among the choices.
+  BestRows find(Matrix<const float> queries, const RowChoice& choice,
+                std::vector<std::vector<ScoredRow>> adjustments);
+
+ private:
+  void search(RowSearch search, View<const std::vector<ScoredRow>> adjustments, BestRows& found);
+
+  Backend& backend_;
+  Index capacity_;  ///< of adjustments
+  Mirror<float> values_;
+  Matrix<const float> table_;
+  Mirror<float> queries_;
+  Mirror<Node> rows_;
+  Mirror<float> scales_;
+  Mirror<float> biases_;
+  Mirror<Index> offsets_;
+  Mirror<Node> places_;
+  Mirror<float> amounts_;
+  Buffer<Node> best_rows_;
+  Buffer<float> best_scores_;
+  SharedScratch scratch_;
+};
+
+}  // namespace edgestep

@@ -1,0 +1,146 @@
+#include "embedding/spectral/graph_filters.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "base/parallel.h"
+#include "data/graph/weighted_lists.h"
+
+namespace edgestep {
+namespace {
+
+/// S[u, v] = log(weight) − of_sources[u] − of_targets[v]
+struct Expectations {
+  explicit Expectations(const WeightedLists& lists)
+      : strengths(lists.strengths()), of_sources(strengths), of_targets(strengths.size()) {
+    for (std::size_t node = 0; node < strengths.size(); ++node) {
+      for (Index i = lists.offsets[node]; i < lists.offsets[node + 1]; ++i)
+        of_targets[lists.nodes[i]] += lists.weights[i] / strengths[node];
+    }
+    double total = 0;
+    for (double& popularity : of_targets) total += popularity = std::pow(popularity, 0.75);
+    for (double& popularity : of_targets) popularity = std::log(popularity / total);
+    for (double& strength : of_sources) strength = std::log(strength);
+  }
+
+  float surprise(Index source, Index target, float weight) const {
+    return static_cast<float>(std::log(weight) - of_sources[source] - of_targets[target]);
+  }
+
+  std::vector<double> strengths;
+  std::vector<double> of_sources;
+  std::vector<double> of_targets;
+};
+
+/// Fills a buffer with of_arc(node, arc) for each node's arcs, and then of_loop(node).
+template <class T, class OfArc, class OfLoop>
+void fill_entries(Backend& backend, const WeightedLists& lists, const Buffer<T>& buffer,
+                  const OfArc& of_arc, const OfLoop& of_loop) {
+  if (buffer.view().empty()) return;
+  const Index nodes = std::ssize(lists.offsets) - 1;
+  std::vector<T> entries(lists.offsets.back() + nodes);
+  parallel_each(nodes, 1024, [&](Index node) {
+    for (Index arc = lists.offsets[node]; arc < lists.offsets[node + 1]; ++arc)
+      entries[arc + node] = static_cast<T>(of_arc(node, arc));
+    entries[lists.offsets[node + 1] + node] = static_cast<T>(of_loop(node));
+  });
+  upload(backend, entries, buffer);
+}
+
+}  // namespace
+
+GraphFilters::GraphFilters(Backend& backend, MemoryPlan& plan, const Graph& graph, Index columns)
+    : backend_(backend), graph_(graph), ways_(graph.has_two_ways() ? 2 : 1) {
+  const Index edges = std::ssize(graph.edges);
+  const Index entries =
+      graph.nodes + (graph.has_two_ways() ? edges : 2 * edges - graph.self_loops());
+  for (Way& way : ways_) {
+    way = {plan.reserve<Index>("graph", graph.nodes + 1),
+           plan.reserve<Node>("graph", backend.is_host() ? 0 : entries),  // Only CUDA reads them.
+           plan.reserve<Node>("graph", entries),
+           plan.reserve<float>("graph", entries),
+           plan.reserve<float>("graph", entries),
+           plan.reserve<float>("graph", entries)};
+  }
+  other_ = plan.reserve<float>("embeddings", graph.has_two_ways() ? graph.nodes : 0, columns);
+  scratch_ = plan.reserve_scratch(backend.spmm_scratch_bytes(graph.nodes, entries, columns));
+  plan.count_on_host(2 * edges * Index{sizeof(Node) + sizeof(float)} +
+                     entries * Index{sizeof(float)});
+}
+
+void GraphFilters::start() {
+  std::vector<WeightedLists> all;
+  all.emplace_back(graph_,
+                   graph_.has_two_ways() ? WeightedLists::Way::out : WeightedLists::Way::both);
+  if (graph_.has_two_ways()) all.emplace_back(graph_, WeightedLists::Way::in);
+  const std::vector<Expectations> expected(all.begin(), all.end());
+
+  const auto strength = [&](Index node) {
+    return expected[0].strengths[node] + (all.size() > 1 ? expected[1].strengths[node] : 0);
+  };
+  // A walk would only swing between two sides, so there it stays put half of the time. The other
+  // weight was chosen on validation nodes.
+  const auto loop = [&](Index node) {
+    return graph_.sides.empty() || strength(node) == 0 ? 0.3 : strength(node);
+  };
+  const auto itself = [](Index node, auto... /*arc*/) { return node; };
+  const auto nothing = [](Index /*node*/) { return 0; };
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const WeightedLists& lists = all[i];
+    const Way& way = ways_[i];
+    const Expectations& opposite = expected[all.size() - 1 - i];
+    std::vector<Index> offsets = lists.offsets;
+    for (Index node = 0; node <= graph_.nodes; ++node) offsets[node] += node;
+    upload(backend_, offsets, way.offsets);
+
+    const auto fill = [&](const auto& buffer, const auto& of_arc, const auto& of_loop) {
+      fill_entries(backend_, lists, buffer, of_arc, of_loop);
+    };
+    fill(way.rows, itself, itself);
+    fill(
+        way.columns, [&](Index /*node*/, Index arc) { return lists.nodes[arc]; }, itself);
+    fill(
+        way.surprise,
+        [&](Index node, Index arc) {
+          return expected[i].surprise(node, lists.nodes[arc], lists.weights[arc]);
+        },
+        nothing);
+    fill(
+        way.transposed,
+        [&](Index node, Index arc) {
+          return opposite.surprise(lists.nodes[arc], node, lists.weights[arc]);
+        },
+        nothing);
+    fill(
+        way.lazy,
+        [&](Index node, Index arc) { return lists.weights[arc] / (strength(node) + loop(node)); },
+        [&](Index node) { return i > 0 ? 0 : loop(node) / (strength(node) + loop(node)); });
+  }
+}
+
+void GraphFilters::multiply(const Way& way, const Buffer<float>& values, Matrix<const float> from,
+                            Matrix<float> to) const {
+  backend_.spmm({way.offsets.view(), way.rows.view(), way.columns.view(), values.view()}, from, to,
+                scratch_.get());
+}
+
+void GraphFilters::relate(Matrix<float> x, Matrix<float> spare) const {
+  const Way& along = ways_.front();
+  const Way& against = ways_.back();
+  if (graph_.has_two_ways()) {
+    multiply(along, along.transposed, x, spare);
+    multiply(against, against.surprise, spare, other_.matrix());
+  }
+  multiply(against, against.transposed, x, spare);
+  multiply(along, along.surprise, spare, x);
+  if (graph_.has_two_ways()) backend_.add(other_.matrix(), x);
+}
+
+void GraphFilters::smooth(Matrix<const float> from, Matrix<float> to) const {
+  multiply(ways_.front(), ways_.front().lazy, from, to);
+  if (!graph_.has_two_ways()) return;
+  multiply(ways_.back(), ways_.back().lazy, from, other_.matrix());
+  backend_.add(other_.matrix(), to);
+}
+
+}  // namespace edgestep

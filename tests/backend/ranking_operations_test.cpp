@@ -1,0 +1,148 @@
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "support/device.h"
+#include "support/graphs.h"
+
+namespace edgestep::test {
+namespace {
+
+class RankingOperationsTest : public DeviceTest {
+ protected:
+  using Scores = std::map<Node, float>;
+
+  Rankings blank_rankings(Index queries, Index top) {
+    return {as_matrix(uninitialised<Node>(queries * top), queries, top), blank(queries, top)};
+  }
+
+  static void expect_best(const Rankings& found, const std::vector<Scores>& by_query) {
+    std::vector<Node> nodes;
+    std::vector<float> scores;
+    for (const Scores& all : by_query) {
+      std::vector<std::pair<Node, float>> order(all.begin(), all.end());
+      std::ranges::stable_sort(order, [](auto a, auto b) { return a.second > b.second; });
+      order.resize(found.nodes.columns, {no_node, 0});
+      for (const auto& [node, score] : order) {
+        nodes.push_back(node);
+        scores.push_back(score);
+      }
+    }
+    EXPECT_EQ(fetch(found.nodes), nodes);
+    EXPECT_EQ(fetch(found.scores), scores);
+  }
+
+  /// Small whole numbers, so that every score is exact and many are tied.
+  static std::vector<float> whole_numbers(Index count, unsigned seed) {
+    std::vector<float> values = random_floats(count, -3, 3, seed);
+    for (float& value : values) value = std::floor(value);
+    return values;
+  }
+
+  void check_best_rows(const SearchShape& shape, Node row_step) {
+    const auto [queries, table_rows, columns, top] = shape;
+    const std::vector<float> table = whole_numbers(table_rows * columns, 1);
+    const std::vector<float> asked = whole_numbers(queries * columns, 2);
+    std::vector<Node> rows;
+    for (Node row = row_step - 1; row < table_rows; row += row_step) rows.push_back(row);
+    const std::vector<float> scales = whole_numbers(std::ssize(rows), 3);
+    const std::vector<float> biases = whole_numbers(std::ssize(rows), 4);
+
+    std::vector<Index> offsets{0};
+    std::vector<Node> places;
+    std::vector<float> amounts;
+    std::vector<Scores> expected(queries);
+    for (Index query = 0; query < queries; ++query) {
+      for (Node i = 0; i < std::ssize(rows); ++i) {
+        float score = std::inner_product(&asked[query * columns], &asked[query * columns] + columns,
+                                         &table[rows[i] * columns], 0.0F) *
+                          scales[i] +
+                      biases[i];
+        if (query > 0 && (i + query) % 7 < 2) {
+          places.push_back(i);
+          score += amounts.emplace_back((i + query) % 7 == 0 ? -INFINITY : 5);
+        }
+        if (score > -INFINITY) expected[query][rows[i]] = score;
+      }
+      offsets.push_back(std::ssize(places));
+    }
+    const Rankings best = blank_rankings(queries, top);
+    device().best_rows({upload(asked, columns),
+                        upload(table, columns),
+                        upload(rows),
+                        upload(scales),
+                        upload(biases),
+                        {upload(offsets), upload(places), upload(amounts)}},
+                       best, scratch(device().best_rows_scratch_bytes(shape)));
+    expect_best(best, expected);
+  }
+
+  /// Node u has arcs to the multiples of u + 1, so node 0 reaches all, and the last only node 0.
+  void check_step(Node nodes, Index kept, bool with_options) {
+    std::vector<Index> offsets{0};
+    std::vector<Node> targets;
+    for (Node node = 0; node < nodes; ++node) {
+      for (Node target = 0; target < nodes; target += node + 1) targets.push_back(target);
+      offsets.push_back(std::ssize(targets));
+    }
+    const std::vector<float> values = random_floats(std::ssize(targets), 0.01F, 1, 1);
+    const std::vector<float> departures = random_floats(nodes, 0.5F, 2, 2);
+    const std::vector<Node> from{3, 0, 1, nodes - 1, no_node, no_node, no_node, no_node, no_node};
+    const std::vector<float> amounts{4, 2, 1e-30F, 1, 0, 0, 0, 0, 0};
+    const std::vector<Node> avoided{4, 1, 0};
+
+    std::vector<Scores> expected(3);
+    for (std::size_t i = 0; from[i] != no_node; ++i) {
+      const float amount = std::max(1e-20F, amounts[i] * (with_options ? departures[from[i]] : 1));
+      for (Index arc = offsets[from[i]]; arc < offsets[from[i] + 1]; ++arc) {
+        const volatile float rounded = amount * values[arc];
+        if (!with_options || targets[arc] != avoided[i / 3])
+          expected[i / 3][targets[arc]] += rounded;
+      }
+    }
+    WalkStep step{{upload(offsets), upload(targets), upload(values)}};
+    if (with_options) step = {step.arcs, upload(departures), upload(avoided)};
+    const Rankings to = blank_rankings(3, kept);
+    device().propagate(step, {upload(from, 3), upload(amounts, 3)}, to,
+                       scratch(device().propagate_scratch_bytes(nodes, 3)));
+    expect_best(to, expected);
+  }
+};
+
+TEST_F(RankingOperationsTest, BestRowsAreInOrderWithTiesToTheLowerRow) {
+  check_best_rows({1, 1, 2, 1}, 1);
+  check_best_rows({3, 300, 6, 5}, 1);
+  check_best_rows({2, 900, 16, 140}, 3);
+}
+
+TEST_F(RankingOperationsTest, ARankingEndsWhereTheRowsThatMayBeChosenDo) {
+  check_best_rows({2, 9, 4, 300}, 1);
+}
+
+TEST_F(RankingOperationsTest, TilesOfQueriesAndPartsOfTheTableAreJoined) {
+  check_best_rows({2, 9000, 2, 3}, 1);
+  if (!emulator_counters()) check_best_rows({150, 9000, 8, 20}, 2);
+}
+
+TEST_F(RankingOperationsTest, AStepKeepsTheNodesThatGetMostToTheBit) {
+  check_step(7, 10, false);
+  check_step(600, 1, true);
+  check_step(600, 150, true);
+}
+
+TEST_F(RankingOperationsTest, RowsGetUnitLengthAndZerosStay) {
+  std::vector<float> values(Index{3} * 40);
+  values[0] = 3;
+  values[36] = -4;
+  values[37] = 7;  // beyond the columns
+  std::fill_n(&values[80], 37, 2.0F);
+  const Matrix<float> rows = upload(values, 40);
+  device().unit_rows(rows.with_columns(0, 37));
+  values[0] = 0.6F;
+  values[36] = -0.8F;
+  std::fill_n(&values[80], 37, 1 / std::sqrt(37.0F));
+  EXPECT_TRUE(close(fetch(rows), values, 1e-7));
+}
+
+}  // namespace
+}  // namespace edgestep::test

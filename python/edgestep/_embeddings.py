@@ -1,6 +1,6 @@
 import csv
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -42,7 +42,7 @@ class Embeddings:
         self._queries = _core.NodeEmbeddings(self.file)  # It checks the file.
         with h5py.File(self.file) as stored:
             self.purpose: str = stored.attrs.get("purpose", "links")
-            self._weighted = "edge_weight" in stored
+            self._weighted = stored.attrs.get("weighted", "edge_weight" in stored)
             self.ids: list[str] = stored["node_ids"].asstr()[...].tolist()
             self.vectors: NDArray[np.float32] = stored["embeddings"][...]
             self.attention: NDArray[np.float32] = stored["attention"][...]
@@ -55,43 +55,56 @@ class Embeddings:
         node: object = None,
         top: int = 10,
         side: Side = "either",
-        **options: Any,
-    ) -> list[Link]:
-        """The nearest other nodes by cosine, of this node or of all. It takes `recommend`'s options."""
-        return self._rank(True, None if node is None else [str(node)], top, side, **options)
-
-    def recommend(
-        self,
-        nodes: Iterable[object] | None = None,
-        top: int = 10,
-        side: Side = "either",
-        **options: Any,
-    ) -> list[Link]:
-        """The likeliest new links of these nodes, or of all.
-
-        `among` has the nodes that may be answered, and `exclude` pairs that may not; either may be
-        a path. `skip_unknown` counts unknown nodes in a warning. `device` is "cpu" by default.
-        """
-        ids = None if nodes is None else _ids(nodes)
-        return self._rank(False, ids, top, side, **options)
-
-    def _rank(
-        self,
-        by_cosine: bool,
-        ids: list[str] | None,
-        top: int,
-        side: Side,
         *,
         among: Iterable[object] | FilePath | None = None,
         exclude: Any = None,
         skip_unknown: bool = False,
         device: str = "cpu",
     ) -> list[Link]:
+        """The nearest other nodes by cosine: of this node, of a list of nodes, or of all.
+
+        The options are those of `recommend`.
+        """
+        nodes = node if node is None or isinstance(node, list | np.ndarray) else [node]
+        return self._rank(True, nodes, top, side, among, exclude, skip_unknown, device)
+
+    def recommend(
+        self,
+        nodes: Iterable[object] | None = None,
+        top: int = 10,
+        side: Side = "either",
+        *,
+        among: Iterable[object] | FilePath | None = None,
+        exclude: Any = None,
+        skip_unknown: bool = False,
+        device: str = "cpu",
+    ) -> list[Link]:
+        """The likeliest new links of these nodes, or of all.
+
+        `among` has the nodes that may be answered, and `exclude` pairs that may not; either may be
+        a path. `skip_unknown` counts unknown nodes in a warning.
+        """
+        return self._rank(False, nodes, top, side, among, exclude, skip_unknown, device)
+
+    def _rank(
+        self,
+        by_cosine: bool,
+        nodes: Iterable[object] | None,
+        top: int,
+        side: Side,
+        among: Iterable[object] | FilePath | None,
+        exclude: Any,
+        skip_unknown: bool,
+        device: str,
+    ) -> list[Link]:
+        ids = None if nodes is None else _ids(nodes)
+        if isinstance(exclude, list | tuple | Set | Iterator):
+            exclude = list(exclude) or None
         with scratch_folder() as folder:
             keys: dict[str, Any] = {}
             if among is not None:
                 keys["among.file"] = _store_ids(among, folder / "among.csv")
-            if exclude is not None and not (isinstance(exclude, list | tuple) and not exclude):
+            if exclude is not None:
                 pairs = store_edges(exclude, folder, bipartite=self.sides is not None)
                 keys |= pairs.settings("exclude") | {"exclude.file": pairs.file}
             rows = run(

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -102,6 +103,8 @@ int fail(const char* message, int status) {
 }  // namespace
 
 int main(int count, char** arguments) {
+  // glibc would raise this threshold as the run goes, and keep large freed blocks beyond the plan.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
   handle_signals();
   try {
     return run(count, arguments);

@@ -51,7 +51,8 @@ void add_data(Schema& schema, GraphSource& data) {
              "Where the edges' times are, as numbers or dates, for evaluate.links.latest.");
   schema.add("data.directed", data.directed, flag(), "Whether an edge leads one way only.");
   schema.add("data.weighted", data.weighted, flag(), "Reads weights from the third column.");
-  add_duplicates(schema, data.duplicates);
+  schema.add("data.duplicates", data.duplicates, duplicates_codec(),
+             "A repeated edge keeps its largest weight, or the sum of its weights.");
   schema.add("data.bipartite", data.bipartite, flag(), "Gives each column its own ids.");
 }
 

@@ -2,6 +2,7 @@
 
 #include "data/edges/node_references.h"
 #include "data/edges/point_table.h"
+#include "data/splits/link_split.h"
 #include "embedding/evaluation/recall.h"
 #include "embedding/train/embedding_trainer.h"
 #include "run/config/run_config.h"
@@ -53,6 +54,10 @@ struct EmbeddingConfig {
   RunConfig run;
 
   std::uint64_t evaluation_seed() const { return evaluate.seed.value_or(model.sampling.seed); }
+
+  Reciprocals reciprocals() const {
+    return purpose == ModelPurpose::recommendations ? Reciprocals::apart : Reciprocals::together;
+  }
 
   /// Call on a configuration that read_embedding_config returned. Attention by held-out edges
   /// depends on the graph, and is flat here.

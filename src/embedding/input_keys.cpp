@@ -37,10 +37,8 @@ void add_edge_list(Schema& schema, EdgeSource& edges) {
              "The decimal mark of the weights.");
 }
 
-void add_duplicates(Schema& schema, Duplicates& duplicates) {
-  schema.add("data.duplicates", duplicates,
-             choice<Duplicates>({{"merge", Duplicates::merge}, {"sum", Duplicates::sum}}),
-             "A repeated edge keeps its largest weight, or the sum of its weights.");
+Codec<Duplicates> duplicates_codec() {
+  return choice<Duplicates>({{"merge", Duplicates::merge}, {"sum", Duplicates::sum}});
 }
 
 EdgeSource read_pairs_config(const std::vector<Value>& assignments) {
@@ -67,8 +65,9 @@ Schema extension_schema(ExtensionConfig& config) {
   Schema schema;
   add_edge_list(schema, config.edges);
   schema.add("data.weighted", config.weighted, or_auto(flag()),
-             "Reads weights from the third column; auto does if the embeddings' graph has them.");
-  add_duplicates(schema, config.duplicates);
+             "Reads weights from the third column; auto does as training did.");
+  schema.add("data.duplicates", config.duplicates, or_auto(duplicates_codec()),
+             "What a repeated edge weighs, stored edges included; auto does as training did.");
   return schema;
 }
 

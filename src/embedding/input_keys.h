@@ -11,7 +11,7 @@ void add_table(Schema& schema, const std::string& key, TableSource& table);
 void add_pairs(Schema& schema, const std::string& key, EdgeSource& pairs, std::string help);
 /// data.edges, with its weights.
 void add_edge_list(Schema& schema, EdgeSource& edges);
-void add_duplicates(Schema& schema, Duplicates& duplicates);
+Codec<Duplicates> duplicates_codec();
 
 /// For `score`: the keys of an edge list, under `pairs`.
 EdgeSource read_pairs_config(const std::vector<Value>& assignments);
@@ -27,7 +27,7 @@ FilterConfig read_filter_config(const std::vector<Value>& assignments);
 struct ExtensionConfig {
   EdgeSource edges;
   std::optional<bool> weighted;
-  Duplicates duplicates = Duplicates::merge;
+  std::optional<Duplicates> duplicates;
 };
 ExtensionConfig read_extension_config(const std::vector<Value>& assignments);
 std::vector<KeyReference> extension_keys();

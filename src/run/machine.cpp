@@ -77,7 +77,7 @@ void Machine::choose_precision(const std::vector<Operations>& operations) {
   if (!uses(Operations::layers) && !uses(Operations::powers)) {
     lower_to(Precision::float32, uses(Operations::spectra)
                                      ? "the spectral method needs all of float32's digits"
-                                     : "this job trains with no dense products");
+                                     : "this job has no dense products");
   } else if (context_.ranks().sum(is_supported ? 0 : 1) > 0) {
     lower_to(Precision::float32,
              fmt::format("{} has no hardware for it",

@@ -55,6 +55,22 @@ TEST_F(MemoryTest, FourCappedTrainingsRunSideBySideWithinTheirPlans) {
   }
 }
 
+TEST_F(MemoryTest, RecommendationsAndFeaturesStayWithinTheirPlans) {
+  succeed("generate communities -o graph.txt --nodes 20000 --edges 100000");
+  for (const std::string settings : {"model.purpose=recommendations --set train.epochs=1",
+                                     "model.purpose=features --set data.directed=true"}) {
+    const std::string errors =
+        succeed(
+            "embed graph.txt -o e.h5 --overwrite --set run.device=cpu --set run.threads=2 --set " +
+                settings,
+            "/usr/bin/time -f 'peak KiB %M'")
+            .errors;
+    const double share =
+        number_after("peak KiB ", errors) / 1024 / number_after("memory: ", errors);
+    EXPECT_THAT(share, testing::AllOf(testing::Gt(0.6), testing::Le(1))) << errors;
+  }
+}
+
 TEST_F(MemoryTest, ARefusalNamesASettingThatFits) {
   succeed("generate communities -o graph.txt --nodes 40000 --edges 300000");
   const std::string dry = "train embed.yaml --dry-run --set run.memory_limit=";

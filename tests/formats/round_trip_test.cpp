@@ -183,7 +183,7 @@ TEST_F(RoundTripTest, GraphsAndTheirEmbeddings) {
     Embeddings embeddings{2, std::vector<float>(2 * graph.nodes), {0.25, 0.75}};
     for (float& value : embeddings.values) value = static_cast<float>(below(1000)) / 7;
 
-    write_embeddings(path("e.h5"), named, embeddings);
+    write_embeddings(path("e.h5"), named, embeddings, {});
     const StoredEmbeddings stored = read_embeddings(path("e.h5"));
     const Graph& found = stored.named.graph;
     ASSERT_EQ(stored.named.ids.text(), named.ids.text());

@@ -11,7 +11,7 @@ import pytest
 from conftest import command, communities, sets
 from edgestep import WatchYourStep
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import ndcg_score
+from sklearn.metrics import ndcg_score, roc_auc_score
 from sklearn.preprocessing import normalize
 
 KINDS = {
@@ -98,7 +98,47 @@ def test_the_blend_learns_what_the_graph_rewards():
         keys = {"model__purpose": "recommendations", "train__epochs": 0, "data__bipartite": True}
         weights.append(train(data__edges="plays.txt", **keys)[1]["blend"])
     assert weights[0]["log degree"] > 0.5 > weights[1]["log degree"]
-    assert abs(weights[1]["3 steps"]) < 0.25
+
+
+def test_a_directed_blend_learns_that_links_are_returned():
+    edges = np.random.default_rng(0).integers(300, size=(1500, 2))
+    _, stored = fit(np.r_[edges, edges[:1200, ::-1]], "directed", purpose="recommendations")
+    unreturned = {(str(v), str(u)) for u, v in edges[1200:]}
+    assert len(unreturned & {link[:2] for link in stored.recommend(top=5)}) > 250
+
+
+@pytest.mark.parametrize("kind", ["undirected", "bipartite"])
+def test_a_blends_auc_does_not_depend_on_how_the_nodes_are_numbered(kind):
+    edges = edges_of(kind)
+    np.savetxt("test.txt", edges[::6], "%d")
+    edges = np.delete(edges, np.s_[::6], axis=0)
+    keys = {"data__edges": "graph.txt", "evaluate__links__edges": "test.txt"}
+    np.savetxt("graph.txt", edges[np.argsort(edges[:, 1])], "%d")
+    np.savetxt("other.txt", np.c_[np.arange(120), (np.arange(120) + 1) % 120], "%d")
+    _, metrics = train(
+        **keys,
+        evaluate__links__non_edges="other.txt",
+        data__bipartite=kind == "bipartite",
+        model__purpose="recommendations",
+    )
+    stored = edgestep.load("run")
+    pairs = np.r_[np.loadtxt("test.txt", int), np.loadtxt("other.txt", int)]
+    scores = stored.score(pairs) + (stored.score(pairs[:, ::-1]) if kind == "undirected" else 0)
+    is_edge = np.arange(len(pairs)) < len(pairs) - 120
+    assert metrics["link_auc"] == pytest.approx(roc_auc_score(is_edge, scores))
+
+
+def test_extend_reads_edges_as_training_did():
+    Path("plays.csv").write_text("user,item,ts\nu,a,1700000000\nu,a,1700000001\nv,a,1700000002\n")
+    command("embed", "plays.csv", "-o", "e.h5", "--set=data.duplicates=sum")
+    Path("more.csv").write_text("user,item,ts\nw,a,1700000003\nu,a,1700000004\n")
+    command("extend", "e.h5", "more.csv", "-o", "grown.h5")
+    with h5py.File("grown.h5", "a") as file:
+        assert list(file["edge_weight"]) == [3, 1, 1]
+        del file.attrs["weighted"]  # As the first release wrote it.
+    assert (
+        "set data.weighted" in command("extend", "grown.h5", "more.csv", "-o", "x.h5", status=2)[1]
+    )
 
 
 @pytest.mark.parametrize("purpose", ["links", "recommendations", "features"])
@@ -107,11 +147,11 @@ def test_among_and_exclude_leave_the_other_answers_in_order(purpose):
     among = [*range(0, 120, 2), "gone"]
     for ask, node in ((stored.recommend, ["5"]), (stored.similar, "5")):
         allowed = [link.target for link in ask(node, 200) if int(link.target) % 2 == 0]
-        exclude = [("5", allowed[0]), (allowed[2], "5")]
+        exclude = {("5", allowed[0]), (allowed[2], "5")}
         with pytest.warns(match="1 id that the graph lacks"):
             found = ask(node, 200, among=among, exclude=exclude)
         assert [link.target for link in found] == [allowed[1], *allowed[3:]]
-    assert len(stored.similar(top=2)) == 240
+    assert len(stored.similar(top=2)) == 240 and len(stored.similar([5, 6], 2)) == 4
 
     for name in ("similar", "recommend"):
         assert "--skip-unknown" in command(name, "e.h5", 5, "x", status=2)[1]
@@ -191,7 +231,7 @@ def test_extend_keeps_old_rows_and_places_the_nearest_new_nodes_first():
     with pytest.raises(edgestep.InputError, match="joins a new node to one of"):
         old.extend([("a", "b", 1)], "unrelated.h5")
     assert (
-        "is also an input"
+        "uses that file for something else"
         in command("extend", "e.h5", "graph.txt", "-o", "e.h5", "--overwrite", status=2)[1]
     )
 

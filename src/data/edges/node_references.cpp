@@ -67,17 +67,77 @@ Node find_labelled_node(const TableReader& table, const LabelSource& source, Nod
   return first != no_node ? first : second;
 }
 
-/// A line's fields, unless the whole line is an id.
-std::vector<std::string> split_listed(std::string_view line, const NodeIds& ids) {
-  Fields fields;
-  for (const char delimiter : {'\n', '\t', ';', ',', blanks}) {
-    if (!fields.split(line, delimiter)) continue;
-    if (delimiter != '\n' ? fields.size() > 1
-                          : std::max(ids.find(fields[0], 0), ids.find(fields[0], 1)) != no_node)
-      return {fields.begin(), fields.end()};
+/// The ids of a file that has one on each line, one in each row of a table, or all on one line.
+class IdList {
+ public:
+  IdList(const TableSource& source, const std::string& key, const NodeIds& ids) : ids_(ids) {
+    TableLines lines(TextStream(source.file, key, source.encoding), {.comments = false});
+    while (const auto line = lines.next()) {
+      if (!line->starts_with('#') || is_known(*line)) lines_.emplace_back(*line);
+    }
+    if (!lines_.empty()) choose_delimiter();
   }
-  return {std::string(fields.split(line, '\n') ? fields[0] : line)};
-}
+
+  std::vector<std::string> read(const Context& context, const std::string& file) const {
+    if (lines_.size() == 1 && !is_header(split(lines_[0]))) return split(lines_[0]);
+    std::vector<std::string> listed;
+    std::optional<std::size_t> column;
+    bool has_others = false;
+    for (const std::string& line : lines_) {
+      const std::vector<std::string> fields = split(line);
+      // Only a title can stand above a header.
+      if (!column && listed.size() < 5 && is_header(fields) &&
+          std::ranges::none_of(listed, [&](const auto& id) { return is_known(id); })) {
+        const std::vector<Column> ends = edge_columns({}, false);
+        if (find_name(ends[0], fields) && find_name(ends[1], fields))
+          throw InputError(fmt::format("{} lists pairs; keep only the column of ids", file));
+        column = find_name(id_column(), fields).value_or(1);
+        listed.clear();
+      } else {
+        listed.push_back(column.value_or(0) < fields.size() ? fields[column.value_or(0)] : "");
+        has_others |= !column && fields.size() > 1;
+      }
+    }
+    if (has_others) context.warn("{} has no column named id, so its first is read", file);
+    return listed;
+  }
+
+ private:
+  static Column id_column() {
+    return {"id", "", {"id", "node", "item", "target", "user", "source", "name"}};
+  }
+
+  bool is_known(std::string_view id) const {
+    return std::max(ids_.find(id, 0), ids_.find(id, 1)) != no_node;
+  }
+
+  /// pandas writes its row numbers first, under no name.
+  bool is_header(const std::vector<std::string>& fields) const {
+    return !is_known(fields[0]) &&
+           (find_name(id_column(), fields) || (fields.size() > 1 && fields[0].empty()));
+  }
+
+  std::vector<std::string> split(const std::string& line) const {
+    Fields fields;
+    if (!fields.split(line, delimiter_) || fields.size() == 0) return {line};
+    return {fields.begin(), fields.end()};
+  }
+
+  /// There is none if a whole line is an id, or the last is one field.
+  void choose_delimiter() {
+    if (std::ranges::any_of(lines_, [&](const auto& line) { return is_known(split(line)[0]); }))
+      return;
+    for (const char delimiter : {'\t', ';', ',', blanks}) {
+      delimiter_ = delimiter;
+      if (split(lines_.back()).size() > 1) return;
+    }
+    delimiter_ = '\n';
+  }
+
+  const NodeIds& ids_;
+  std::vector<std::string> lines_;
+  char delimiter_ = '\n';
+};
 
 }  // namespace
 
@@ -184,26 +244,19 @@ NodeLabels read_labels(const Context& context, const LabelSource& source, const 
 std::vector<bool> read_node_list(const Context& context, const TableSource& source,
                                  const std::string& key, const NodeIds& ids) {
   const std::filesystem::path& file = source.file;
-  const Column usual{"id", "", {"id", "node", "item", "target", "user", "source", "name"}};
-  TableLines lines(TextStream(file, key, source.encoding), {.comments = false});
   NodeFinder find(context, ids);
   std::vector<bool> listed(ids.size());
-  std::size_t column = 0;
   Index known = 0;
   Index unknown = 0;
   std::string stranger;
-  while (const auto line = lines.next()) {
-    const std::vector<std::string> fields = split_listed(*line, ids);
-    const std::string& id = fields[std::min(column, fields.size() - 1)];
+  for (const std::string& id : IdList(source, key, ids).read(context, file)) {
     const std::array nodes{find(id, 0), find(id, 1)};
     for (const Node node : nodes) {
       if (node != no_node) listed[node] = true;
     }
     if (std::max(nodes[0], nodes[1]) != no_node) {
       ++known;
-    } else if (const auto named = find_name(usual, fields); known == 0 && (named || id.empty())) {
-      column = named.value_or(1);  // pandas writes its row numbers first, under no name.
-    } else if (!id.starts_with('#') && ++unknown <= 2) {
+    } else if (++unknown <= 2) {
       stranger = id;
     }
   }

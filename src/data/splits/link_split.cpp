@@ -12,20 +12,21 @@
 namespace edgestep {
 namespace {
 
-/// The position of an edge's opposite in a directed graph, or -1.
-Index find_reverse(const Graph& graph, Edge edge) {
-  if (!graph.directed) return -1;
+/// The position of the opposite edge that goes with this one, or -1.
+Index find_reverse(const Graph& graph, Edge edge, Reciprocals reciprocals) {
+  if (!graph.directed || reciprocals == Reciprocals::apart) return -1;
   const Edge reverse{edge.target, edge.source};
   const auto found = std::lower_bound(graph.edges.begin(), graph.edges.end(), reverse);
   return found != graph.edges.end() && *found == reverse ? found - graph.edges.begin() : -1;
 }
 
-/// The edges outside a random spanning forest, in random order; one of each reciprocal pair.
-std::vector<Index> spare_edges(const Graph& graph, std::uint64_t seed) {
+/// The edges outside a random spanning forest, in random order; one of each two that go together.
+std::vector<Index> spare_edges(const Graph& graph, std::uint64_t seed, Reciprocals reciprocals) {
   std::vector<Index> order;
   for (Index i = 0; i < std::ssize(graph.edges); ++i) {
     const Edge edge = graph.edges[i];
-    if (edge.source < edge.target || (edge.source > edge.target && find_reverse(graph, edge) < 0)) {
+    if (edge.source < edge.target ||
+        (edge.source > edge.target && find_reverse(graph, edge, reciprocals) < 0)) {
       order.push_back(i);
     }
   }
@@ -105,13 +106,14 @@ class Candidates {
 
 }  // namespace
 
-LinkSplit hold_out_links(const Graph& graph, double share, std::uint64_t seed) {
+LinkSplit hold_out_links(const Graph& graph, double share, std::uint64_t seed,
+                         Reciprocals reciprocals) {
   const Index edges = std::ssize(graph.edges);
   Index wanted = std::max<Index>(1, std::llround(share * static_cast<double>(edges)));
   std::vector<bool> held(edges);
-  for (const Index i : spare_edges(graph, seed)) {
+  for (const Index i : spare_edges(graph, seed, reciprocals)) {
     if (wanted <= 0) break;
-    for (const Index edge : {i, find_reverse(graph, graph.edges[i])}) {
+    for (const Index edge : {i, find_reverse(graph, graph.edges[i], reciprocals)}) {
       if (edge < 0) continue;
       held[edge] = true;
       --wanted;

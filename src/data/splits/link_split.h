@@ -9,10 +9,14 @@ struct LinkSplit {
   std::vector<Edge> held_out;
 };
 
+/// Whether the two directions of a reciprocal edge go together, so that neither gives the other
+/// away, or apart, so that returning a link is among the things to predict.
+enum class Reciprocals { together, apart };
+
 /// Holds out a random `share` of the edges, or as many as can go without disconnecting anything:
-/// a random spanning forest stays, and so do self loops. The two directions of a reciprocal edge
-/// stay or go together, since either would give the other away.
-LinkSplit hold_out_links(const Graph& graph, double share, std::uint64_t seed);
+/// a random spanning forest stays, and so do self loops.
+LinkSplit hold_out_links(const Graph& graph, double share, std::uint64_t seed,
+                         Reciprocals reciprocals = Reciprocals::together);
 
 /// Holds out the edges that first appear in the newest `share` of them. Those of one time stay
 /// together. `listed` has the edges before simplify(), each with its time. What it lists from the

@@ -35,9 +35,10 @@ std::vector<Edge> read_test_pairs(const Context& context, const EdgeSource& sour
   return pairs;
 }
 
-LinkSplit split_at_random(const Context& context, const Graph& graph, double share,
-                          std::uint64_t seed) {
-  LinkSplit split = hold_out_links(graph, share, seed);
+LinkSplit split_at_random(const Context& context, const Graph& graph,
+                          const EmbeddingConfig& config) {
+  const double share = config.evaluate.holdout;
+  LinkSplit split = hold_out_links(graph, share, config.evaluation_seed(), config.reciprocals());
   const Index held = std::ssize(split.held_out);
   if (held == 0) {
     throw InputError(
@@ -138,7 +139,7 @@ void prepare_labels(const Context& context, const EmbeddingConfig& settings,
 LinkSplit split_links(const Context& context, const EmbeddingConfig& config,
                       const NamedGraph& named) {
   if (config.evaluate.latest > 0) return split_by_time(context, config, named);
-  return split_at_random(context, named.graph, config.evaluate.holdout, config.evaluation_seed());
+  return split_at_random(context, named.graph, config);
 }
 
 EvaluationData prepare_evaluation(const Context& context, const EmbeddingConfig& config,

@@ -61,13 +61,32 @@ Ranking rank_by(const LinkTest& known, const Score& score) {
   return rank(score_all(known.edges), score_all(known.non_edges));
 }
 
+/// A blend scores a pair as its source sees it, but an undirected pair's ends come in any order. It
+/// is scored from its first side or, without sides, from both ends.
+std::vector<double> score_either_way(Backend& backend, const LinkModel& model,
+                                     std::vector<Edge> pairs) {
+  const Graph& graph = model.graph();
+  const std::size_t count = pairs.size();
+  const bool from_both =
+      !graph.directed && graph.sides.empty() && !model.embeddings().blend.empty();
+  for (std::size_t i = 0; i < count; ++i) {
+    const Edge reversed{pairs[i].target, pairs[i].source};
+    if (from_both) pairs.push_back(reversed);
+    if (!graph.sides.empty() && graph.sides[reversed.source] == 0) pairs[i] = reversed;
+  }
+  std::vector<double> scores = score_pairs(backend, model, pairs);
+  for (std::size_t i = count; i < scores.size(); ++i) scores[i - count] += scores[i];
+  scores.resize(count);
+  return scores;
+}
+
 }  // namespace
 
 Ranking rank_links(Backend& backend, const LinkModel& model, const LinkTest& known) {
   // Together, so that a blend walks once from each source.
   std::vector<Edge> pairs = known.edges;
   pairs.insert(pairs.end(), known.non_edges.begin(), known.non_edges.end());
-  const std::vector<double> scores = score_pairs(backend, model, pairs);
+  const std::vector<double> scores = score_either_way(backend, model, std::move(pairs));
   const auto middle = scores.begin() + std::ssize(known.edges);
   return rank({scores.begin(), middle}, {middle, scores.end()});
 }

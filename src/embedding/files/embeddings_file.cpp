@@ -82,7 +82,7 @@ void read_scoring(const Hdf5File& file, const Graph& graph, Embeddings& embeddin
 }  // namespace
 
 void write_embeddings(const std::filesystem::path& file, const NamedGraph& named,
-                      const Embeddings& embeddings) {
+                      const Embeddings& embeddings, const EdgeRules& rules) {
   write_output(file, [&](const std::filesystem::path& temporary) {
     Hdf5Writer writer(temporary, "edgestep embeddings", version_for(embeddings));
     add_nodes(writer, named);
@@ -92,6 +92,8 @@ void write_embeddings(const std::filesystem::path& file, const NamedGraph& named
     if (embeddings.is_spectral) writer.set_attribute("method", "spectral");
     if (!embeddings.blend.empty()) writer.write("blend", embeddings.blend);
     add_edges(writer, named.graph);
+    writer.set_attribute("weighted", rules.weighted == true ? 1 : 0);
+    writer.set_attribute("duplicates", rules.duplicates == Duplicates::sum ? "sum" : "merge");
     writer.close();
   });
 }
@@ -121,6 +123,11 @@ StoredEmbeddings read_embeddings(const std::filesystem::path& path) {
   read_ids(file, stored.named);
   read_edges(file, graph);
   read_scoring(file, graph, stored.embeddings);
+  // Stored weights may have been read, or be counts of duplicates.
+  if (const auto weighted = read_integer_attribute(file, "weighted");
+      weighted || graph.weights.empty())
+    stored.rules.weighted = weighted == 1;
+  if (read_text_attribute(file, "duplicates") == "sum") stored.rules.duplicates = Duplicates::sum;
   return stored;
 }
 

@@ -48,9 +48,10 @@ MemoryPlan plan_embeddings(Backend& backend, const Graph& graph, const Embedding
                         : EmbeddingTrainer(backend, graph, training).plan();
   if (config.purpose != ModelPurpose::recommendations) return plan;
   for (const Index top : {blend_shortlists.top, std::max<Index>(1, config.evaluate.recall.top)}) {
-    const Ranker ranker(backend, graph, training.model.dimension,
-                        {RankBy::blend, graph.nodes, top});
-    if (backend.footprint(ranker.plan()) > backend.footprint(plan)) plan = ranker.plan();
+    MemoryPlan ranking =
+        Ranker(backend, graph, training.model.dimension, {RankBy::blend, graph.nodes, top}).plan();
+    ranking.count_on_host(blend_fitting_bytes(graph));
+    if (backend.footprint(ranking) > backend.footprint(plan)) plan = ranking;
   }
   return plan;
 }

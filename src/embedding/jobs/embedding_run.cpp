@@ -52,7 +52,8 @@ void EmbeddingRun::prepare_blend() {
   report_.blend = earlier_ ? earlier_->embeddings.blend : usual_blend(named_.graph);
   if (earlier_) return;
   // The seed is unlike that of a test's holdout.
-  LinkSplit split = hold_out_links(measured_graph(), blend_holdout, ~config_.model.sampling.seed);
+  LinkSplit split = hold_out_links(measured_graph(), blend_holdout, ~config_.model.sampling.seed,
+                                   config_.reciprocals());
   if (split.held_out.empty()) {
     return context_.warn(
         "the graph has no cycle, so no edge can be held out to fit the blend on; it keeps the "
@@ -243,7 +244,7 @@ EmbeddingReport& EmbeddingRun::run(const std::filesystem::path& output, Checkpoi
                      static_cast<int>(config_.evaluate.folds), config_.evaluation_seed());
   }
   const StageRange range(backend(), Stage::save);
-  write_embeddings(output, named_, embeddings);
+  write_embeddings(output, named_, embeddings, {config_.data.weighted, config_.data.duplicates});
   if (checkpoints != nullptr)
     figures_ = report_.figures(named_.ids, embeddings,
                                evaluation_.labels ? &*evaluation_.labels : nullptr);

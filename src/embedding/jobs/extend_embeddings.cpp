@@ -25,12 +25,18 @@ Result extend_file(const Context& context, const std::filesystem::path& file,
   StoredEmbeddings stored = read_embeddings(file);
   const Graph& old = stored.named.graph;
   const std::string old_id(stored.named.ids[0]);
-  NamedGraph grown =
-      read_graph(context,
-                 {config.edges, old.directed, config.weighted.value_or(!old.weights.empty()),
-                  !old.sides.empty(), config.duplicates},
-                 std::move(stored.named.ids));
-  add_old_edges(old, grown.graph, config.duplicates);
+  const EdgeRules rules{config.weighted ? config.weighted : stored.rules.weighted,
+                        config.duplicates.value_or(stored.rules.duplicates)};
+  if (!rules.weighted) {
+    throw InputError(fmt::format(
+        "{} does not say whether its weights were read or count duplicates; set data.weighted, "
+        "and data.duplicates if it was sum",
+        file.string()));
+  }
+  NamedGraph grown = read_graph(
+      context, {config.edges, old.directed, *rules.weighted, !old.sides.empty(), rules.duplicates},
+      std::move(stored.named.ids));
+  add_old_edges(old, grown.graph, rules.duplicates);
 
   const Index added = grown.graph.nodes - old.nodes;
   const Index unplaced = place_new_nodes(grown.graph, stored.embeddings);
@@ -48,7 +54,7 @@ Result extend_file(const Context& context, const std::filesystem::path& file,
       fmt::format("added {} and {}\n", count_of(added, "node"),
                   count_of(std::ssize(grown.graph.edges) - std::ssize(old.edges), "edge"));
   if (dry_run) return {.summary = summary};
-  write_embeddings(output, grown, stored.embeddings);
+  write_embeddings(output, grown, stored.embeddings, rules);
   return {.summary = fmt::format("{}embeddings: {}\n", summary, output.string()), .device = "cpu"};
 }
 

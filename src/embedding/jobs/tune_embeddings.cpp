@@ -25,7 +25,7 @@ class Judge {
     const Graph graph = config.evaluate.holds_out() ? split_links(context, config, named).training
                                                     : std::move(named.graph);
     const std::uint64_t seed = ~tuning.seed;  // Unlike that of the test's non-edges.
-    LinkSplit split = hold_out_links(graph, tuning.holdout, seed);
+    LinkSplit split = hold_out_links(graph, tuning.holdout, seed, config.reciprocals());
     std::vector<Edge> non_edges = draw_non_edges(graph, {}, std::ssize(split.held_out), seed);
     if (non_edges.empty())
       throw InputError(

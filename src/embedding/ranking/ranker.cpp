@@ -108,6 +108,7 @@ BestRows Ranker::rank_batch(const std::vector<Node>& sources) {
   parallel_each(count, 16, [&](Index i) {
     write_query(sources[i], &queries[i * dimension]);
     if (!walker_) return;
+    adjustments[i].reserve(adjustments[i].size() + walker_->most_signals());
     walker_->for_each_signal(i, [&](Index route, Node node, float signal) {
       adjustments[i].push_back({weight_of(first_route_signal + route) * signal, node});
     });

@@ -21,6 +21,8 @@ class RouteWalker {
   void start(const std::vector<RouteArcs>& arcs);
   void walk(View<const Node> sources);
 
+  /// Of one source.
+  Index most_signals() const { return std::ssize(ends_) * width_; }
   /// Calls visit(route, node, signal) for the signals of the last walk's source i that are not 0.
   /// A signal is log(1 + 100 x / the route's largest x), for the x that ends at the node.
   template <class Visit>

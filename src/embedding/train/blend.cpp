@@ -24,6 +24,8 @@ Shortlists draw_shortlists(Backend& backend, const LinkModel& model, const Wante
   ranker.start(model);
   const BestRows rankings = ranker.rank(sources);
   Shortlists lists;
+  lists.pairs.reserve(sources.size * blend_shortlists.top);
+  lists.shares.reserve(lists.pairs.capacity());
   for (Index i = 0; i < sources.size; ++i) {
     const auto is_wanted = [&](ScoredRow target) { return wanted.has({sources[i], target.row}); };
     if (std::ranges::none_of(rankings[i], is_wanted)) continue;
@@ -57,10 +59,17 @@ double list_loss(Matrix<const float> signals, const double* shares, const double
   return wanted * (largest + std::log(total)) - own;
 }
 
-std::vector<double> likeliest_weights(const Shortlists& lists, Matrix<const float> signals,
-                                      const std::vector<double>& usual) {
+std::vector<double> likeliest_weights(Backend& backend, const LinkModel& model,
+                                      const Shortlists& lists) {
+  const std::vector<double> usual = usual_blend(model.graph());
+  const Index width = std::ssize(usual);
+  std::vector<float> values(lists.pairs.size() * width);
+  const Matrix<float> signals = as_matrix(view_of(values), std::ssize(lists.pairs), width);
+  for_each_pair_signals(backend, model, lists.pairs, [&](Index pair, View<const float> own) {
+    std::ranges::copy(own, signals.row(pair));
+  });
+
   const Index count = std::ssize(lists.offsets) - 1;
-  const Index width = signals.columns;
   std::vector<double> losses(count);
   std::vector<double> gradients(count * width);
   const auto objective = [&](const double* weights, double* gradient) {
@@ -91,19 +100,18 @@ std::vector<double> usual_blend(const Graph& graph) {
   return weights;
 }
 
+Index blend_fitting_bytes(const Graph& graph) {
+  const Index pairs =
+      std::min(graph.nodes, blend_shortlists.sources) * std::min(graph.nodes, blend_shortlists.top);
+  return pairs * Index{sizeof(ScoredRow) + sizeof(Edge) + sizeof(double)};
+}
+
 Recall fit_blend(Backend& backend, const Graph& graph, Embeddings& embeddings,
                  const std::vector<Edge>& hidden, const RecallSettings& settings) {
   embeddings.blend = usual_blend(graph);
   const LinkModel model(graph, embeddings);
   const WantedLinks wanted(graph, hidden);
-  const Shortlists lists = draw_shortlists(backend, model, wanted);
-  std::vector<float> values(lists.pairs.size() * embeddings.blend.size());
-  const Matrix<float> signals =
-      as_matrix(view_of(values), std::ssize(lists.pairs), std::ssize(embeddings.blend));
-  for_each_pair_signals(backend, model, lists.pairs, [&](Index pair, View<const float> own) {
-    std::ranges::copy(own, signals.row(pair));
-  });
-  embeddings.blend = likeliest_weights(lists, signals, embeddings.blend);
+  embeddings.blend = likeliest_weights(backend, model, draw_shortlists(backend, model, wanted));
   return measure_recall(backend, model, wanted, settings);
 }
 

@@ -13,6 +13,9 @@ inline constexpr RankingTask blend_shortlists{RankBy::blend, 3000, 200};
 /// Weights that do fairly well on most graphs.
 std::vector<double> usual_blend(const Graph& graph);
 
+/// What fitting holds on the host, beside a Ranker.
+Index blend_fitting_bytes(const Graph& graph);
+
 /// Sets the embeddings' blend to the weights under which the `hidden` edges are likeliest, by a
 /// softmax over the shortlists that the usual blend gives. Returns how well it recommends them.
 /// Neither the graph nor the embeddings may have seen those edges.

@@ -78,13 +78,19 @@ TEST_F(GraphInputTest, AListOfIdsIsReadHoweverItWasSaved) {
   const NamedGraph named = read("source,target\n0,1\n7,New York\n");
   for (const char* text : {"7\nNew York\n", "\xEF\xBB\xBFID\r\n7.0\r\n\r\n\"New York\"\r\n",
                            "# in stock\n7\ngone\nNew York", ",item\n0,7\n1,New York\n",
-                           "Stock\nrank;Item ID\n0;7\n1;New York\n", "7\t1\nNew York\t0\n"}) {
+                           "Stock\nrank;Item ID\n0;7\n1;New York\n", "7\t1\nNew York\t0\n",
+                           "7,New York", "7\n1 Monkey\nNew York\n"}) {
     EXPECT_THAT(read_node_list(Context(), {write("ids.csv", text)}, "among", named.ids),
                 ElementsAre(false, false, true, true))
         << text;
   }
   EXPECT_THAT([&] { read_node_list(Context(), {write("ids.csv", "x\n")}, "among", named.ids); },
               is_refused_with("lists none of the graph's nodes"));
+  EXPECT_THAT(
+      [&] {
+        read_node_list(Context(), {write("ids.csv", "user,item\n0,1\n")}, "among", named.ids);
+      },
+      is_refused_with("lists pairs"));
 }
 
 TEST_F(GraphInputTest, PairsOfAnotherGraphAreRefused) {

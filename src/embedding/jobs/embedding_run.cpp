@@ -60,7 +60,9 @@ void EmbeddingRun::prepare_blend() {
         "usual "
         "weights");
   }
-  trainings_.push_back(training_on(split.training, config_));
+  // These embeddings only have to show what a product is worth beside the routes.
+  EmbeddingTraining& training = trainings_.emplace_back(training_on(split.training, config_));
+  training.epochs = divide_up(training.epochs, 2);
   for_blend_ = std::move(split);
 }
 
@@ -154,7 +156,7 @@ Embeddings EmbeddingRun::descend(const Graph& graph, Index training, Archive* re
     pause(at, training, [&](Archive& archive) { trainer.transfer(archive); });
   }};
   interruptions.resume = resume;
-  TrainingProgress progress(context_, config_.epochs.value(), graph.nodes, "node");
+  TrainingProgress progress(context_, trainings_[training].epochs, graph.nodes, "node");
   progress.resume(report_.history);
   const auto observe = [&](const Epoch& epoch) {
     report_.history.push_back(epoch);

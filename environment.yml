@@ -20,6 +20,7 @@ dependencies:
   - liblzf
   - libutf8proc
   - libzip
+  - muparser
   - nlohmann_json
   - openblas * *pthreads*
   - tbb-devel

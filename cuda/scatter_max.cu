@@ -164,7 +164,7 @@ __global__ void __launch_bounds__(block_size)
 }
 
 __global__ void __launch_bounds__(block_size)
-    add_terms(Scatter scatter, GlobalSums global, Index first_column) {
+    add_to_winners(Scatter scatter, GlobalSums global, Index first_column) {
   const FixedPoint scale = global.scale();
   for (Index item = thread_index(); item < global.sums.size() / wide; item += thread_count()) {
     const PackPlace at(item, row_alignment);
@@ -230,7 +230,7 @@ void CudaBackend::scatter_max(const Neighbours& neighbours, View<std::byte> /*re
   const Index blocks = queue_.blocks_for(global.sums.size() / wide);
   for (Index column = 0; column < gradient.columns; column += row_alignment) {
     zero(View<unsigned long long>{global.sums.data, global.sums.size()});
-    launch(queue_, "add_terms", add_terms, blocks, scatter, global, column);
+    launch(queue_, "add_to_winners", add_to_winners, blocks, scatter, global, column);
     launch(queue_, "read_sums", read_sums, blocks, scatter, global, column);
   }
 }

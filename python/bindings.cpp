@@ -102,10 +102,10 @@ void bind_jobs(nb::module_& module) {
       },
       released);
   module.def(
-      "classify",
+      "predict",
       [](const Path& model, const std::vector<Path>& inputs, const Path& output, bool graphs,
          const Job& job) {
-        return api::classify(model, inputs, output, {.graphs = graphs}, job.options, job.log);
+        return api::predict(model, inputs, output, {.graphs = graphs}, job.options, job.log);
       },
       released);
   module.def(

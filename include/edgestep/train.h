@@ -49,8 +49,12 @@ struct WantedEmbeddings {
   bool nodes = false;   ///< each node's output of the last layer
 };
 
-/// Classifies the graphs in `inputs`, which are files, patterns or one TU folder, with a model.h5.
-/// `output` ends in .h5, or in .csv if no embeddings are wanted.
+/// Applies a model.h5 of any task to the graphs in `inputs`, which are files, patterns or one TU
+/// folder. `output` ends in .h5, or in .csv if no embeddings are wanted.
+Result predict(const std::filesystem::path& model, const std::vector<std::filesystem::path>& inputs,
+               const std::filesystem::path& output, const WantedEmbeddings& wanted = {},
+               const Options& options = {});
+/// The same as predict().
 Result classify(const std::filesystem::path& model,
                 const std::vector<std::filesystem::path>& inputs,
                 const std::filesystem::path& output, const WantedEmbeddings& wanted = {},

@@ -1,14 +1,16 @@
-"""Graph embeddings (Watch Your Step) and graph classifiers (EdgeConv), on the CPU or a GPU."""
+"""Graph embeddings (Watch Your Step) and EdgeConv networks, on the CPU or a GPU."""
 
 from ._builders import knn_graph, random_walks
 from ._classifier import EdgeConvClassifier
 from ._core import Error, InputError, Stopped
 from ._embeddings import Embeddings, Link
+from ._regressor import EdgeConvRegressor
 from ._runs import load, train, tune
 from ._watch_your_step import WatchYourStep
 
 __all__ = [
     "EdgeConvClassifier",
+    "EdgeConvRegressor",
     "Embeddings",
     "Error",
     "InputError",

@@ -33,6 +33,10 @@ def _features_of(graph: Any, number: int) -> NDArray[Any]:
     return columns[0] if len(columns) == 1 else np.hstack(columns)
 
 
+def count_nodes(graph: Any, number: int) -> int:
+    return len(_features_of(graph, number))
+
+
 def _join(name: str, pieces: list[NDArray[Any]]) -> tuple[NDArray[Any], NDArray[Any]]:
     """The pieces end to end, and their offsets."""
     width = pieces[0].shape[1]
@@ -48,10 +52,8 @@ def has_edges(graph: Any) -> bool:
     return getattr(graph, "edge_index", None) is not None
 
 
-def store_graphs(
-    graphs: Any, path: Path, *, with_edges: bool, labels: Any = None
-) -> dict[str, Any]:
-    """Returns the settings that describe the file."""
+def store_graphs(graphs: Any, path: Path, *, with_edges: bool, **arrays: Any) -> dict[str, Any]:
+    """Returns the settings that describe the graphs. The `arrays` are stored beside them."""
     graphs = list(graphs)
     if not graphs:
         raise InputError("there are no graphs")
@@ -64,8 +66,7 @@ def store_graphs(
         file["features"], file["offsets"] = _join(
             "features", [_features_of(graph, i) for i, graph in enumerate(graphs)]
         )
-        if labels is not None:
-            file["labels"] = labels
+        file.update(arrays)
         if with_edges:
             if not all(map(has_edges, graphs)):
                 raise InputError("every graph needs an edge_index, unless k is set")

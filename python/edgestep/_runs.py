@@ -9,6 +9,7 @@ from . import _core
 from ._classifier import EdgeConvClassifier
 from ._embeddings import Embeddings
 from ._jobs import FilePath, Settings, given, run
+from ._regressor import EdgeConvRegressor
 
 
 def _split(config: FilePath | Settings) -> tuple[FilePath, Settings]:
@@ -55,18 +56,18 @@ def tune(
     ).metrics
 
 
-def load(path: FilePath) -> Embeddings | EdgeConvClassifier:
+def load(path: FilePath) -> Embeddings | EdgeConvClassifier | EdgeConvRegressor:
     """An embeddings.h5, a model.h5, or the run folder that holds one."""
     file = Path(path)
     if file.is_dir():
         file /= "model.h5" if (file / "model.h5").exists() else "embeddings.h5"
-    classifier = EdgeConvClassifier()
     try:
         with h5py.File(file) as stored:
             is_model = stored.attrs.get("format") == "edgestep model"
+            model = EdgeConvRegressor() if "target_names" in stored else EdgeConvClassifier()
         if is_model:
-            classifier._adopt(file)
-            return classifier
+            model._adopt(file)
+            return model
     except (OSError, KeyError) as error:
         raise _core.InputError(f"cannot read {file} as a result of edgestep: {error}") from None
     return Embeddings(file)

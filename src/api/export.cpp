@@ -28,6 +28,8 @@ void export_model(const Context& context, const fs::path& file, const fs::path& 
   if (!model.standardisation.mean.empty())
     context.warn("these weights take standardised features; the means and deviations are in {}",
                  file.string());
+  if (model.weights.contains("clf.bias_per_node"))
+    context.note("an output also gains clf.bias_per_node once for each node of its graph");
 }
 
 }  // namespace

@@ -49,10 +49,10 @@ Result knn(const Path& config, const Path& output, const Options& options, const
   return write_neighbours(context, std::move(settings), output, options);
 }
 
-Result classify(const Path& model, const std::vector<Path>& inputs, const Path& output,
-                const WantedEmbeddings& wanted, const Options& options, const Log& log) {
-  return classify_graphs(join_world(log, options.should_stop), model, inputs, output, wanted,
-                         options);
+Result predict(const Path& model, const std::vector<Path>& inputs, const Path& output,
+               const WantedEmbeddings& wanted, const Options& options, const Log& log) {
+  return predict_graphs(join_world(log, options.should_stop), model, inputs, output, wanted,
+                        options);
 }
 
 Result walk(const Path& edges, const Path& output, const WalkShape& shape, const Options& options,

@@ -15,8 +15,8 @@ Result embed(const Path& edges, const Path& output, const Options& options, cons
 Result extend(const Path& embeddings, const Path& edges, const Path& output, const Options& options,
               const Log& log);
 Result knn(const Path& config, const Path& output, const Options& options, const Log& log);
-Result classify(const Path& model, const std::vector<Path>& inputs, const Path& output,
-                const WantedEmbeddings& wanted, const Options& options, const Log& log);
+Result predict(const Path& model, const std::vector<Path>& inputs, const Path& output,
+               const WantedEmbeddings& wanted, const Options& options, const Log& log);
 Result walk(const Path& edges, const Path& output, const WalkShape& shape, const Options& options,
             const Log& log);
 

@@ -29,7 +29,7 @@ std::string describe_keys(std::string_view command) {
   if (command == "embed") return list_keys("Keys:", embedding_keys(Command::embed));
   if (command == "extend") return list_keys("Keys:", extension_keys());
   if (command == "walk") return list_keys("Keys:", embedding_keys(Command::walk));
-  return list_keys("Keys:", classifier_keys(command == "knn" ? Command::knn : Command::classify));
+  return list_keys("Keys:", classifier_keys(command == "knn" ? Command::knn : Command::predict));
 }
 
 }  // namespace edgestep

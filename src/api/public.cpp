@@ -30,9 +30,14 @@ Result knn(const Path& config, const Path& output, const Options& options) {
   return api::knn(config, output, options, Log::standard_error());
 }
 
+Result predict(const Path& model, const std::vector<Path>& inputs, const Path& output,
+               const WantedEmbeddings& wanted, const Options& options) {
+  return api::predict(model, inputs, output, wanted, options, Log::standard_error());
+}
+
 Result classify(const Path& model, const std::vector<Path>& inputs, const Path& output,
                 const WantedEmbeddings& wanted, const Options& options) {
-  return api::classify(model, inputs, output, wanted, options, Log::standard_error());
+  return predict(model, inputs, output, wanted, options);
 }
 
 Result walk(const Path& edges, const Path& output, const WalkShape& shape, const Options& options) {

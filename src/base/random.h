@@ -28,7 +28,9 @@ enum class Purpose : std::uint32_t {
   sample,
   tuning,
   hub_arcs,
-  spectral_start
+  spectral_start,
+  node_limit,
+  energies
 };
 
 struct RandomBlock {

@@ -10,7 +10,7 @@ namespace edgestep::cli {
 void add_train(CLI::App& program);
 void add_embed(CLI::App& program);
 void add_extend(CLI::App& program);
-void add_classify(CLI::App& program);
+void add_predict(CLI::App& program);
 void add_knn(CLI::App& program);
 void add_walk(CLI::App& program);
 void add_tune(CLI::App& program);

@@ -46,7 +46,8 @@ void handle_signals() {
 /// Starts MPI if the command depends on the ranks, and then lets only the root speak. The last
 /// three commands ask for the ranks in order to refuse more than one.
 void join_ranks(const CLI::App& program) {
-  for (const char* command : {"train", "embed", "classify", "doctor", "tune", "knn", "walk"}) {
+  for (const char* command :
+       {"train", "embed", "predict", "classify", "doctor", "tune", "knn", "walk"}) {
     if (program.got_subcommand(command)) ranks = edgestep::world(edgestep::Context());
   }
   if (is_root()) return;
@@ -60,7 +61,7 @@ int run(int count, char** arguments) {
   program.require_subcommand(0, 1);
   edgestep::cli::add_train(program);
   edgestep::cli::add_embed(program);
-  edgestep::cli::add_classify(program);
+  edgestep::cli::add_predict(program);
   edgestep::cli::add_tune(program);
   edgestep::cli::add_similar(program);
   edgestep::cli::add_score(program);

@@ -30,6 +30,10 @@ bool Entry::is_called(std::initializer_list<std::string_view> words) const {
   });
 }
 
+bool Entry::ends_in(std::initializer_list<std::string_view> words) const {
+  return std::ranges::count(words, lower_case(name.substr(name.find_last_of("/_.- ") + 1))) > 0;
+}
+
 Catalogue::Catalogue(ArraySource& file) : file_(file) {
   add("", 0);
   if (visited_ > most_names) listing_ += "  and more\n";

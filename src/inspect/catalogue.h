@@ -14,6 +14,8 @@ struct Entry {
   bool holds_integers() const { return holds_numbers() && array->float_bytes() == 0; }
   /// Whether its own name, without its group's, holds one of the words or, if short, is one.
   bool is_called(std::initializer_list<std::string_view> words) const;
+  /// Whether the last word of its name is one of these, as in "hit_pos" but not in "exposure".
+  bool ends_in(std::initializer_list<std::string_view> words) const;
 };
 
 /// All that a file holds. Groups that are named alike, but for a number, count as one.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "edgestep/error.h"
 
 namespace edgestep {
 namespace {
@@ -33,6 +34,27 @@ std::string part_text(const Entry& entry, Index column) {
   return fmt::format("{{dataset: {}, columns: {}}}", yaml_text(entry.name), column);
 }
 
+bool is_named_as_label(const Entry& entry) {
+  return entry.is_called({"label", "class", "y", "truth", "target"}) ||
+         entry.ends_in({"part", "parts", "seg", "pid"});
+}
+
+bool is_named_as_position(const Entry& entry) {
+  return entry.ends_in(
+      {"pos", "position", "positions", "xyz", "point", "points", "coord", "coords", "coordinates"});
+}
+
+std::string names_of(const std::vector<const Entry*>& entries) {
+  std::vector<std::string> names(entries.size());
+  std::ranges::transform(entries, names.begin(), &Entry::name);
+  return quote_all(names);
+}
+
+std::string others(std::vector<const Entry*> entries, const Entry* chosen) {
+  std::erase(entries, chosen);
+  return entries.empty() ? "" : "; it could also be " + names_of(entries);
+}
+
 class Guesser {
  public:
   Guesser(const Catalogue& catalogue, Draft& draft) : draft_(draft) {
@@ -55,36 +77,48 @@ class Guesser {
     return nodes_ != nullptr && (find_offsets() || find_graph_ids());
   }
 
-  void find_labels() {
-    const Entry* best = nullptr;
-    int best_score = 0;
+  /// Only a name can tell what is to be predicted, unless there is nothing else that it could be.
+  void find_task() {
+    std::vector<const Entry*> labels;
+    std::vector<const Entry*> targets;
+    std::vector<const Entry*> node_labels;
     for (const Entry* entry : free_) {
-      const Index rows = entry->array->rows();
-      const bool by_id =
-          id_column_ && entry->rank() == 2 && rows >= graphs_ && rows < nodes_->array->rows();
-      if (entry->rank() > 2 || (rows != graphs_ && !(may_close_ && rows == graphs_ - 1) && !by_id))
-        continue;
-      const int score = (entry->is_called({"label", "class", "y", "truth", "target"}) ? 2 : 0) + 1;
-      if (score > best_score && has_few_values(*entry))
-        std::tie(best, best_score) = std::pair(entry, score);
+      if (has_row_for_each_node(*entry)) {
+        if (is_named_as_label(*entry) && entry->holds_numbers() &&
+            entry->array->width(padded_ ? 2 : 1) == 1 && has_few_values(*entry))
+          node_labels.push_back(entry);
+      } else if (has_row_for_each_graph(*entry) &&
+                 !entry->ends_in({"run", "no", "number", "id", "ids", "index", "split", "fold",
+                                  "file", "files", "weight", "weights"})) {
+        if (has_few_values(*entry)) {
+          labels.push_back(entry);
+        } else if (entry->array->float_bytes() > 0) {
+          targets.push_back(entry);
+        }
+      }
     }
-    if (best == nullptr)
-      return draft_.set("data.labels.per_file", "true",
-                        "it has no labels; list a file for each class");
-
-    std::erase(free_, best);
-    draft_.set("data.labels.dataset", yaml_text(best->name),
-               "it has a few values, one for each graph");
-    if (best->array->width() > 1 && !is_one_hot(*best))
-      draft_.set("data.labels.columns", "-1", "the last");
-    if (id_column_ && best->rank() == 2 && best->array->width() > 1) {
-      draft_.set("data.labels.graph_ids", part_text(*best, 0), "as in the nodes' table");
+    const auto named_label =
+        std::ranges::find_if(labels, [](auto* entry) { return is_named_as_label(*entry); });
+    const auto named_target = std::ranges::find_if(targets, [](const Entry* entry) {
+      return entry->is_called({"y", "target", "truth", "energy", "energies"});
+    });
+    const bool is_alone = labels.size() + targets.size() == 1;
+    if (named_label != labels.end()) {
+      guess_labels(*named_label, "by its name" + others(labels, *named_label));
+    } else if (!node_labels.empty()) {
+      guess_node_labels(node_labels);
+    } else if (named_target != targets.end()) {
+      guess_targets(*named_target, "by its name" + others(targets, *named_target));
+    } else if (is_alone && !labels.empty()) {
+      guess_labels(labels.front(), "it has a few values, one for each graph");
+    } else if (is_alone) {
+      guess_targets(targets.front(), "it has numbers for each graph");
+    } else if (labels.empty() && targets.empty()) {
+      draft_.set("data.labels.per_file", "true", "it has no labels; list a file for each class");
     }
-    bool has_minus_one = false;
-    if (best->holds_numbers())
-      for_each_value(*best, best->array->width() - 1,
-                     [&](double label) { has_minus_one |= label == -1; });
-    if (has_minus_one) draft_.set("data.labels.ignore", "[-1]", "it often means unlabelled");
+    offer_unless_set("data.labels.dataset", labels, "to predict classes, fill in one of");
+    offer_unless_set("data.targets", targets,
+                     "to predict numbers in place of classes, fill in some of");
   }
 
   void find_features(const std::filesystem::path& file) {
@@ -92,12 +126,14 @@ class Guesser {
     Index coordinates = 0;
     for (const Entry* entry : free_) {
       if (!entry->holds_numbers() || !has_row_for_each_node(*entry)) continue;
-      if (const auto table = look_up(*entry, file)) {
+      const Index columns = entry->array->width(padded_ ? 2 : 1);
+      if (const auto table = coordinates == 0 ? look_up(*entry, file) : std::nullopt) {
         features.insert(features.begin(), *table);
         coordinates = 3;
-      } else if (entry->is_called({"pos", "xyz", "point", "coord"}) && coordinates == 0) {
+      } else if (is_named_as_position(*entry) && (columns == 2 || columns == 3) &&
+                 coordinates == 0) {
         features.insert(features.begin(), yaml_text(entry->name));
-        coordinates = entry->array->width(padded_ ? 2 : 1);
+        coordinates = columns;
       } else if (entry == id_column_) {
         features.push_back(fmt::format("{{dataset: {}, columns: \"1:\"}}", yaml_text(entry->name)));
       } else if (!entry->holds_integers() ||
@@ -106,18 +142,61 @@ class Guesser {
       }
     }
     draft_.set("data.features", fmt::format("[{}]", fmt::join(features, ", ")),
-               "the numbers that each node has");
+               "the numbers that each node has; take out any that gives the answer away");
     draft_.set("data.standardise", "true", "the features' units are unknown");
     if (edges_ != nullptr)
       return draft_.set("data.edges.dataset", yaml_text(edges_->name), "by its name");
     draft_.set("graph.k", "16", "the file has no edges");
     if (coordinates > 0)
-      return draft_.set("graph.coordinates", fmt::format("\"0:{}\"", coordinates), "the positions");
+      return draft_.set("graph.coordinates", fmt::format("\"0:{}\"", coordinates),
+                        "the first feature is named like a position");
     draft_.offer("graph.coordinates", "[0, 1, 2]",
-                 "the columns that distances are measured in; all if left out");
+                 "fill in the columns of the positions; distances are in all features if left out");
   }
 
  private:
+  bool has_row_for_each_graph(const Entry& entry) const {
+    const Index rows = entry.array->rows();
+    const bool by_id =
+        id_column_ && entry.rank() == 2 && rows >= graphs_ && rows < nodes_->array->rows();
+    return entry.rank() <= 2 && (rows == graphs_ || (may_close_ && rows == graphs_ - 1) || by_id);
+  }
+
+  void guess_labels(const Entry* entry, const std::string& reason) {
+    take(entry, "data.labels.dataset", reason);
+    const bool is_table = entry->array->width() > 1 && !has_row_for_each_node(*entry);
+    if (is_table && !is_one_hot(*entry)) draft_.set("data.labels.columns", "-1", "the last");
+    if (is_table && id_column_)
+      draft_.set("data.labels.graph_ids", part_text(*entry, 0), "as in the nodes' table");
+    bool has_minus_one = false;
+    if (entry->holds_numbers())
+      for_each_value(*entry, entry->array->width() - 1,
+                     [&](double label) { has_minus_one |= label == -1; });
+    if (has_minus_one) draft_.set("data.labels.ignore", "[-1]", "it often means unlabelled");
+  }
+
+  void guess_node_labels(const std::vector<const Entry*>& entries) {
+    guess_labels(entries.front(), "by its name" + others(entries, entries.front()));
+    draft_.set("data.per_node", "true", "those labels have a row for each node");
+    for (const Entry* other : entries) std::erase(free_, other);
+  }
+
+  void guess_targets(const Entry* entry, const std::string& reason) {
+    const bool has_ids = id_column_ && entry->array->width() > 1;
+    draft_.set("data.targets",
+               fmt::format("[{}]", has_ids ? part_text(*entry, -1) : yaml_text(entry->name)),
+               reason);
+    if (has_ids)
+      draft_.set("data.labels.graph_ids", part_text(*entry, 0), "as in the nodes' table");
+  }
+
+  void offer_unless_set(const std::string& key, const std::vector<const Entry*>& entries,
+                        std::string_view advice) {
+    if (entries.empty() || draft_.has(key)) return;
+    draft_.offer(key, yaml_text(entries.front()->name),
+                 fmt::format("{} {}", advice, names_of(entries)));
+  }
+
   bool find_pieces() {
     for (const Entry* entry : free_) {
       if (entry->array->piece_offsets() == nullptr || !entry->holds_numbers()) continue;
@@ -232,20 +311,45 @@ class Guesser {
            std::ssize(distinct) < entry.array->rows();
   }
 
-  /// WatChMaL's sensors have their positions in an npz file of their own.
-  static std::optional<std::string> look_up(const Entry& entry, const std::filesystem::path& file) {
-    if (!entry.holds_integers() || !entry.is_called({"pmt", "sensor"})) return std::nullopt;
-    std::set<std::filesystem::path> tables;
+  /// WatChMaL's sensors have their positions in an npz file of their own. Nothing in the events
+  /// names it, so it is guessed only if one file beside them could be it.
+  std::optional<std::string> look_up(const Entry& entry, const std::filesystem::path& file) {
+    if (!entry.holds_integers() || entry.array->width() > 1 || !entry.is_called({"pmt", "sensor"}))
+      return std::nullopt;
+    const double last = std::ranges::max(first_values(entry, 0));
+    std::set<std::string> tables;
     for (const auto& beside : std::filesystem::directory_iterator(file.parent_path())) {
       if (beside.path().extension() == ".npz" &&
-          beside.path().stem().string().find("geo") != std::string::npos)
-        tables.insert(beside);
+          beside.path().stem().string().find("geo") != std::string::npos &&
+          could_be_geometry(beside, last))
+        tables.insert(beside.path());
     }
-    if (tables.empty() || !holds_arrays(*tables.begin()) ||
-        !open_array_source(*tables.begin())->has("position"))
-      return std::nullopt;
-    return fmt::format("{{file: {}, dataset: position, rows: {}}}",
-                       yaml_text(tables.begin()->native()), yaml_text(entry.name));
+    const auto feature = [&](const std::string& table) {
+      return fmt::format("{{file: {}, dataset: position, rows: {}}}", yaml_text(table),
+                         yaml_text(entry.name));
+    };
+    if (tables.size() == 1) {
+      draft_.remark(
+          fmt::format("guess: {} has the positions of these sensors, since it lies beside the "
+                      "events and has enough rows; check that it is your detector's",
+                      *tables.begin()));
+      return feature(*tables.begin());
+    }
+    draft_.remark(fmt::format(
+        "To use the sensors' positions, put {} first in data.features, and fill in its file{}.",
+        feature("FILE"),
+        tables.empty() ? "" : ": one of " + quote_all({tables.begin(), tables.end()})));
+    return std::nullopt;
+  }
+
+  static bool could_be_geometry(const std::filesystem::path& file, double last_sensor) {
+    try {
+      const std::unique_ptr<ArraySource> arrays = open_array_source(file);
+      const Array& table = (*arrays)["position"];
+      return table.width() == 3 && static_cast<double>(table.rows()) > last_sensor;
+    } catch (const InputError&) {
+      return false;
+    }
   }
 
   Draft& draft_;
@@ -263,7 +367,7 @@ class Guesser {
 bool guess_graph_set(const std::filesystem::path& file, const Catalogue& catalogue, Draft& draft) {
   Guesser guesser(catalogue, draft);
   if (!guesser.find_layout()) return false;
-  guesser.find_labels();
+  guesser.find_task();
   guesser.find_features(file);
   return true;
 }

@@ -4,13 +4,14 @@
 // each node: columns of an array, the row of a look-up table, or the place of a one-hot value.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 
 #include "base/offsets.h"
 
 namespace edgestep {
 
-/// input = (stored value − the graph's mean of it, if centred) × scale + shift
+/// input = (stored value − the graph's mean of it, if centred) × scale + shift, within the bounds
 struct InputColumn {
   enum class Kind { float32, float64, table, one_hot };
   static constexpr Index not_centred = -1;
@@ -23,10 +24,24 @@ struct InputColumn {
   Index mean = not_centred;  ///< among the graph's means
   double scale = 1;
   double shift = 0;
+  float least = -INFINITY;
+  float most = INFINITY;
+
+  /// It works in doubles, so that centring leaves far-away coordinates their digits, and fuses no
+  /// product with a sum, so that every device gives the same bits.
+  EDGESTEP_PORTABLE float scaled(double centred) const {
+#ifdef __CUDA_ARCH__
+    const auto value = static_cast<float>(__dmul_rn(centred, scale) + shift);
+#else
+    const auto value = static_cast<float>(centred * scale + shift);
+#endif
+    const float raised = value < least ? least : value;
+    return raised > most ? most : raised;
+  }
 };
 
 struct Assembly {
-  View<const InputColumn> columns;  ///< the features, and then the coordinates
+  View<const InputColumn> columns;  ///< one for each column that is made
   View<const double> tables;
   View<const std::byte> planes;
   Index stored_nodes = 0;
@@ -46,16 +61,9 @@ struct Assembly {
     return place == column.offset ? 1 : 0;
   }
 
-  /// It works in doubles, so that centring leaves far-away coordinates their digits, and fuses no
-  /// product with a sum, so that every device gives the same bits.
   EDGESTEP_PORTABLE float value(const InputColumn& column, Index graph, Index row) const {
     const double mean = column.mean == InputColumn::not_centred ? 0 : means(graph, column.mean);
-    const double centred = stored(column, chosen.empty() ? row : chosen[row]) - mean;
-#ifdef __CUDA_ARCH__
-    return static_cast<float>(__dmul_rn(centred, column.scale) + column.shift);
-#else
-    return static_cast<float>(centred * column.scale + column.shift);
-#endif
+    return column.scaled(stored(column, chosen.empty() ? row : chosen[row]) - mean);
   }
 
   /// On the host: fills `out` with its number of rows from `first_row` on, which are all of one

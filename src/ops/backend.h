@@ -10,6 +10,7 @@
 #include "ops/neighbour_operations.h"
 #include "ops/optimiser_operations.h"
 #include "ops/ranking_operations.h"
+#include "ops/task_operations.h"
 #include "runtime/memory_plan.h"
 #include "runtime/ranks.h"
 #include "runtime/stage.h"
@@ -25,7 +26,8 @@ class Backend : public FusedOperations,
                 public InputOperations,
                 public NeighbourOperations,
                 public OptimiserOperations,
-                public RankingOperations {
+                public RankingOperations,
+                public TaskOperations {
  public:
   /// How a batch of graphs is best cut up for a device.
   struct Grain {

@@ -111,7 +111,8 @@ TEST(RecordTest, EveryKeyOfAClassifierIsFoundAgain) {
       {"data.closing_offset", "true"},
       {"data.features",
        "[{dataset: a, columns: '2:5', rows: {dataset: r, columns: [1]}, file: /t, centre: true, "
-       "scale: [1, 2, 3], shift: 4}, {dataset: b, one_hot: [1, 4]}]"},
+       "scale: [1, 2, 3], shift: 4}, {dataset: b, one_hot: [1, 4]}, {formula: 'a > 1 ? b : c', "
+       "clip: [0, 1], name: n}]"},
       {"data.check", "as_read"},
       {"data.standardise", "true"},
       {"data.split", "[0.75, 0.25, 0]"},
@@ -120,25 +121,37 @@ TEST(RecordTest, EveryKeyOfAClassifierIsFoundAgain) {
       {"model",
        "{kind: edge_conv, widths: [[4, 5], [6]], activation: leaky_relu, negative_slope: 0.25, "
        "aggregation: sum, activate: outputs, bias: false, batch_norm: true, input_norm: true, "
-       "shortcut: true, concatenate: true, node_widths: [7], pooling: [max, min], weights: /w, "
+       "shortcut: true, concatenate: true, node_widths: [7], pooling: [max, min], plain_last: "
+       "true, weights: {file: /w, layout: pyg, head: new}, "
        "head: {widths: [8], batch_norm: true, dropout: 0.5}}"},
       {"train",
        "{epochs: 3, batch_size: 5, optimiser: sgd, learning_rate: 0.5, weight_decay: 0.25, "
        "momentum: 0.75, schedule: step, step_epochs: 2, step_factor: 0.5, class_weights: [1, 2], "
        "label_smoothing: 0.125, patience: 4, seed: 6, "
        "augment: {subset: 9, rotate: 0, scale: [0.5, 2], shift: 3, jitter: 0.25}}"},
-      {"evaluate", "{folds: 3, refit: false}"}};
+      {"evaluate", "{folds: 3, refit: false, efficiencies: [0.25]}"}};
   const Typed by_ids{{"data.graph_ids", "{dataset: g, columns: [0]}"},
                      {"data.labels",
                       "{dataset: y, columns: [-1], graph_ids: {dataset: i, columns: [2]}, "
                       "map: {-1: 'null', 2: 'a, b'}, classes: ['null', 'a, b'], ignore: [7]}"},
                      {"data.edges", "{dataset: e, offsets: f, numbering: graph}"},
                      {"data.split", "{file: /s}"}};
-  expect_every_key_recorded(
-      edge_conv_traits(), classifier_keys(Command::train), read_classifier_config,
-      {plain + with_neighbours, plain + by_ids, plain + Typed{{"data.counts", "n"}},
-       plain + Typed{{"data.mask", "{dataset: m, columns: [3]}"}},
-       common + Typed{{"data.tu", "/t"}}});
+  const Typed of_nodes{
+      {"data",
+       "{split: {train: [/a], test: [/b]}, features: [{dataset: x}], graph_features: [{dataset: "
+       "g}], "
+       "targets: [{dataset: y}], per_node: true, standardise_targets: false, sample_weights: "
+       "{dataset: w}, "
+       "select: 'e > 1', select_nodes: 'x > 1', max_nodes: {count: 5, by: random}, keep: [e]}"},
+      {"graph.k", "3"},
+      {"model.node_context", "true"},
+      {"train.loss", "huber"}};
+  expect_every_key_recorded(edge_conv_traits(), classifier_keys(Command::train),
+                            read_classifier_config,
+                            {plain + with_neighbours, common + of_nodes, plain + by_ids,
+                             plain + Typed{{"data.counts", "n"}},
+                             plain + Typed{{"data.mask", "{dataset: m, columns: [3]}"}},
+                             common + Typed{{"data.tu", "/t"}}});
 }
 
 std::vector<std::string> differing_keys(const std::string& before, const std::string& after) {

@@ -83,20 +83,5 @@ TEST_F(ReadoutOperationsTest, DropoutZeroesItsShareByGraphAndLayerAndKeepsTheMea
   EXPECT_FALSE(rows[0] == dropped(1)[0]);
 }
 
-TEST_F(ReadoutOperationsTest, CrossEntropyIsWeightedAndSurvivesLargeLogits) {
-  const auto log3 = static_cast<float>(std::log(3.0));
-  const Matrix<float> gradient = as_matrix(uninitialised<float>(4), 2, 2);
-  const View<float> losses = uninitialised<float>(2);
-  device().cross_entropy({upload(std::vector<float>{0, log3, 500, -500}, 2),
-                          upload(std::vector{0, 1}), upload(std::vector<float>{4, 2}), 0.5F},
-                         gradient, losses);
-  EXPECT_THAT(fetch(losses), testing::ElementsAre(testing::FloatEq(2 * std::log(4.0F)), 1000));
-  EXPECT_TRUE(close(fetch(gradient), std::vector{-1.5, 1.5, 1.0, -1.0}));
-
-  const View<double> total = upload(std::vector{1.0});
-  device().add_losses(losses, 3, total);
-  EXPECT_NEAR(fetch(total)[0], 1 + 3 * (1000 + 2 * std::log(4.0)), 1e-5);
-}
-
 }  // namespace
 }  // namespace edgestep::test

@@ -113,8 +113,10 @@ class IdleBackend final : public Backend {
   void dropout(const Dropout&, Matrix<float>) override {}
   void sum_rows(ConstMixed, float*, Scratch) override {}
   Index sum_rows_scratch_bytes(Index) override { return 0; }
-  void cross_entropy(const CrossEntropy&, Matrix<float>, View<float>) override {}
-  void add_losses(View<const float>, double, View<double>) override {}
+  void cross_entropy(const CrossEntropy&, Matrix<float>, Matrix<float>) override {}
+  void regression_loss(const RegressionLoss&, Matrix<float>, Matrix<float>) override {}
+  void add_terms(Matrix<const float>, View<double>) override {}
+  void average_step(View<const double>, View<float>, View<double>) override {}
   void adam(const Update&, const Moments&, const Adam&) override {}
   void sgd(const Update&, Matrix<float>, const Sgd&) override {}
   void percent_delta(const Update&, const PercentDelta&) override {}

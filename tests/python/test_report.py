@@ -9,7 +9,7 @@ from pathlib import Path
 
 import edgestep
 import pytest
-from conftest import BUILD, command, communities
+from conftest import BUILD, command, communities, train_network, write_jets
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 MARKUP = "</script><img src=x onerror=document.title='run'>"
@@ -100,3 +100,15 @@ def test_it_is_refreshed_while_the_run_goes_on():
     assert "running · 3,000 nodes" in page
     assert "<polyline" in page
     assert '"status":"stopped"' in Path("run/report.html").read_text()
+
+
+def test_a_regression_plots_its_predictions_and_nodes_show_their_iou():
+    write_jets(count=50)
+    metrics, _ = train_network({"data.targets": [{"dataset": "energy", "name": MARKUP}, "pt"]})
+    page = rendered()
+    assert re.findall(r'<section id="(mae|target-\d)"', page) == ["mae", "target-0", "target-1"]
+    assert len(re.findall(r"<circle", page)) == 2 * metrics["graphs"]["test"]
+    assert f"<b>{metrics['test_mae']:.3g}</b>" in page
+    assert "<img" not in page
+    metrics, _ = train_network({"data.labels": "part", "data.per_node": True})
+    assert f"<b>{100 * metrics['test_mean_iou']:.1f}%</b><span>test mean IoU" in rendered()

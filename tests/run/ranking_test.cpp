@@ -32,5 +32,14 @@ TEST(RankingTest, AgreesWithCountingEveryPairWhenScoresTie) {
   EXPECT_EQ(rank({1, 1}, {1, 1, 1}).auc, 0.5);
 }
 
+TEST(RankingTest, APerfectRankingScoresExactlyOne) {
+  std::vector<double> positives;
+  while (positives.size() < 300) {
+    positives.push_back(static_cast<double>(positives.size()));
+    EXPECT_EQ(rank(positives, {-1, -2, -3}).auc, 1);
+    EXPECT_EQ(rank(positives, {-1, -2, -3}).average_precision, 1);
+  }
+}
+
 }  // namespace
 }  // namespace edgestep::test

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "data/device/device_input.h"
-#include "data/graph_sets/graph_set.h"
+#include "edge_conv/tasks/targets.h"
 
 namespace edgestep::test {
 
@@ -59,6 +59,11 @@ class GraphsInMemory final : public GraphSet {
   Storage storage_;
   InputMapping mapping_;
 };
+
+/// A label for each graph of the set.
+inline Targets labelled(const GraphSet& set, const std::vector<int>& labels) {
+  return {&set, false, labels, {labels.begin(), labels.end()}};
+}
 
 /// Takes a plain batch to a device, as a training would.
 class LoadedBatch {

@@ -1,8 +1,5 @@
-#include <numeric>
-
 #include "support/network_step.h"
 
-#include "edge_conv/tasks/cross_entropy_loss.h"
 #include "support/device.h"
 #include "support/plain_network.h"
 
@@ -63,14 +60,18 @@ Step::Step(const Architecture& architecture, const PlainBatch& batch,
   backend.set_precision(Precision::float32);
   const ParameterLayout& layout = network.layout();
   const Buffer<float> parameters = plan.reserve<float>("test", layout.size_with_statistics());
-  const TaskSettings task{.label_smoothing = settings.label_smoothing};
-  CrossEntropyLoss entropy(backend, plan, batch.size(), architecture.outputs, labels, task);
+  const Buffer<float> targets = plan.reserve<float>("test", batch.size(), 1);
+  const Buffer<float> shares = plan.reserve<float>("test", batch.size());
+  const Buffer<float> class_weights = plan.reserve<float>("test", architecture.outputs);
+  const Buffer<float> terms = plan.reserve<float>("test", batch.size(), LossRows::terms);
   plan.allocate(backend);
   network.start();
 
   if (weights.empty()) weights = random_weights(layout);
   upload(backend, layout.pack(weights, "test"), parameters);
-  entropy.start({});
+  upload(backend, std::vector<float>(labels.begin(), labels.end()), targets);
+  upload(backend, std::vector(batch.size(), 1 / static_cast<float>(batch.size())), shares);
+  upload(backend, std::vector<float>(architecture.outputs, 1), class_weights);
   LoadedBatch loaded(backend, batch);
   const NetworkInput input = loaded.load();
   const NetworkOutputs outputs = network.forward(input, parameters.view(), dropout_stream);
@@ -78,13 +79,12 @@ Step::Step(const Architecture& architecture, const PlainBatch& batch,
   pooled =
       fetch(outputs.graphs.with_columns(0, network.pooled_channels().places.back() + 1), backend);
   logits = fetch(outputs.head, backend);
-  std::vector<Index> places(batch.size());
-  std::iota(places.begin(), places.end(), 0);
-  View<const float> losses;
   network.backward([&](Matrix<const float> rows, Matrix<float> gradient) {
-    losses = entropy.differentiate(places, rows, 1 / static_cast<float>(batch.size()), gradient);
+    backend.cross_entropy(
+        {{rows, targets.matrix(), shares.view()}, class_weights.view(), settings.label_smoothing},
+        gradient, terms.matrix());
   });
-  for (const float part : fetch(losses, backend)) loss += part;
+  for (const float part : fetch(terms.matrix().with_columns(0, 1), backend)) loss += part;
   gradients = layout.unpack(fetch(network.gradients(), backend));
   weights_after = layout.unpack(fetch(parameters.view(), backend));
   predicted_logits = fetch(network.forward(input, parameters.view()).head, backend);

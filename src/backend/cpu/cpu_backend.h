@@ -115,8 +115,13 @@ class CpuBackend : public Backend {
   void dropout(const Dropout& dropout, Matrix<float> rows) override;
   void sum_rows(ConstMixed rows, float* out, Scratch scratch) override;
   Index sum_rows_scratch_bytes(Index channels) override;
-  void cross_entropy(const CrossEntropy& loss, Matrix<float> gradient, View<float> losses) override;
-  void add_losses(View<const float> losses, double factor, View<double> total) override;
+
+  void cross_entropy(const CrossEntropy& loss, Matrix<float> gradient,
+                     Matrix<float> terms) override;
+  void regression_loss(const RegressionLoss& loss, Matrix<float> gradient,
+                       Matrix<float> terms) override;
+  void add_terms(Matrix<const float> terms, View<double> sums) override;
+  void average_step(View<const double> sums, View<float> gradients, View<double> totals) override;
 
   void adam(const Update& update, const Moments& moments, const Adam& options) override;
   void sgd(const Update& update, Matrix<float> velocity, const Sgd& options) override;

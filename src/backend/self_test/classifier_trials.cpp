@@ -179,17 +179,32 @@ void try_readout(Workbench& bench, const Neighbours& neighbours, Scratch scratch
 
   const Dropout dropout{0.5F, {}, 1, neighbours.graph_offsets};
   bench.run("dropout", [&] { backend.dropout(dropout, pooled); }, {pooled}, {pooled});
-  const CrossEntropy loss{pooled,
-                          bench.given(std::vector<int>(graphs, 2)),
-                          {bench.random(1, width, 1, 2).data, width},
-                          0.5F,
-                          0.1F};
-  const Matrix<float> gradient = bench.zeros(graphs, width);
-  const View<float> losses = bench.zeros<float>(graphs);
-  const View<double> total = bench.zeros<double>(1);
-  bench.run("cross_entropy", [&] { backend.cross_entropy(loss, gradient, losses); }, {pooled},
-            {gradient, losses});
-  bench.run("add_losses", [&] { backend.add_losses(losses, 2, total); }, {losses}, {total});
+}
+
+void try_task_losses(Workbench& bench, Index rows) {
+  constexpr Index outputs = 5;
+  Backend& backend = bench.backend();
+  const auto positive = [&](Index count) {
+    return View<const float>{bench.random(1, count, 1, 2).data, count};
+  };
+  const LossRows given{bench.random(rows, outputs), bench.random(rows, outputs, -1, outputs),
+                       positive(rows)};
+  const Matrix<float> gradient = bench.zeros(rows, outputs);
+  const Matrix<float> terms = bench.zeros(rows, LossRows::terms);
+  const CrossEntropy entropy{given, positive(outputs), 0.1F};
+  bench.run("cross_entropy", [&] { backend.cross_entropy(entropy, gradient, terms); },
+            {given.outputs}, {gradient, terms});
+  const RegressionLoss regression{given, RegressionLoss::Kind::log_cosh,
+                                  TargetScales(positive(TargetScales::count * outputs))};
+  bench.run("regression_loss", [&] { backend.regression_loss(regression, gradient, terms); },
+            {given.outputs, given.targets}, {gradient, terms});
+
+  const View<double> sums = bench.zeros<double>(LossRows::terms);
+  const View<double> totals = bench.zeros<double>(LossRows::terms);
+  const View<float> flat{gradient.data, gradient.size()};
+  bench.run("add_terms", [&] { backend.add_terms(terms, sums); }, {terms}, {sums});
+  bench.run("average_step", [&] { backend.average_step(sums, flat, totals); }, {flat},
+            {flat, totals});
 }
 
 }  // namespace
@@ -201,6 +216,7 @@ void try_neighbours(Workbench& bench, Index nodes) {
 }
 
 void try_layers(Workbench& bench, Index nodes) {
+  try_task_losses(bench, nodes);
   Backend& backend = bench.backend();
   try_input(bench, nodes);
   const Neighbours neighbours = try_knn(bench, nodes);

@@ -11,14 +11,16 @@ DeviceInput::DeviceInput(Backend& backend, MemoryPlan& plan, const InputMapping&
       augmentation_(std::move(augmentation)),
       columns_(backend, plan, std::ssize(mapping.columns)),
       tables_(backend, plan, std::ssize(mapping.tables)),
-      feature_means_(backend, plan, mapping.feature_count),
-      feature_deviations_(backend, plan, mapping.feature_count),
+      feature_means_(backend, plan, mapping.feature_count + mapping.graph_feature_count),
+      feature_deviations_(backend, plan, mapping.feature_count + mapping.graph_feature_count),
       feature_columns_(backend, plan, std::ssize(augmentation_.feature_columns)),
       planes_(backend, plan, std::max(capacity.nodes, stored_nodes) * mapping.node_bytes()),
       graph_means_(backend, plan, capacity.graphs * mapping.centred_count),
       stored_offsets_(backend, plan, capacity.graphs + 1),
       features_(plan.reserve<float>("input", capacity.nodes, mapping.feature_count)),
       coordinates_(plan.reserve<float>("input", capacity.nodes, mapping.coordinate_count())),
+      targets_(plan.reserve<float>("input", capacity.nodes, mapping.target_count)),
+      graph_features_(plan.reserve<float>("input", capacity.graphs, mapping.graph_feature_count)),
       graphs_(backend, plan, capacity.graphs),
       kept_offsets_(backend, plan, capacity.graphs + 1),
       chosen_(plan.reserve<Node>("input", augmentation_.subset > 0 ? capacity.nodes : 0)),
@@ -69,15 +71,29 @@ NetworkInput DeviceInput::load(const GraphBatch& batch, std::optional<RandomStre
 
   const Matrix<float> features = features_.matrix().top(nodes.rows());
   const Matrix<float> coordinates = coordinates_.matrix().top(nodes.rows());
-  backend_.assemble(
-      {columns_.get(), tables_.get(), planes_.set(mapping_.assembly(batch).planes), batch.nodes(),
-       as_matrix(graph_means_.set(view_of(batch.means)), batch.size(), mapping_.centred_count),
-       nodes.device, chosen_.view().part(0, takes_subsets ? nodes.rows() : 0)},
-      features, coordinates);
+  const Matrix<float> targets = targets_.matrix().top(nodes.rows());
+  Assembly assembly{
+      columns_.get().part(0, mapping_.first_target()),
+      tables_.get(),
+      planes_.set(mapping_.assembly(batch).planes),
+      batch.nodes(),
+      as_matrix(graph_means_.set(view_of(batch.means)), batch.size(), mapping_.centred_count),
+      nodes.device,
+      chosen_.view().part(0, takes_subsets ? nodes.rows() : 0)};
+  backend_.assemble(assembly, features, coordinates);
+  assembly.columns = columns_.get().part(mapping_.first_target(), mapping_.target_count);
+  if (targets.columns > 0) backend_.assemble(assembly, targets, targets.with_columns(0, 0));
   if (random && moves_points) backend_.move_points(moves(nodes, *random), coordinates, features);
-  if (!standardisation_.mean.empty())
-    backend_.standardise(feature_means_.get(), feature_deviations_.get(), features);
-  return {batch, nodes, features, coordinates};
+
+  const Matrix<float> graph_features = graph_features_.matrix().top(batch.size());
+  if (graph_features.columns > 0) upload(backend_, batch.graph_features, graph_features_);
+  for (Index first = 0; const Matrix<float> rows : {features, graph_features}) {
+    if (standardisation_.mean.empty() || rows.columns == 0) break;
+    backend_.standardise(feature_means_.get().part(first, rows.columns),
+                         feature_deviations_.get().part(first, rows.columns), rows);
+    first += rows.columns;
+  }
+  return {batch, nodes, features, coordinates, targets, graph_features};
 }
 
 }  // namespace edgestep

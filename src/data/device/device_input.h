@@ -14,9 +14,12 @@ struct NetworkInput {
   Groups nodes;             ///< those that augmentation has kept, by graph
   Matrix<const float> features;
   Matrix<const float> coordinates;
+  Matrix<const float> node_targets;
+  Matrix<const float> graph_features;
 };
 
-/// Uploads a batch's stored values, and makes features and coordinates of them on the device.
+/// Uploads a batch's stored values, and makes features, coordinates and targets of them on the
+/// device.
 class DeviceInput {
  public:
   /// Only reserves memory. A batch may store more nodes than the capacity, if subsets are taken.
@@ -69,6 +72,8 @@ class DeviceInput {
   Shared<Index> stored_offsets_;
   Buffer<float> features_;
   Buffer<float> coordinates_;
+  Buffer<float> targets_;
+  Buffer<float> graph_features_;
 
   // For augmentation only.
   Shared<Index> graphs_;

@@ -71,6 +71,13 @@ Index EventGenerator::hit_count(Index event) const {
   return draw_hit_count(random);
 }
 
+float EventGenerator::energy(Index event) const {
+  constexpr double per_hit = 0.25;
+  const RandomStream random{options_.seed, Purpose::energies};
+  const double factor = 0.9 + 0.2 * unit(random.block(event, 0), 0);
+  return static_cast<float>(per_hit * static_cast<double>(hit_count(event) + 1) * factor);
+}
+
 void EventGenerator::append(Index event, Hits& hits) const {
   RandomSequence random = random_for(event);
   std::bitset<Sensor::count> lit;

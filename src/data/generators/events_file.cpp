@@ -25,13 +25,16 @@ NumberTable sensor_table(std::array<double, 3> Sensor::*field) {
 Index add_index(Hdf5Writer& writer, const EventGenerator& generator) {
   std::vector<Index> starts;
   std::vector<std::int32_t> labels;
+  std::vector<float> energies;
   Index hits = 0;
   for (Index event = 0; event < generator.events(); ++event) {
     starts.push_back(std::exchange(hits, hits + generator.hit_count(event)));
     labels.push_back(EventGenerator::label(event));
+    energies.push_back(generator.energy(event));
   }
   writer.write("event_hits_index", starts);
   writer.write("labels", labels);
+  writer.write("energies", energies);
   return hits;
 }
 

@@ -15,6 +15,7 @@ struct GraphBatch {
   std::vector<double> means;            ///< [graphs, centred columns]
   std::vector<Index> edge_offsets{0};   ///< [nodes + 1], into `sources`, for graphs with edges
   std::vector<Node> sources;
+  std::vector<float> graph_features;  ///< [graphs, their features]
 
   Index size() const { return std::ssize(graphs); }
   Index nodes() const { return graph_offsets.back(); }
@@ -23,16 +24,19 @@ struct GraphBatch {
   }
 };
 
-/// How a set's batches become features and coordinates.
+/// How a set's batches become features, coordinates and the nodes' targets.
 struct InputMapping {
   std::vector<Index> plane_bytes;    ///< of a node in each plane; those of doubles come first
-  std::vector<InputColumn> columns;  ///< the features, and then the coordinates
+  std::vector<InputColumn> columns;  ///< the features, the coordinates, and then the targets
   Index feature_count = 0;
   Index centred_count = 0;
   std::vector<double> tables;
+  Index target_count = 0;  ///< of each node; a label is one
+  Index graph_feature_count = 0;
 
   /// 0 if the graphs bring their own edges.
-  Index coordinate_count() const { return std::ssize(columns) - feature_count; }
+  Index coordinate_count() const { return first_target() - feature_count; }
+  Index first_target() const { return std::ssize(columns) - target_count; }
   Index node_bytes() const;
 
   /// Of the batch where it is, on the host, with all its nodes.

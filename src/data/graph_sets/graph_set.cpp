@@ -12,6 +12,7 @@ void GraphSet::read(View<const Index> graphs, GraphBatch& batch) const {
   }
   batch.edge_offsets.resize(1);
   batch.sources.clear();
+  batch.graph_features.clear();
   fill(batch);
 }
 

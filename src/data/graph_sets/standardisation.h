@@ -6,7 +6,8 @@
 
 namespace edgestep {
 
-/// feature ← (feature − mean) / deviation. With no columns, it changes nothing.
+/// feature ← (feature − mean) / deviation. The nodes' features come first, and then the graphs'.
+/// With no columns, it changes nothing.
 struct Standardisation {
   std::vector<double> mean;
   std::vector<double> deviation;

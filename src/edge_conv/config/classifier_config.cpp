@@ -4,51 +4,15 @@
 #include <algorithm>
 #include <utility>
 
-#include <numeric>
-
+#include "edge_conv/config/feature_keys.h"
 #include "edge_conv/config/graph_set_keys.h"
 #include "edge_conv/config/model_keys.h"
+#include "edge_conv/config/task_keys.h"
 
 namespace edgestep {
 namespace {
 
 using namespace codec;
-
-Codec<SplitSource> split() {
-  const auto numbers = list_of(non_negative(), "");
-  return {"three shares that sum to 1, or {file: a path}",
-          [=](const Value& value) -> std::optional<SplitSource> {
-            if (value.kind != Value::Kind::list) {
-              const bool wrapped = value.items.size() == 1 && value.items[0].key == "file";
-              const auto file = path().parse(wrapped ? value.items[0] : value);
-              if (!file || numbers.parse(value)) return std::nullopt;
-              return SplitSource{std::nullopt, *file};
-            }
-            const std::vector<double> shares = numbers.parse(value).value_or(std::vector<double>());
-            const double sum = std::accumulate(shares.begin(), shares.end(), 0.0);
-            if (shares.size() != 3 || std::abs(sum - 1) > 1e-6) return std::nullopt;
-            return SplitSource{Shares{shares[0], shares[1], shares[2]}};
-          },
-          [=](const SplitSource& source) {
-            if (source.shares)
-              return numbers.format({source.shares->begin(), source.shares->end()});
-            if (source.file.empty()) return Value();
-            return Value{Value::Kind::map, "", {{Value::Kind::scalar, source.file, {}, "file"}}};
-          }};
-}
-
-Codec<ClassWeights> class_weights() {
-  const auto numbers = list_of(positive(1e6), "");
-  return {"a number above 0 for each class, or balanced",
-          [=](const Value& value) -> std::optional<ClassWeights> {
-            if (value.text == "balanced") return ClassWeights{true};
-            if (const auto given = numbers.parse(value)) return ClassWeights{false, *given};
-            return std::nullopt;
-          },
-          [=](const ClassWeights& weights) {
-            return weights.balanced ? scalar("balanced") : numbers.format(weights.given);
-          }};
-}
 
 void add_augmentation(Schema& schema, Augmentation& augment) {
   schema.add("train.augment.subset", augment.subset, or_unset(positive(1e9)),
@@ -99,16 +63,26 @@ void add_training(Schema& schema, ClassifierTraining& training, TaskSettings& ta
              "How often the step schedule changes the rate.");
   schema.add("train.step_factor", training.schedule.step_factor, positive(1),
              "What the step schedule multiplies the rate by.");
-  schema.add("train.class_weights", task.class_weights, class_weights(),
-             "Each class's weight in the loss. With balanced, it is inverse to the class's size in "
-             "the training set.");
-  schema.add("train.label_smoothing", task.label_smoothing, fraction(),
-             "The share of each training target that is spread over all classes.");
+  add_loss_keys(schema, task);
   add_augmentation(schema, training.augmentation);
   schema.add("train.patience", training.patience, or_unset(integer(1)),
              "Stops after this many epochs without a lower validation loss.");
   schema.add("train.seed", training.seed, seed(),
              "Decides the first weights, the order of the graphs, dropout and augmentation.");
+}
+
+void add_weights(Schema& schema, WeightsSource& weights) {
+  schema.add("model.weights.file", weights.file, path(),
+             "The first weights: a state dictionary as npz or safetensors, or a model.h5.");
+  schema.add("model.weights.layout", weights.layout,
+             choice<WeightsLayout>({{"edgestep", WeightsLayout::edgestep},
+                                    {"dgcnn", WeightsLayout::dgcnn},
+                                    {"weaver", WeightsLayout::weaver},
+                                    {"pyg", WeightsLayout::pyg}}),
+             "Whose names, shapes and order of columns they have.");
+  schema.add("model.weights.head", weights.has_new_head,
+             choice<bool>({{"kept", false}, {"new", true}}),
+             "With new, the head and its last map start afresh, for fine-tuning.");
 }
 
 void add_resources(Schema& schema, RunConfig& run) {
@@ -133,21 +107,22 @@ Schema training_schema(ClassifierConfig& config, Command command) {
              "auto, a set of up to 128 MiB is checked first.");
   schema.add("data.standardise", config.standardise, flag(),
              "Gives each feature mean 0 and deviation 1 over the training set's nodes.");
-  schema.add(
-      "data.split", config.split, split(),
-      "Training, validation and test: [0.7, 0.1, 0.2] if left out, or [1, 0, 0] with folds.");
-  schema.add("data.split_seed", config.split_seed, seed(), "Decides the split and the folds.");
+  schema.add("data.standardise_targets", config.task.standardises_targets, flag(),
+             "Centres and scales the targets while training. Predictions are in their own units.");
+  schema.add("data.sample_weights", config.data.sample_weights,
+             or_absent(feature_codec("data.sample_weights")), "Each graph's weight in the loss.");
+  add_split(schema, config);
   add_wiring(schema, config.data);
   add_model_kind(schema, edge_conv_traits()).required = command == Command::train;
   add_architecture(schema, config.model);
-  schema.add("model.weights", config.weights, path(),
-             "The first weights: npz or safetensors under PyTorch's names, or a model.h5.");
+  add_weights(schema, config.weights);
   add_training(schema, config.training, config.task);
   schema.add("evaluate.folds", config.folds, or_unset(integer(2)),
              "Cross-validates in this many stratified folds.");
   schema.add("evaluate.refit", config.refit, flag(),
              "After the folds, trains the saved model on all the graphs. Otherwise the last fold's "
              "is saved.");
+  add_efficiencies(schema, config.task);
   add_run_folder(schema, config.run).required = command == Command::train;
   add_resources(schema, config.run);
   add_checkpoints(schema, config.run);
@@ -168,8 +143,9 @@ Schema model_schema(ClassifierConfig& config) {
   return schema;
 }
 
-Schema classify_schema(ClassifierConfig& config) {
+Schema predict_schema(ClassifierConfig& config) {
   Schema schema = mapping_schema(config);
+  add_efficiencies(schema, config.task);
   add_resources(schema, config.run);
   return schema;
 }
@@ -183,11 +159,18 @@ void check_data(const Schema& schema, const GraphSetSource& data, Command comman
   check_input_mapping(schema, data);
   if (command == Command::knn && data.k == 0)
     schema.reject("graph.k", "is missing; knn needs the number of neighbours");
+  for (const char* key : {"data.select", "data.select_nodes", "data.max_nodes"}) {
+    if (command == Command::knn && schema.was_given(key))
+      schema.reject(
+          key, "cannot be used by knn, whose edges number all the input's nodes; set it to null");
+  }
   if (!data.tu.empty()) return;
   if (data.features.empty())
     schema.reject("data.features", "is missing; list the datasets that describe the nodes");
-  if (command == Command::train && !data.labels.values.given() && !data.labels.per_file) {
-    schema.reject("data.labels", "needs a dataset, or per_file: true");
+  if (command == Command::train && !data.labels.values.given() && !data.labels.per_file &&
+      data.targets.empty()) {
+    schema.reject("data.labels",
+                  "needs a dataset, or per_file: true; numbers to predict go in data.targets");
   }
 }
 
@@ -203,6 +186,19 @@ void check_unused(const Schema& schema, const ClassifierConfig& config) {
   schema.needs("train.step_factor", schedule.step_factor != defaults.training.schedule.step_factor,
                steps, "train.schedule: step");
   schema.needs("evaluate.refit", !config.refit, config.folds > 0, "evaluate.folds");
+  if (config.weights.file.empty() &&
+      (config.weights.has_new_head || config.weights.layout != defaults.weights.layout))
+    schema.reject("model.weights", "needs a file");
+}
+
+/// `knn` reads nothing but the coordinates.
+void drop_task(GraphSetSource& data) {
+  if (std::exchange(data.per_node, false)) {
+    data.labels.values = {};
+    data.targets = {};
+  }
+  data.sample_weights = {};
+  data.keep = {};
 }
 
 }  // namespace
@@ -214,8 +210,12 @@ const ModelTraits& edge_conv_traits() {
           "{model.pooling: [mean, max, [mean, max]], train.batch_size: [16, 32, 64],"
           " train.learning_rate: [0.001, 0.002, 0.005, 0.01, 0.02],"
           " train.weight_decay: [0, 0.0001, 0.001]}",
-      .neutral_keys = {"data.files", "data.tu", "data.check", "model.weights"},
-      .added_keys = {{"data.check", "first"}}};
+      .neutral_keys = {"data.files", "data.tu", "data.check", "data.keep", "data.split.train",
+                       "data.split.validation", "data.split.test", "model.weights",
+                       "evaluate.efficiencies"},
+      .added_keys = {{"data.check", "first"},
+                     {"data.standardise_targets", "true"},
+                     {"train.loss", "cross_entropy"}}};
   return traits;
 }
 
@@ -228,26 +228,22 @@ ClassifierConfig read_classifier_config(Command command, const Value& document,
   if (command == Command::knn && data.features.empty() && data.coordinates.array) {
     data.features = {*std::exchange(data.coordinates.array, std::nullopt)};
   }
+  settle_split(schema, config);
   check_data(schema, data, command);
-  check_architecture(schema, config.model, data.k);
+  check_architecture(schema, config.model, data);
   check_augmentation(schema, config.training.augmentation, data.k);
   if (config.model.head.batch_norm && config.training.batch_size == 1) {
     schema.reject("train.batch_size",
                   "must be at least 2, for model.head.batch_norm to have statistics");
   }
   check_unused(schema, config);
-
-  std::optional<Shares>& shares = config.split.shares;
-  if (!shares && config.split.file.empty())
-    shares = config.folds > 0 ? Shares{1, 0, 0} : Shares{0.7, 0.1, 0.2};
-  if (shares && config.folds > 0 && shares->back() > 0) {
-    schema.reject("data.split",
-                  "must give the test set 0, since evaluate.folds makes the test sets");
-  }
+  settle_task(schema, config);
+  if (command == Command::knn) drop_task(data);
   return config;
 }
 
 std::string to_yaml(ClassifierConfig config) {
+  if (config.split.is_by_files()) config.data.files.clear();
   return to_yaml(training_schema(config, Command::train).write()) + '\n';
 }
 
@@ -255,11 +251,21 @@ std::string model_settings_to_yaml(ClassifierConfig config) {
   return to_yaml(model_schema(config).write()) + '\n';
 }
 
+bool fits_first_release(ClassifierConfig config) {
+  GraphSetSource& data = config.data;
+  const auto is_newer = [](const FeatureSource* feature) {
+    return feature->formula || !feature->clip.empty() || !feature->name.empty();
+  };
+  return std::ranges::none_of(data.all_columns(), is_newer) && data.graph_features.empty() &&
+         data.targets.empty() && !data.per_node && !data.select && !data.cuts_nodes() &&
+         data.keep.empty() && !config.model.plain_last;
+}
+
 ClassifierConfig read_model_settings(const Value& document) {
   ClassifierConfig config;
   Schema schema = model_schema(config);
   schema.read(document, {});
-  check_architecture(schema, config.model, config.data.k);
+  check_architecture(schema, config.model, config.data);
   return config;
 }
 
@@ -273,9 +279,13 @@ ClassifierConfig adapt_model_settings(ClassifierConfig model,
     model.data.graph_ids = model.data.mask = {};
   }
   ClassifierConfig config{.model = model.model};
-  Schema schema = classify_schema(config);
+  Schema schema = predict_schema(config);
   schema.read(parse_yaml(to_yaml(mapping_schema(model).write()), "the model's settings"),
               assignments);
+  if (config.data.per_node != model.data.per_node)
+    schema.reject("data.per_node", "cannot differ from what the model was trained for");
+  if (model.data.targets.empty() && !config.data.targets.empty())
+    schema.reject("data.targets", "has no use, since this model predicts classes");
   check_input_mapping(schema, config.data);
   if (config.model.dynamic && config.data.k == 0) {
     schema.reject("graph.k", "is missing, but this model finds its own neighbours");
@@ -285,8 +295,8 @@ ClassifierConfig adapt_model_settings(ClassifierConfig model,
 
 std::vector<KeyReference> classifier_keys(Command command) {
   ClassifierConfig defaults;
-  return (command == Command::classify ? classify_schema(defaults)
-                                       : training_schema(defaults, command))
+  return (command == Command::predict ? predict_schema(defaults)
+                                      : training_schema(defaults, command))
       .reference();
 }
 

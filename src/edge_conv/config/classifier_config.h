@@ -1,16 +1,23 @@
 #pragma once
 
 #include "data/graph_sets/stored/source.h"
+#include "edge_conv/files/weights_layout.h"
 #include "edge_conv/tasks/task_settings.h"
 #include "edge_conv/train/classifier_trainer.h"
 #include "run/config/run_config.h"
 
 namespace edgestep {
 
-/// One or the other. With neither, the default depends on whether there are folds.
+/// One of the three. With none, the default depends on whether there are folds.
 struct SplitSource {
   std::optional<Shares> shares;
   std::filesystem::path file;
+  /// The files or patterns of the training, validation and test sets. Together they are data.files.
+  std::array<std::vector<std::filesystem::path>, 3> files;
+
+  bool is_by_files() const {
+    return std::ranges::any_of(files, [](const auto& paths) { return !paths.empty(); });
+  }
 };
 
 /// When the graphs' values are checked: all before training, or each as it is read.
@@ -23,7 +30,7 @@ struct ClassifierConfig {
   SplitSource split;
   std::uint64_t split_seed = 0;
   EdgeConvSettings model;
-  std::filesystem::path weights;
+  WeightsSource weights;
   TaskSettings task;
   ClassifierTraining training;
   Index folds = 0;  ///< 0 for no cross-validation
@@ -44,7 +51,10 @@ std::string to_yaml(ClassifierConfig config);
 std::string model_settings_to_yaml(ClassifierConfig config);
 ClassifierConfig read_model_settings(const Value& document);
 
-/// For `classify`: a model's settings, changed by the assignments.
+/// Whether the first release knew all the settings that the model keeps.
+bool fits_first_release(ClassifierConfig config);
+
+/// For `predict`: a model's settings, changed by the assignments.
 ClassifierConfig adapt_model_settings(ClassifierConfig model,
                                       const std::vector<Value>& assignments);
 

@@ -4,21 +4,13 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "edgestep/error.h"
+#include "edge_conv/config/feature_keys.h"
 #include "run/config/point_keys.h"
 
 namespace edgestep {
 namespace {
 
 using namespace codec;
-
-Codec<std::vector<double>> per_column() {
-  Codec<std::vector<double>> codec = list_of(finite(), "a number, or one for each column");
-  codec.format = [format = codec.format](const std::vector<double>& numbers) {
-    return numbers.size() == 1 ? format(numbers).items.front() : format(numbers);
-  };
-  return codec;
-}
 
 Codec<decltype(GraphLabelSource::map)> label_map() {
   using Map = decltype(GraphLabelSource::map);
@@ -48,61 +40,8 @@ Codec<std::vector<std::string>> labels() {
   return list_of<std::string>({"", parse, scalar}, "a list of labels");
 }
 
-void add_part(Schema& schema, const std::string& key, ArrayPart& part, std::string help,
-              std::string columns_help = "That dataset's column, if it has several.") {
-  schema.add(key + ".dataset", part.dataset, text("a name"), std::move(help));
-  schema.add(key + ".columns", part.columns, column_choice(), std::move(columns_help));
-}
-
-void check_part(const Schema& schema, const std::string& key, const ArrayPart& part) {
-  if (!part.given() && !part.columns.is_all()) schema.reject(key, "needs a dataset");
-}
-
-Schema feature_schema(const std::string& key, FeatureSource& feature) {
-  Schema schema;
-  add_part(schema, key, feature.values, "The nodes' values or, with rows, a table of values.",
-           "The columns to take, or all if left out. Negative numbers count from the end.");
-  add_part(schema, key + ".rows", feature.rows, "Each node's row of the table, from 0.");
-  schema.add(key + ".file", feature.file, path(),
-             "The table's npz or HDF5 file, if it is not beside the nodes.");
-  schema.add(key + ".centre", feature.centre, flag(),
-             "Subtracts each graph's mean from the values, before they are scaled.");
-  schema.add(key + ".scale", feature.scale, per_column(), "Multiplies the values by this.");
-  schema.add(key + ".shift", feature.shift, per_column(),
-             "Adds this to the values, after they are scaled.");
-  schema.add(key + ".one_hot", feature.one_hot,
-             flag_or_list(finite(), "true, false or a list of values"),
-             "Gives each value a column; true finds the values in the data.");
-  return schema;
-}
-
-FeatureSource parse_feature(const std::string& key, Value value) {
-  FeatureSource feature;
-  Schema schema = feature_schema(key, feature);
-  const std::string origin = value.origin;
-  value.key = key;
-  schema.read({}, {std::move(value)});
-  if (!feature.values.given()) throw InputError(fmt::format("{}: {} needs a dataset", origin, key));
-  check_part(schema, key + ".rows", feature.rows);
-  if (!feature.file.empty() && !feature.rows.given()) {
-    schema.reject(key + ".file",
-                  "holds a table, so `rows` must name the dataset of each node's row");
-  }
-  if (feature.one_hot &&
-      (feature.centre || feature.scale != std::vector{1.0} || feature.shift != std::vector{0.0})) {
-    schema.reject(key + ".one_hot", "cannot be used with centre, scale or shift");
-  }
-  return feature;
-}
-
-Codec<FeatureSource> feature(const std::string& key) {
-  return {
-      "", [key](const Value& value) { return parse_feature(key, value); },
-      [](FeatureSource source) { return feature_schema("feature", source).write().items.front(); }};
-}
-
 Codec<CoordinateSource> coordinates() {
-  const Codec<FeatureSource> array = feature("graph.coordinates");
+  const Codec<FeatureSource> array = feature_codec("graph.coordinates");
   return {"columns of the features, or a dataset with the keys of a feature",
           [=](const Value& value) -> std::optional<CoordinateSource> {
             if (const auto chosen = column_choice().parse(value)) return CoordinateSource{*chosen};
@@ -127,20 +66,47 @@ void add_layout(Schema& schema, GraphSetSource& source) {
 }
 
 void add_labels(Schema& schema, GraphLabelSource& source) {
-  add_part(schema, "data.labels", source.values,
-           "Each graph's label: a whole number, text, or one-hot columns.",
-           "The label's column, or its one-hot columns.");
+  add_part(
+      schema, "data.labels", source.values,
+      "Each graph's label: a whole number, text, or one-hot columns. A node's is a whole number.",
+      "The label's column, or its one-hot columns.");
   add_part(schema, "data.labels.graph_ids", source.graph_ids,
-           "Each label's graph, to match with data.graph_ids.");
+           "The graph of each label or row of targets, to match with data.graph_ids.");
   schema.add("data.labels.per_file", source.per_file, flag(),
              "Labels graphs with their file's name, without its extension.");
   schema.add("data.labels.map", source.map, label_map(),
              "Renames or merges labels. Others stay as they are.");
   schema.add("data.labels.classes", source.classes, labels(),
              "The outputs' order; the distinct labels, sorted, if left out.");
-  schema.add(
-      "data.labels.ignore", source.ignore, labels(),
-      "Graphs with these labels, before or after the map, are neither trained nor tested on.");
+  schema.add("data.labels.ignore", source.ignore, labels(),
+             "Graphs or nodes with these labels, before or after the map, are neither trained nor "
+             "tested on.");
+}
+
+Codec<std::vector<FeatureSource>> feature_list(const std::string& key) {
+  return or_empty(list_of(feature_codec(key + "[]"),
+                          "a list of datasets, or of maps of the keys of a feature"));
+}
+
+void add_cuts(Schema& schema, GraphSetSource& source) {
+  schema.add("data.select", source.select, formula_codec("data.select"),
+             "Uses only the graphs for which this holds.");
+  schema.add("data.select_nodes", source.select_nodes, formula_codec("data.select_nodes"),
+             "Uses only the nodes for which this holds.");
+  schema.add("data.max_nodes.count", source.max_nodes.count, or_unset(integer(1)),
+             "Cuts each graph down to this many nodes, in training and in prediction.");
+  const auto formula = formula_codec("data.max_nodes.by");
+  const Codec<std::optional<Formula>> formula_or_random{
+      "a dataset, a formula or random",
+      [=](const Value& value) {
+        return lower_case(value.text) == "random" ? std::make_optional(std::optional<Formula>())
+                                                  : formula.parse(value);
+      },
+      [=, &limit = source.max_nodes](const std::optional<Formula>& by) {
+        return !by && limit.count > 0 ? scalar("random") : formula.format(by);
+      }};
+  schema.add("data.max_nodes.by", source.max_nodes.by, formula_or_random,
+             "Keeps the nodes that have the largest values of this, or random ones.");
 }
 
 void add_stored_edges(Schema& schema, StoredEdgeSource& source) {
@@ -184,6 +150,44 @@ void check_labels(const Schema& schema, const GraphSetSource& source) {
   }
 }
 
+void check_cuts(const Schema& schema, const GraphSetSource& source) {
+  if (schema.was_given("data.max_nodes.count") != schema.was_given("data.max_nodes.by"))
+    schema.reject("data.max_nodes",
+                  "needs both keys, as in {count: 128, by: energy} or {count: 128, by: random}");
+  for (const char* key : {"data.select_nodes", "data.max_nodes"}) {
+    if (schema.was_given(key) && source.k == 0)
+      schema.reject(key, "needs graph.k, because stored edges would lead to nodes that are cut");
+  }
+}
+
+void check_targets(const Schema& schema, const GraphSetSource& source) {
+  const GraphLabelSource& labels = source.labels;
+  if (!source.targets.empty() && (labels.values.given() || labels.per_file))
+    schema.reject("data.targets", "cannot be used with data.labels; keep one");
+  if (!source.targets.empty() &&
+      !(labels.map.empty() && labels.classes.empty() && labels.ignore.empty()))
+    schema.reject("data.labels",
+                  "has no effect on data.targets; leave graphs out with data.select");
+  if (!source.tu.empty() && (source.per_node || !source.targets.empty()))
+    schema.reject("data.tu",
+                  "has a label for each graph, so it takes neither data.targets nor data.per_node");
+  if (source.per_node && labels.per_file)
+    schema.reject("data.labels.per_file", "cannot be used with data.per_node");
+
+  const auto centres = [](const FeatureSource& feature) { return feature.centre; };
+  constexpr const char* one_row = "has one row for each graph, so `centre` would leave only zeros";
+  if (std::ranges::any_of(source.graph_features, centres))
+    schema.reject("data.graph_features", one_row);
+  if (!source.per_node && std::ranges::any_of(source.targets, centres))
+    schema.reject("data.targets", one_row);
+  if (source.sample_weights && centres(*source.sample_weights))
+    schema.reject("data.sample_weights", one_row);
+  for (const std::string& name : source.keep) {
+    if (std::ranges::count(source.keep, name) > 1)
+      schema.reject("data.keep", fmt::format("has {} twice; list it once", quote(name)));
+  }
+}
+
 void check_edges(const Schema& schema, const GraphSetSource& source) {
   const StoredEdgeSource& edges = source.edges;
   if (source.k == 0 && schema.was_given("graph.coordinates"))
@@ -202,13 +206,21 @@ void check_edges(const Schema& schema, const GraphSetSource& source) {
 void add_input_mapping(Schema& schema, GraphSetSource& source) {
   add_layout(schema, source);
   const std::string item = "data.features[]";
-  FeatureSource defaults;
   schema
       .add("data.features", source.features,
-           list_of(feature(item), "a list of datasets, or of maps of the keys below"),
+           list_of(feature_codec(item), "a list of datasets, or of maps of the keys below"),
            "The nodes' features, side by side in this order.")
-      .members = feature_schema(item, defaults).reference();
+      .members = feature_keys(item);
+  schema.add("data.graph_features", source.graph_features, feature_list("data.graph_features"),
+             "Features of each whole graph, which join its pooled features.");
   add_labels(schema, source.labels);
+  schema.add("data.targets", source.targets, feature_list("data.targets"),
+             "The numbers to predict, in place of labels.");
+  schema.add("data.per_node", source.per_node, or_unset(flag()),
+             "Whether the labels or the targets have a row for each node, and not for each graph.");
+  add_cuts(schema, source);
+  schema.add("data.keep", source.keep, or_empty(list_of(text(""), "a list of datasets")),
+             "Datasets that are copied into the predictions, such as the events' numbers.");
   add_stored_edges(schema, source.edges);
 }
 
@@ -222,6 +234,8 @@ void add_wiring(Schema& schema, GraphSetSource& source) {
 void check_input_mapping(const Schema& schema, const GraphSetSource& source) {
   check_layout(schema, source);
   check_labels(schema, source);
+  check_targets(schema, source);
+  check_cuts(schema, source);
   check_edges(schema, source);
 }
 

@@ -48,7 +48,8 @@ void add_layers(Schema& schema, EdgeConvSettings& model) {
   schema.add(
       "model.activation", model.activation_kind,
       choice<Kind>({{"tanh", Kind::tanh}, {"relu", Kind::relu}, {"leaky_relu", Kind::leaky_relu}}),
-      "The activation that follows each linear map, except those of the shortcuts and the logits.");
+      "The activation that follows each linear map, except those of the shortcuts and the "
+      "outputs.");
   schema.add("model.negative_slope", model.negative_slope, fraction(),
              "The slope of leaky_relu below 0.");
   schema.add("model.aggregation", model.aggregation, pooling(),
@@ -62,6 +63,9 @@ void add_layers(Schema& schema, EdgeConvSettings& model) {
   schema.add("model.bias", model.bias, flag(), "Whether the maps before the pooling have biases.");
   schema.add("model.batch_norm", model.batch_norm, flag(),
              "Puts a batch norm after each linear map before the pooling.");
+  schema.add("model.plain_last", model.plain_last, or_unset(flag()),
+             "Gives the last map of each edge network, and of model.node_widths, neither a batch "
+             "norm nor an activation, as PyG's MLP does.");
   schema.add("model.input_norm", model.input_norm, flag(), "Applies a batch norm to the features.");
   schema.add("model.shortcut", model.shortcut, flag(),
              "Adds a linear map of each layer's input to its output, and activates the sum.");
@@ -75,8 +79,10 @@ void add_readout(Schema& schema, EdgeConvSettings& model) {
   schema.add("model.pooling", model.poolings,
              list_of(pooling(), "mean, max, min or sum, or a list of them"),
              "How a graph's nodes are combined into one row.");
+  schema.add("model.node_context", model.node_context, or_unset(flag()),
+             "With data.per_node, also gives each node its graph's pooled features.");
   schema.add("model.head.widths", model.head.widths, widths(),
-             "The widths of the hidden layers before the logits.");
+             "The widths of the hidden layers before the outputs.");
   schema.add("model.head.batch_norm", model.head.batch_norm, flag(),
              "Puts a batch norm in each hidden layer of the head.");
   schema.add("model.head.dropout", model.head.dropout, fraction(),
@@ -103,8 +109,12 @@ void add_architecture(Schema& schema, EdgeConvSettings& model) {
   add_readout(schema, model);
 }
 
-void check_architecture(const Schema& schema, const EdgeConvSettings& model, Index k) {
-  check_dynamic(schema, model, k);
+void check_architecture(const Schema& schema, const EdgeConvSettings& model,
+                        const GraphSetSource& data) {
+  check_dynamic(schema, model, data.k);
+  schema.needs("model.node_context", model.node_context, data.per_node, "data.per_node");
+  schema.needs("model.pooling", model.poolings != EdgeConvSettings().poolings,
+               !data.per_node || model.node_context, "model.node_context");
   schema.needs("model.negative_slope", model.negative_slope != EdgeConvSettings().negative_slope,
                model.activation_kind == Activation::Kind::leaky_relu,
                "model.activation: leaky_relu");

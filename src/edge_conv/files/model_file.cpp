@@ -12,7 +12,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* model_format = "edgestep model";
-constexpr Index model_version = 1;
+/// Version 2 may hold targets, formulas, cuts, and features of graphs.
+constexpr Index model_version = 2;
 
 std::vector<double> read_per_feature(const Hdf5File& file, const std::string& name,
                                      Index features) {
@@ -26,8 +27,9 @@ std::vector<double> read_per_feature(const Hdf5File& file, const std::string& na
 
 void write_model(const fs::path& file, const StoredModel& model, const LookUpTables& tables) {
   write_output(file, [&](const fs::path& temporary) {
-    Hdf5Writer writer(temporary, model_format, model_version);
+    Hdf5Writer writer(temporary, model_format, model.fits_first_version ? 1 : model_version);
     writer.set_attribute("features", model.features);
+    if (model.graph_features > 0) writer.set_attribute("graph_features", model.graph_features);
     if (model.closing_offset) writer.set_attribute("closing_offset", *model.closing_offset ? 1 : 0);
     writer.write("settings", std::vector{model.settings.c_str()});
     model.task.write(writer);
@@ -54,9 +56,11 @@ StoredModel read_model(const fs::path& path) {
     model.weights[name] = {{tensor.shape().begin(), tensor.shape().end()},
                            tensor.read<float>(tensor.whole())};
   }
+  model.graph_features = read_integer_attribute(file, "graph_features").value_or(0);
   if (!file.list("standardisation").empty()) {
-    model.standardisation = {read_per_feature(file, "standardisation/mean", model.features),
-                             read_per_feature(file, "standardisation/deviation", model.features)};
+    const Index features = model.features + model.graph_features;
+    model.standardisation = {read_per_feature(file, "standardisation/mean", features),
+                             read_per_feature(file, "standardisation/deviation", features)};
   }
   if (const auto closed = read_integer_attribute(file, "closing_offset"))
     model.closing_offset = *closed != 0;

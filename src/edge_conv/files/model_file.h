@@ -1,4 +1,4 @@
-// model.h5: all that `classify` needs, so that the file can be moved alone.
+// model.h5: all that `predict` needs, so that the file can be moved alone.
 #pragma once
 
 #include <filesystem>
@@ -17,6 +17,9 @@ struct StoredModel {
   Weights weights;
   Standardisation standardisation;
   std::optional<bool> closing_offset;  ///< of the files that it was trained on
+  Index graph_features = 0;
+  /// Whether it has only what the first release knew, which can then read it.
+  bool fits_first_version = false;
 };
 
 /// Look-up tables, by the name of their dataset in the model's file.

@@ -12,25 +12,152 @@ namespace {
 
 constexpr Index predictions_version = 1;
 
-void write_csv(const std::filesystem::path& file, const StoredGraphs& set, const Task& task,
-               const PredictionTable& table) {
-  TextWriter writer(file);
-  writer.write(fmt::format("file,index,{}\n", task.csv_header()));
-  for (Index row = 0; row < table.graphs.size; ++row) {
-    const StoredGraphs::Origin origin = set.origin(table.graphs[row]);
-    writer.write(fmt::format("{},{},{}\n", csv_field(origin.file.native()), origin.index,
-                             task.csv_row(table.graphs[row], table[row])));
+class CsvPredictions final : public PredictionsFile {
+ public:
+  CsvPredictions(const std::filesystem::path& file, const StoredGraphs& set, const Task& task)
+      : PredictionsFile(set, task), writer_(file) {
+    std::vector<std::string> header{"file", "index"};
+    if (numbers_nodes()) header.emplace_back("node");
+    std::ranges::copy(task.csv_header(), std::back_inserter(header));
+    for (const KeptColumn& column : set.kept()) {
+      for (Index i = 0; i < column.width(); ++i) {
+        const std::string name = column.name() + (column.width() > 1 ? fmt::format("_{}", i) : "");
+        header.push_back(std::ranges::count(header, name) > 0 ? "kept_" + name : name);
+      }
+    }
+    std::ranges::transform(header, header.begin(), csv_field);
+    writer_.write(fmt::format("{}\n", fmt::join(header, ",")));
   }
-  writer.close();
+
+  void close() override { writer_.close(); }
+
+ private:
+  bool numbers_nodes() const override { return task().targets().per_node; }
+
+  void add_block(const PredictionTable& table, const Origins& origins) override {
+    Index place = 0;
+    task().targets().for_each_sample(table, [&](const Sample& sample) {
+      while (table.graphs[place] != sample.graph) ++place;
+      const StoredGraphs::Origin origin = set().origin(sample.graph);
+      std::string line = fmt::format("{},{},", csv_field(origin.file.native()), origin.index);
+      if (numbers_nodes()) line += fmt::format("{},", origins.nodes[sample.row]);
+      line += task().csv_row(sample);
+      for (auto values = origins.kept.begin(); const KeptColumn& column : set().kept()) {
+        const Index first = (column.is_of_nodes() ? sample.row : place) * column.width();
+        for (Index i = 0; i < column.width(); ++i) line += ',' + csv_field((*values)[first + i]);
+        ++values;
+      }
+      writer_.write(line + '\n');
+    });
+  }
+
+  TextWriter writer_;
+};
+
+using TextAppender = std::function<void(const std::vector<std::string>&)>;
+
+template <class T>
+TextAppender create_kept_as(Hdf5Writer& writer, const KeptColumn& column, Index rows) {
+  const Index width = column.width();
+  Hdf5Writer::Appender& dataset = writer.create<T>(
+      "kept/" + column.name(), width == 1 ? std::vector{rows} : std::vector{rows, width});
+  return [&dataset, width](const std::vector<std::string>& texts) {
+    std::vector<T> values(texts.size());
+    std::ranges::transform(texts, values.begin(), [](const std::string& text) {
+      if constexpr (std::is_pointer_v<T>) {
+        return text.c_str();
+      } else {
+        return parse_number<T>(text).value();
+      }
+    });
+    dataset.append(static_cast<const void*>(values.data()),
+                   std::ssize(values) / std::max<Index>(1, width));
+  };
 }
 
-void write_origins(Hdf5Writer& writer, const StoredGraphs& set, View<const Index> graphs) {
-  write_label_column(writer, "file", graphs.size, false,
-                     [&](Index row) { return set.origin(graphs[row]).file.c_str(); });
-  std::vector<Index> indices(graphs.size);
-  for (Index row = 0; row < graphs.size; ++row) indices[row] = set.origin(graphs[row]).index;
-  writer.write("index", indices);
+TextAppender create_kept(Hdf5Writer& writer, const KeptColumn& column, Index rows) {
+  const std::optional<NumberFormat>& format = column.format();
+  if (!format) return create_kept_as<const char*>(writer, column, rows);
+  if (!format->is_integer())
+    return (format->fits_float32() ? create_kept_as<float> : create_kept_as<double>)(writer, column,
+                                                                                     rows);
+  constexpr std::array with_sign{create_kept_as<std::int8_t>, create_kept_as<std::int16_t>,
+                                 create_kept_as<std::int32_t>, create_kept_as<std::int64_t>};
+  constexpr std::array without{create_kept_as<std::uint8_t>, create_kept_as<std::uint16_t>,
+                               create_kept_as<std::uint32_t>, create_kept_as<std::uint64_t>};
+  const bool is_signed = format->kind == NumberFormat::Kind::signed_integer;
+  return (is_signed ? with_sign : without)
+      .at(std::countr_zero<std::size_t>(format->bytes))(writer, column, rows);
 }
+
+class Hdf5Predictions final : public PredictionsFile {
+ public:
+  Hdf5Predictions(const std::filesystem::path& file, const StoredGraphs& set, const Task& task,
+                  View<const Index> graphs)
+      : PredictionsFile(set, task),
+        graphs_(graphs),
+        writer_(file, "edgestep predictions", predictions_version),
+        append_columns_(task.create_columns(writer_, graphs)),
+        files_(writer_, "file", graphs.size, false),
+        indices_(writer_.create<Index>("index", {graphs.size})) {
+    for (const KeptColumn& column : set.kept()) {
+      kept_.push_back(create_kept(
+          writer_, column, column.is_of_nodes() ? task.targets().rows_of(graphs) : graphs.size));
+    }
+    if (task.targets().per_node) describe_nodes();
+  }
+
+  void expect_embeddings(Index graph_width, Index node_width) override {
+    if (graph_width > 0)
+      graph_embeddings_ = &writer_.create<float>("graph_embeddings", {graphs_.size, graph_width});
+    if (node_width == 0) return;
+    if (!task().targets().per_node) describe_nodes();
+    node_embeddings_ = &writer_.create<float>("node_embeddings", {node_count_, node_width});
+  }
+
+  void add_embeddings(Matrix<const float> graphs, Matrix<const float> nodes) override {
+    if (graph_embeddings_ != nullptr) graph_embeddings_->append(graphs.data, graphs.rows);
+    if (node_embeddings_ != nullptr) node_embeddings_->append(nodes.data, nodes.rows);
+  }
+
+  void close() override { writer_.close(); }
+
+ private:
+  void describe_nodes() {
+    std::vector<Index> offsets{0};
+    for (const Index graph : graphs_) offsets.push_back(node_count_ += set().nodes(graph));
+    writer_.write("node_offsets", offsets);
+    if (set().resolved().cuts_nodes() || set().resolved().mask.given())
+      node_numbers_ = &writer_.create<Index>("node_index", {node_count_});
+  }
+
+  bool numbers_nodes() const override { return node_numbers_ != nullptr; }
+
+  void add_block(const PredictionTable& table, const Origins& origins) override {
+    append_columns_(table);
+    std::vector<const char*> files;
+    std::vector<Index> indices;
+    for (const Index graph : table.graphs) {
+      files.push_back(set().origin(graph).file.c_str());
+      indices.push_back(set().origin(graph).index);
+    }
+    files_.append(files);
+    indices_.append(indices.data(), table.graphs.size);
+    if (numbers_nodes()) node_numbers_->append(origins.nodes.data(), std::ssize(origins.nodes));
+    for (std::size_t i = 0; i < kept_.size(); ++i) kept_[i](origins.kept[i]);
+  }
+
+  View<const Index> graphs_;
+  Hdf5Writer writer_;
+  Task::ColumnAppender append_columns_;
+  LabelColumn files_;
+  Hdf5Writer::Appender& indices_;
+  std::vector<TextAppender> kept_;
+  Index node_count_ = 0;
+  Hdf5Writer::Appender* node_numbers_ = nullptr;
+  Hdf5Writer::Appender* graph_embeddings_ = nullptr;
+  Hdf5Writer::Appender* node_embeddings_ = nullptr;
+};
 
 }  // namespace
 
@@ -38,34 +165,39 @@ bool has_csv_extension(const std::filesystem::path& file) {
   return lower_case(file.extension().string()) == ".csv";
 }
 
-PredictionsFile::PredictionsFile(std::filesystem::path file) : file_(std::move(file)) {
-  if (!has_csv_extension(file_)) hdf5_.emplace(file_, "edgestep predictions", predictions_version);
+std::unique_ptr<PredictionsFile> PredictionsFile::create(const std::filesystem::path& file,
+                                                         const StoredGraphs& set, const Task& task,
+                                                         View<const Index> graphs) {
+  if (has_csv_extension(file)) return std::make_unique<CsvPredictions>(file, set, task);
+  return std::make_unique<Hdf5Predictions>(file, set, task, graphs);
 }
 
-void PredictionsFile::expect_embeddings(const StoredGraphs& set, const WantedEmbeddings& wanted,
-                                        Index graph_width, Index node_width) {
-  if (wanted.graphs)
-    graph_embeddings_ = &hdf5_.value().create<float>("graph_embeddings", {set.size(), graph_width});
-  if (!wanted.nodes) return;
-  node_embeddings_ =
-      &hdf5_.value().create<float>("node_embeddings", {set.node_count(), node_width});
-  std::vector<Index> offsets{0};
-  for (Index graph = 0; graph < set.size(); ++graph)
-    offsets.push_back(offsets.back() + set.nodes(graph));
-  hdf5_.value().write("node_offsets", offsets);
+PredictionsFile::Origins PredictionsFile::read_origins(View<const Index> graphs) const {
+  Origins origins{.kept = decltype(Origins::kept)(set_.kept().size())};
+  if (!numbers_nodes() && origins.kept.empty()) return origins;
+  set_.for_each_range(graphs, [&](const GraphRange& range) {
+    for (std::size_t i = 0; i < origins.kept.size(); ++i)
+      set_.kept()[i].read(range, origins.kept[i]);
+    for (Index i = 0; i < range.graphs && numbers_nodes(); ++i) {
+      const RowRange nodes = range.nodes_of(i);
+      for (Index node = 0; node < nodes.count; ++node)
+        origins.nodes.push_back(range.cell_of(nodes[node]) - range.first_cell(i));
+    }
+  });
+  return origins;
 }
 
-void PredictionsFile::add_embeddings(Matrix<const float> graphs, Matrix<const float> nodes) {
-  if (graph_embeddings_ != nullptr) graph_embeddings_->append(graphs.data, graphs.rows);
-  if (node_embeddings_ != nullptr) node_embeddings_->append(nodes.data, nodes.rows);
-}
-
-void PredictionsFile::finish(const StoredGraphs& set, const Task& task,
-                             const PredictionTable& table) {
-  if (!hdf5_) return write_csv(file_, set, task, table);
-  task.write_columns(*hdf5_, table);
-  write_origins(*hdf5_, set, table.graphs);
-  hdf5_->close();
+void PredictionsFile::add(const PredictionTable& table) {
+  constexpr Index block_rows = Index{1} << 14;
+  RowRange rows;
+  for (Index first = 0, end = 0; first < table.graphs.size; first = end) {
+    rows = {rows.first + rows.count, 0};
+    while (end < table.graphs.size && rows.count < block_rows)
+      rows.count += task_.targets().rows_of(table.graphs[end++]);
+    const View<const Index> graphs = table.graphs.part(first, end - first);
+    add_block({graphs, table.rows.with_rows(rows), table.node_targets.with_rows(rows)},
+              read_origins(graphs));
+  }
 }
 
 }  // namespace edgestep

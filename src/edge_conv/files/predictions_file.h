@@ -3,29 +3,43 @@
 
 #include "data/graph_sets/stored/stored_graphs.h"
 #include "edge_conv/tasks/task.h"
-#include "edgestep/train.h"
-#include "formats/hdf5/hdf5_writer.h"
 
 namespace edgestep {
 
-/// Embeddings can be larger than memory, so they are written as they come, before the table.
+/// Predictions and embeddings can be larger than memory, so they are written as they come.
 class PredictionsFile {
  public:
-  /// CSV if `file` ends in .csv, which has no embeddings, and otherwise HDF5.
-  explicit PredictionsFile(std::filesystem::path file);
+  /// CSV if `file` ends in .csv, and otherwise HDF5. It will be given these graphs, in order.
+  static std::unique_ptr<PredictionsFile> create(const std::filesystem::path& file,
+                                                 const StoredGraphs& set, const Task& task,
+                                                 View<const Index> graphs);
+  virtual ~PredictionsFile() = default;
 
-  /// Of all the set's graphs.
-  void expect_embeddings(const StoredGraphs& set, const WantedEmbeddings& wanted, Index graph_width,
-                         Index node_width);
   /// The rows have no gaps.
-  void add_embeddings(Matrix<const float> graphs, Matrix<const float> nodes);
-  void finish(const StoredGraphs& set, const Task& task, const PredictionTable& table);
+  void add(const PredictionTable& table);
+  /// Only HDF5 has embeddings. A width of 0 leaves that kind out.
+  virtual void expect_embeddings(Index /*graph_width*/, Index /*node_width*/) {}
+  virtual void add_embeddings(Matrix<const float> /*graphs*/, Matrix<const float> /*nodes*/) {}
+  virtual void close() = 0;
+
+ protected:
+  /// What the input says about the rows of a few graphs.
+  struct Origins {
+    std::vector<Index> nodes;  ///< their numbers in their graphs, if they are wanted
+    std::vector<std::vector<std::string>> kept;  ///< for each kept column, row by row
+  };
+
+  PredictionsFile(const StoredGraphs& set, const Task& task) : set_(set), task_(task) {}
+  const StoredGraphs& set() const { return set_; }
+  const Task& task() const { return task_; }
 
  private:
-  std::filesystem::path file_;
-  std::optional<Hdf5Writer> hdf5_;
-  Hdf5Writer::Appender* graph_embeddings_ = nullptr;
-  Hdf5Writer::Appender* node_embeddings_ = nullptr;
+  virtual bool numbers_nodes() const = 0;
+  virtual void add_block(const PredictionTable& table, const Origins& origins) = 0;
+  Origins read_origins(View<const Index> graphs) const;
+
+  const StoredGraphs& set_;
+  const Task& task_;
 };
 
 bool has_csv_extension(const std::filesystem::path& file);

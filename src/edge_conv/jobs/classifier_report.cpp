@@ -48,6 +48,8 @@ std::string ClassifierReport::to_json(const RunTimes& times) const {
   const std::string score_name = task.score_kind().name;
   Json json = start_metrics_json(device, metrics());
   task.add_description(json);
+  if (task.targets().per_node) json["per_node"] = true;
+  if (cut_graphs > 0) json["cut_graphs"] = cut_graphs;
   if (test) test->add_details(json);
   add_record(json, saved, score_name);
   for (const TrainingRecord& fold : folds)

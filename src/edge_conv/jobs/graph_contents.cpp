@@ -15,7 +15,7 @@ namespace {
 constexpr Index most_bytes_checked_first = Index{128} << 20;
 constexpr Index most_sampled_graphs = 8;
 
-/// One graph's features or coordinates, in `buffer`.
+/// One graph's features, coordinates or targets, in `buffer`.
 Matrix<float> assemble(const InputMapping& mapping, const GraphBatch& batch, Index place,
                        RowRange columns, std::vector<float>& buffer) {
   const RowRange nodes = batch.nodes_of(place);
@@ -62,14 +62,33 @@ void add_as_first_release(Fingerprint& fingerprint, const InputMapping& mapping,
   }
 }
 
+/// Appends that of the graphs' own features.
+Standardisation with_graph_features(Standardisation of_nodes, const StoredGraphs& set,
+                                    const std::vector<Index>& graphs) {
+  const Matrix<const float> table = set.tables().features.table();
+  if (table.columns == 0 || of_nodes.mean.empty()) return of_nodes;
+  std::vector<float> rows;
+  for (const Index graph : graphs)
+    std::copy_n(table.row(graph), table.columns, std::back_inserter(rows));
+  FeatureMoments moments;
+  moments.measure(as_matrix(view_of(rows), std::ssize(graphs), table.columns));
+  const auto [mean, deviation] = moments.standardisation();
+  std::ranges::copy(mean, std::back_inserter(of_nodes.mean));
+  std::ranges::copy(deviation, std::back_inserter(of_nodes.deviation));
+  return of_nodes;
+}
+
+Split split_of(const LabelledGraphs& data, int training, Index folds) {
+  return training < folds ? data.split(training) : data.split();
+}
+
 /// The features' moments over each of a run's training sets.
 class TrainingMoments {
  public:
   TrainingMoments(const LabelledGraphs& data, Index folds) : mapping_(data.set().mapping()) {
     for (int fold = 0; fold <= folds; ++fold) {
       std::vector<bool>& members = members_.emplace_back(data.set().size());
-      for (const Index graph : (fold < folds ? data.split(fold) : data.split()).train)
-        members[graph] = true;
+      for (const Index graph : split_of(data, fold, folds).train) members[graph] = true;
     }
   }
 
@@ -133,7 +152,7 @@ std::map<std::string, Index> GraphContents::fingerprints() {
   }
   Fingerprint graphs;
   graphs.add(sizes).add(sums);
-  for (const Feature& feature : set.features()) graphs.add(feature.table());
+  for (const Feature* feature : set.all_columns()) graphs.add(feature->table());
 
   // The chunks decide the shuffle.
   return {{"graphs (sample)", graphs.value()},
@@ -187,7 +206,10 @@ Index GraphContents::survey(bool as_first_release) {
                 moments[i].add(found.moments[i]);
               if (as_first_release) add_as_first_release(released, mapping, batch);
             });
-  std::ranges::transform(moments, standardisations_.begin(), &FeatureMoments::standardisation);
+  for (int i = 0; i <= config_.folds && trainings; ++i) {
+    standardisations_[i] = with_graph_features(moments[i].standardisation(), data_.set(),
+                                               split_of(data_, i, config_.folds).train);
+  }
   warn_of_padding(zero_ended, "");
   has_read_all_ = true;
   return released.value();
@@ -202,7 +224,25 @@ Standardisation GraphContents::standardise_alone() const {
       "standardising", view_of(split.train),
       [&](Index slot, const GraphBatch& batch) { slots[slot] = training.of(batch).front(); },
       [&](Index slot, const GraphBatch&) { moments.add(slots[slot]); });
-  return moments.standardisation();
+  return with_graph_features(moments.standardisation(), data_.set(), split.train);
+}
+
+Task::TrainingSamples GraphContents::samples_of(View<const Index> graphs) const {
+  return [this, graphs](const std::function<void(const Sample&)>& visit) {
+    const Targets& targets = data_.task().targets();
+    if (!targets.per_node) return targets.for_each_sample({graphs}, visit);
+    const InputMapping& mapping = data_.set().mapping();
+    const RowRange columns{mapping.first_target(), mapping.target_count};
+    std::vector<float> buffer;
+    scan_.run("measuring the targets", graphs, {}, [&](Index /*slot*/, const GraphBatch& batch) {
+      for (Index place = 0; place < batch.size(); ++place) {
+        targets.for_each_sample({view_of(batch.graphs).part(place, 1),
+                                 {},
+                                 assemble(mapping, batch, place, columns, buffer)},
+                                visit);
+      }
+    });
+  };
 }
 
 void GraphContents::read_all() {
@@ -231,12 +271,14 @@ void GraphContents::transfer(Archive& archive) {
   checksums_.transfer(archive, scan_.context().ranks());
   // The first release kept none, but checking its fingerprint has computed them.
   if (!config_.standardise || !archive.has("standardisation/0/mean")) return;
+  const InputMapping& mapping = data_.set().mapping();
   for (std::size_t i = 0; i < standardisations_.size(); ++i) {
     Standardisation& one = standardisations_[i];
     archive.transfer(fmt::format("standardisation/{}/mean", i), one.mean);
     archive.transfer(fmt::format("standardisation/{}/deviation", i), one.deviation);
     if (one.mean.size() == one.deviation.size() &&
-        (one.mean.empty() || std::ssize(one.mean) == data_.set().feature_count()))
+        (one.mean.empty() ||
+         std::ssize(one.mean) == mapping.feature_count + mapping.graph_feature_count))
       continue;
     throw InputError("the checkpoint is damaged: its standardisation does not fit the features");
   }

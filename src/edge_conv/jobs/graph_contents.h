@@ -32,6 +32,9 @@ class GraphContents {
   /// Of the plain training set, for a trial that must read no test graph. It needs no start().
   Standardisation standardise_alone() const;
 
+  /// For a task of nodes, each of its passes reads the graphs. They must outlive it.
+  Task::TrainingSamples samples_of(View<const Index> graphs) const;
+
   Checksums& checksums() { return checksums_; }
   /// Of a fold's training set, or of the plain one. Call after start().
   const Standardisation& standardisation(std::optional<int> fold = std::nullopt) const {

@@ -27,8 +27,7 @@ void GraphScan::run(std::string activity, View<const Index> graphs, const Visit&
 
 Result check_without_running(const Context& context, const StoredGraphs& set,
                              const MicroBatchPlan& plan, const Backend& backend) {
-  const std::vector<Index> graphs = all_graphs(set);
-  GraphScan(context, set, plan.batching.readers).run("checking the data", view_of(graphs));
+  GraphScan(context, set, plan.batching.readers).run("checking the data", set.selected());
   return {.summary = describe(set) + plan.describe(backend)};
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <bit>
-#include <numeric>
 #include <utility>
 
 #include "base/text.h"
@@ -31,35 +30,60 @@ std::string feeding_advice(const Context& context, const GraphSet& set,
   return "give the job more cores, or put the files on a faster disk";
 }
 
+std::string describe_cuts(const StoredGraphs& set) {
+  const GraphSetSource& data = set.resolved();
+  std::string text;
+  if (data.select) {
+    text += fmt::format("\ncut: {} of {}, by data.select",
+                        count_of(set.size() - set.selected().size, "graph"), set.size());
+  }
+  if (!data.cuts_nodes()) return text;
+  Index nodes = 0;
+  Index graphs = 0;
+  for (const Index graph : set.selected()) {
+    const Index lost = set.stored_nodes(graph) - set.nodes(graph);
+    nodes += lost;
+    graphs += lost > 0 ? 1 : 0;
+  }
+  const bool has_both = data.select_nodes && data.max_nodes.count > 0;
+  return fmt::format("{}\ncut: {} of {}, by {}{}", text, count_of(nodes, "node"),
+                     count_of(graphs, "graph"),
+                     data.select_nodes ? "data.select_nodes" : "data.max_nodes",
+                     has_both ? " and data.max_nodes" : "");
+}
+
 }  // namespace
 
 void check_not_an_input(const ClassifierConfig& config, const std::filesystem::path& output) {
-  const GraphSetSource& data = config.data;
+  GraphSetSource data = config.data;
   for (const auto& file : data.files) check_distinct(file, output);
-  for (const FeatureSource& feature : data.features) check_distinct(feature.file, output);
-  if (data.coordinates.array) check_distinct(data.coordinates.array->file, output);
+  for (const FeatureSource* feature : data.all_columns()) check_distinct(feature->file, output);
   check_distinct(config.split.file, output);
-  check_distinct(config.weights, output);
-}
-
-std::vector<Index> all_graphs(const GraphSet& set) {
-  std::vector<Index> graphs(set.size());
-  std::iota(graphs.begin(), graphs.end(), 0);
-  return graphs;
+  check_distinct(config.weights.file, output);
 }
 
 Wiring wiring_of(const StoredGraphs& set) {
   return {set.resolved().k, set.coordinate_count(), set.resolved().with_self};
 }
 
+Architecture architecture_for(const EdgeConvSettings& model, const StoredGraphs& set,
+                              const Task& task) {
+  return {model,
+          wiring_of(set),
+          set.feature_count(),
+          task.outputs(),
+          set.mapping().graph_feature_count,
+          task.targets().per_node};
+}
+
 std::string describe(const StoredGraphs& set) {
   const Index k = set.resolved().k;
-  Index smallest = set.nodes(0);
+  Index smallest = set.nodes(set.selected()[0]);
   Index largest = 0;
   Index edges = 0;
   Index empty = 0;
   Index small = 0;
-  for (Index graph = 0; graph < set.size(); ++graph) {
+  for (const Index graph : set.selected()) {
     const Index nodes = set.nodes(graph);
     smallest = std::min(smallest, nodes);
     largest = std::max(largest, nodes);
@@ -67,10 +91,14 @@ std::string describe(const StoredGraphs& set) {
     empty += nodes == 0 ? 1 : 0;
     small += nodes > 0 && wiring_of(set).degree(nodes) < k ? 1 : 0;
   }
-  std::string text = fmt::format("data: {}, {} ({} to {} each), {}", count_of(set.size(), "graph"),
-                                 count_of(set.node_count(), "node"), smallest, largest,
-                                 count_of(set.feature_count(), "feature"));
+  std::string text =
+      fmt::format("data: {}, {} ({} to {} each), {}", count_of(set.selected().size, "graph"),
+                  count_of(set.node_count(), "node"), smallest, largest,
+                  count_of(set.feature_count(), "feature"));
+  if (const Index count = set.mapping().graph_feature_count; count > 0)
+    text += fmt::format(", and {} of each graph", count);
   if (empty > 0) text += fmt::format("; {}", count_of(empty, "empty graph"));
+  text += describe_cuts(set);
   if (k == 0)
     return fmt::format("{}\nedges: {} from the files\n", text, count_of(edges, "directed edge"));
   text += fmt::format("\nedges: {} in {}", count_of(k, "nearest neighbour"),
@@ -93,8 +121,9 @@ double estimate_seconds(const StoredGraphs& set, const EdgeConvSettings& model, 
     }
   }
   for (const Index width : model.node_widths) per_node += std::exchange(inputs, width) * width;
+  const Index graphs = set.selected().size;
   const double search =
-      wiring.estimate_seconds(set.node_count() / set.size()) * static_cast<double>(set.size());
+      wiring.estimate_seconds(set.node_count() / graphs) * static_cast<double>(graphs);
   return passes * (search + static_cast<double>(set.node_count()) * static_cast<double>(per_node) /
                                 products_per_second);
 }

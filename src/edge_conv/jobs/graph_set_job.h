@@ -11,10 +11,12 @@ namespace edgestep {
 /// Throws InputError if `output` is one of the files that the configuration reads.
 void check_not_an_input(const ClassifierConfig& config, const std::filesystem::path& output);
 
-std::vector<Index> all_graphs(const GraphSet& set);
 Wiring wiring_of(const StoredGraphs& set);
 
-/// The graphs' number and sizes, and how many are too small for their k.
+Architecture architecture_for(const EdgeConvSettings& model, const StoredGraphs& set,
+                              const Task& task);
+
+/// The graphs' number and sizes, what was cut, and how many are too small for their k.
 std::string describe(const StoredGraphs& set);
 
 /// Of `passes` over the set on one core, roughly. A pass that trains counts as two.
@@ -37,9 +39,7 @@ struct MicroBatchPlan {
   bool is_short_of_cache = false;
 };
 
-/// On the host: its number in several lists, its target, and two copies of its prediction.
-inline Index result_bytes_per_graph(Index outputs) {
-  return 48 + 2 * outputs * Index{sizeof(float)};
-}
+/// On the host: a graph's number in several lists, and its label.
+inline constexpr Index list_bytes_per_graph = 48;
 
 }  // namespace edgestep

@@ -11,13 +11,13 @@ Result train_classifier(const Context& context, ClassifierConfig settings, const
 Result tune_classifier(const Context& context, const Settings& given, const TuningConfig& tuning,
                        const Options& options);
 
-/// Trains a classifier only to judge its settings.
-double lowest_validation_loss(ClassifierConfig settings, Machine& machine);
+/// Trains a network only to judge its settings, by the epoch that has the lowest validation loss.
+Epoch::Validation best_validation(ClassifierConfig settings, Machine& machine);
 
-Result classify_graphs(const Context& context, const std::filesystem::path& model,
-                       const std::vector<std::filesystem::path>& inputs,
-                       const std::filesystem::path& output, const WantedEmbeddings& wanted,
-                       const Options& options);
+Result predict_graphs(const Context& context, const std::filesystem::path& model,
+                      const std::vector<std::filesystem::path>& inputs,
+                      const std::filesystem::path& output, const WantedEmbeddings& wanted,
+                      const Options& options);
 Result write_neighbours(const Context& context, ClassifierConfig settings,
                         const std::filesystem::path& output, const Options& options);
 

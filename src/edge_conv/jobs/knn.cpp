@@ -58,7 +58,6 @@ Result write_neighbours(const Context& context, ClassifierConfig settings,
     StoredGraphs set(context, settings.data, StoredGraphs::Labels::optional);
     settings.data = set.resolved();
     check_not_an_input(settings, output);
-    const std::vector<Index> graphs = all_graphs(set);
     const Wiring wiring = wiring_of(set);
     Backend& backend =
         machine.device_for({estimate_seconds(set, {.layers = {}}, 1)}, {Operations::neighbours});
@@ -78,7 +77,7 @@ Result write_neighbours(const Context& context, ClassifierConfig settings,
     };
     MicroBatchPlan plan(
         context, backend, settings.run,
-        {set, view_of(graphs), wiring, std::nullopt, settings.run.memory_limit, reserve});
+        {set, set.selected(), wiring, std::nullopt, settings.run.memory_limit, reserve});
     plan.prepare_reading(set, machine);
     if (options.dry_run) return check_without_running(context, set, plan, backend);
     context.log().write(describe(set) + plan.describe(backend));
@@ -87,7 +86,7 @@ Result write_neighbours(const Context& context, ClassifierConfig settings,
     Index edges = 0;
     write_output(output, [&](const std::filesystem::path& temporary) {
       NeighboursFile file(temporary, set, [&](Index nodes) { return wiring.degree(nodes); });
-      find_neighbours(context, backend, set, view_of(graphs), plan.batching, workers, file);
+      find_neighbours(context, backend, set, set.selected(), plan.batching, workers, file);
       set.require_unchanged();
       edges = file.edges();
       file.close();

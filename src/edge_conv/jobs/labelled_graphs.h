@@ -9,11 +9,13 @@ namespace edgestep {
 /// The graphs that a classifier is trained and tested on, with their task and their sets.
 class LabelledGraphs {
  public:
-  /// Reads the sizes and the labels. Throws InputError if the configuration does not fit them.
+  /// Reads the sizes, and the graphs' labels or targets. Throws InputError if the configuration
+  /// does not fit them.
   LabelledGraphs(const Context& context, const ClassifierConfig& config);
 
   const StoredGraphs& set() const { return set_; }
   const Task& task() const { return *task_; }
+  Task& task() { return *task_; }
   /// For each graph of the set; empty without cross-validation.
   View<const int> fold_of() const { return view_of(fold_of_); }
   /// Those that are in any set, in order.
@@ -27,6 +29,8 @@ class LabelledGraphs {
   std::map<std::string, Index> fingerprints() const;
 
  private:
+  View<const int> strata() const { return view_of(task_->targets().strata); }
+  Split split_by_files() const;
   void assign_folds();
   void check_split(const Split& split, const std::string& name) const;
 

@@ -7,12 +7,12 @@
 #include "base/text.h"
 #include "data/graph_sets/shuffle.h"
 #include "data/splits/split_file.h"
-#include "edge_conv/files/model_file.h"
 #include "edge_conv/files/predictions_file.h"
-#include "edge_conv/files/weights_file.h"
 #include "edge_conv/jobs/classifier_report.h"
 #include "edge_conv/jobs/graph_contents.h"
+#include "edge_conv/jobs/held_predictions.h"
 #include "edge_conv/jobs/jobs.h"
+#include "edge_conv/jobs/training_setup.h"
 #include "formats/output_file.h"
 #include "run/run_folder.h"
 #include "run/training/training_progress.h"
@@ -21,62 +21,10 @@
 namespace edgestep {
 namespace {
 
-/// Renames the look-up tables that have files of their own to datasets of the model's file.
-LookUpTables adopt_tables(GraphSetSource& data, const std::vector<Feature>& features) {
-  LookUpTables tables;
-  for (std::size_t i = 0; i < features.size(); ++i) {
-    FeatureSource& feature =
-        i < data.features.size() ? data.features[i] : data.coordinates.array.value();
-    if (feature.file.empty()) continue;
-    std::string& name = feature.values.dataset;
-    name = fmt::format("tables/{}/{}", i, name.substr(name.rfind('/') + 1));
-    feature.file = "model.h5";
-    tables[name] = &features[i].own_table();
-  }
-  return tables;
-}
-
-/// Spares a resumed run the pass over the nodes that found them.
-void recall_one_hot_values(GraphSetSource& data, const Checkpoints& checkpoints) {
-  const auto seeks = [](const FeatureSource& feature) {
-    return feature.one_hot && feature.one_hot->empty();
-  };
-  if (std::ranges::none_of(data.features, seeks)) return;
-  const std::optional<std::string> settings = checkpoints.earlier_settings();
-  if (!settings) return;
-  const Value earlier = parse_yaml(*settings, "the earlier settings");
-  const Value* kind = find_setting(earlier, {}, "model.kind");
-  if (kind == nullptr || kind->text != edge_conv_traits().kind) return;
-  const std::vector<FeatureSource> found =
-      read_classifier_config(Command::train, earlier, {}).data.features;
-  for (std::size_t i = 0; i < std::min(found.size(), data.features.size()); ++i) {
-    if (seeks(data.features[i]) && found[i].one_hot) data.features[i].one_hot = found[i].one_hot;
-  }
-}
-
 std::map<std::string, Index> sizes_of(const Split& split) {
   return {{"train", std::ssize(split.train)},
           {"validation", std::ssize(split.validation)},
           {"test", std::ssize(split.test)}};
-}
-
-/// Tells the augmentation which features are coordinates.
-ClassifierTraining adapt_training(const Context& context, ClassifierTraining training,
-                                  const StoredGraphs& set) {
-  Augmentation& augmentation = training.augmentation;
-  augmentation.feature_columns = set.coordinate_columns();
-  const Index coordinates = set.coordinate_count();
-  if (augmentation.rotate && coordinates < (augmentation.rotate == 2 ? 2 : 3)) {
-    throw InputError(fmt::format(
-        "train.augment.rotate turns the two axes other than {}, but graph.coordinates has {}; "
-        "to turn a plane, set it to 2",
-        *augmentation.rotate, count_of(coordinates, "column")));
-  }
-  if (augmentation.moves_points() && augmentation.feature_columns.empty()) {
-    context.warn(
-        "graph.coordinates are not features, so train.augment moves the neighbours' search alone");
-  }
-  return training;
 }
 
 class ClassifierJob {
@@ -88,14 +36,16 @@ class ClassifierJob {
         machine_(machine),
         context_(machine.context()),
         data_(context_, config),
+        tested_(config.folds > 0 ? std::vector(data_.used().begin(), data_.used().end())
+                                 : data_.split().test),
         backend_(machine.device_for(
             {estimate_seconds(data_.set(), config.model,
                               2.0 * static_cast<double>(std::max<Index>(1, config.training.epochs) *
                                                         (1 + config.folds)))},
             {Operations::layers, Operations::optimisers})),
-        architecture_{config.model, wiring_of(data_.set()), data_.set().feature_count(),
-                      task().outputs()},
-        training_(adapt_training(context_, config.training, data_.set())),
+        architecture_(architecture_for(config.model, data_.set(), task())),
+        training_(adapt_training(context_, config, data_)),
+        result_bytes_(HeldPredictions::bytes_for(task(), view_of(std::as_const(tested_)))),
         plan_(context_, backend_, config.run,
               {data_.set(), data_.used(), architecture_.wiring, config.training.batch_size,
                config.run.memory_limit,
@@ -104,16 +54,14 @@ class ClassifierJob {
                Shuffle(data_.set()).cache_bytes(), config.model.layers_with_products()}),
         contents_(config, data_,
                   {context_, data_.set(), plan_.batching.readers, std::move(stop_if_asked)}),
-        report_{edgestep::describe(backend_), task()} {
+        report_{edgestep::describe(backend_), task(),
+                data_.set().size() - data_.set().selected().size} {
     plan_.prepare_reading(data_.set(), machine);
     config.check = GraphContents::resolve(config.check, data_);
     config.data = data_.set().resolved();
     task().resolve(config.data);
-    const ParameterLayout& layout = classifier().layout();
-    first_parameters_ =
-        layout.pack(config.weights.empty() ? layout.initial_weights(config.training.seed)
-                                           : read_weights(config.weights),
-                    config.weights);
+    for (auto& files : config.split.files) files = SetFiles::expand(files);
+    first_weights_ = first_weights(context_, config, classifier().layout(), data_.task());
   }
 
   std::string describe() {
@@ -132,8 +80,7 @@ class ClassifierJob {
     RunIdentity identity{to_yaml(config_), data_.fingerprints()};
     identity.fingerprints.merge(contents_.fingerprints());
     Fingerprint first;
-    for (const auto& named : classifier().layout().unpack(first_parameters_))
-      first.add(named.second.values);
+    for (const auto& named : first_weights_) first.add(named.second.values);
     identity.fingerprints["first weights"] = first.value();
     std::optional<Result> finished =
         checkpoints.begin(std::move(identity), backend_, memory_use(plan_.memory, backend_),
@@ -144,28 +91,26 @@ class ClassifierJob {
   }
 
   /// In place of begin() and run(). It reads no test graph, and writes nothing.
-  double lowest_validation_loss() {
+  Epoch::Validation best_validation() {
     const Split split = data_.split();
     if (split.validation.empty())
       throw InputError("tune needs a validation set; give it a share in data.split");
     plan_.memory.allocate(backend_);
-    double lowest = INFINITY;
-    trainer_.value().fit({split, first_parameters_,
+    Epoch::Validation best{INFINITY, INFINITY};
+    trainer_.value().fit({split, calibrate(split),
                           config_.standardise ? contents_.standardise_alone() : Standardisation()},
                          [&](const Epoch& epoch) {
-                           lowest =
-                               epoch.validation ? std::min(lowest, epoch.validation->loss) : lowest;
+                           if (epoch.validation && epoch.validation->loss < best.loss)
+                             best = *epoch.validation;
                          },
                          {.pause = [&](Pause) { context_.stop_if_asked(); }});
-    return lowest;
+    return best;
   }
 
   const ClassifierReport& run(RunFolder& folder) {
     Split split = data_.split();
     plan_.memory.allocate(backend_);
-    const View<const Index> used = data_.used();
-    tested_ = config_.folds > 0 ? std::vector(used.begin(), used.end()) : split.test;
-    predictions_.resize(tested_.size() * architecture_.outputs);
+    predictions_.emplace(task(), std::move(tested_));
 
     Standardisation standardisation = contents_.standardisation();
     const Index first = checkpoints_->first_training();
@@ -197,14 +142,16 @@ class ClassifierJob {
   const Task& task() const { return data_.task(); }
   Classifier& classifier() { return trainer_.value().classifier(); }
 
-  Matrix<float> predictions() {
-    return as_matrix(view_of(predictions_), std::ssize(tested_), architecture_.outputs);
+  /// Readies the task for a training, and returns the parameters that it starts from.
+  std::vector<float> calibrate(const Split& split) {
+    data_.task().calibrate(contents_.samples_of(view_of(split.train)));
+    return classifier().layout().pack(task().for_training(first_weights_), config_.weights.file);
   }
 
   void reserve(MemoryPlan& plan, const MicroBatching& batching) {
     trainer_.emplace(backend_, plan, data_.set(), task(), architecture_, batching, training_);
-    plan.count_on_host(data_.set().size() * (Checksums::bytes_per_graph +
-                                             result_bytes_per_graph(architecture_.outputs)));
+    plan.count_on_host(data_.set().size() * (Checksums::bytes_per_graph + list_bytes_per_graph) +
+                       result_bytes_);
   }
 
   /// All that is not the trainer's.
@@ -226,7 +173,7 @@ class ClassifierJob {
                     name_of(backend_.precision()));
     transfer(archive, "history", current.history);
     if (report_.folds.empty()) return;
-    archive.transfer("folds/probabilities", predictions_);
+    predictions_.value().transfer(archive);
     for (std::size_t i = 0; i < report_.folds.size(); ++i)
       report_.folds[i].transfer(archive, fmt::format("folds/{}", i), task().score_kind().name);
   }
@@ -261,7 +208,7 @@ class ClassifierJob {
       checkpoints_->show([&] { return record_so_far(record); });
     };
     record.kept_epoch =
-        trainer_.value().fit({split, first_parameters_, standardisation}, observe, interruptions);
+        trainer_.value().fit({split, calibrate(split), standardisation}, observe, interruptions);
     return record;
   }
 
@@ -276,39 +223,40 @@ class ClassifierJob {
     if (split.test.empty()) return record;
 
     PassProgress progress(context_, "testing", std::ssize(split.test), "graph");
-    double score = 0;
+    MeanScore score(task());
     classifier().predict(view_of(split.test), [&](const Predictions& some) {
-      for (Index i = 0; i < some.graphs.size; ++i) {
-        float* row = predictions().row(
-            std::lower_bound(tested_.begin(), tested_.end(), some.graphs[i]) - tested_.begin());
-        task().predict(some.outputs_of(i), row);
-        score += task().score(some.graphs[i], {row, some.outputs.columns});
-      }
-      progress.add(some.graphs.size);
+      predictions_.value().add(some.outputs);
+      task().targets().for_each_sample(some.outputs,
+                                       [&](const Sample& sample) { score.add(sample); });
+      progress.add(some.outputs.graphs.size);
       checkpoints_->stop_if_asked();
     });
-    record.test_score = score / static_cast<double>(split.test.size());
+    record.test_score = score.value();
     return record;
   }
 
   void save_model(const std::filesystem::path& file, Standardisation standardisation) {
     ClassifierConfig kept = config_;
-    const LookUpTables tables = adopt_tables(kept.data, data_.set().features());
+    const LookUpTables tables = adopt_tables(kept.data, data_.set());
     // For later files it is a hint, which their own labels overrule.
     const std::optional<bool> closing_offset =
         std::exchange(kept.data.closing_offset, std::nullopt);
     write_model(file,
                 {model_settings_to_yaml(kept), architecture_.features, task().to_store(),
-                 classifier().layout().unpack(classifier().get_parameters()),
-                 std::move(standardisation), closing_offset},
+                 task().for_storing(classifier().layout().unpack(classifier().get_parameters())),
+                 std::move(standardisation), closing_offset, architecture_.graph_features,
+                 fits_first_release(kept)},
                 tables);
   }
 
   void save_predictions(RunFolder& folder) {
-    report_.test = task().measure({view_of(tested_), predictions()});
+    const PredictionTable table = predictions_.value().table();
+    report_.test = task().measure(table);
     if (!report_.test) return folder.leave_out(RunFile::predictions);
     write_output(folder[RunFile::predictions], [&](const std::filesystem::path& temporary) {
-      PredictionsFile(temporary).finish(data_.set(), task(), {view_of(tested_), predictions()});
+      const auto file = PredictionsFile::create(temporary, data_.set(), task(), table.graphs);
+      file->add(table);
+      file->close();
     });
   }
 
@@ -317,22 +265,23 @@ class ClassifierJob {
   const Context& context_;
   Checkpoints* checkpoints_ = nullptr;
   LabelledGraphs data_;
+  std::vector<Index> tested_;  ///< in any fold, until the predictions take them
   Backend& backend_;
   Architecture architecture_;
   ClassifierTraining training_;
+  Index result_bytes_;
   std::optional<ClassifierTrainer> trainer_;
   MicroBatchPlan plan_;
   GraphContents contents_;
-  std::vector<float> first_parameters_;
-  std::vector<Index> tested_;  ///< in any fold
-  std::vector<float> predictions_;
+  Weights first_weights_;
+  std::optional<HeldPredictions> predictions_;
   ClassifierReport report_;
 };
 
 }  // namespace
 
-double lowest_validation_loss(ClassifierConfig settings, Machine& machine) {
-  return ClassifierJob(settings, machine).lowest_validation_loss();
+Epoch::Validation best_validation(ClassifierConfig settings, Machine& machine) {
+  return ClassifierJob(settings, machine).best_validation();
 }
 
 Result train_classifier(const Context& context, ClassifierConfig settings, const Options& options) {

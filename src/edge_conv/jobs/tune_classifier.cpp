@@ -13,12 +13,22 @@ Result tune_classifier(const Context& context, const Settings& given, const Tuni
 
   RunConfig run = search.own().run;
   run.trace.clear();
+  // Settings change the unit of a regression's loss, but not that of its error.
+  const auto loss = search.own().task.regression_loss();
+  const char* const measure = !loss                                     ? "validation_loss"
+                              : loss == RegressionLoss::Kind::direction ? "validation_angle"
+                                                                        : "validation_mae";
   return with_machine(context, run, options, [&](Machine& machine) {
-    search.run(search.own().training.epochs, "validation_loss", -1,
-               [&](ClassifierConfig config, Index epochs) {
-                 config.training.epochs = epochs;
-                 return lowest_validation_loss(std::move(config), machine);
-               });
+    search.run(
+        search.own().training.epochs, measure, -1, [&](ClassifierConfig config, Index epochs) {
+          if ((config.task.regression_loss() == RegressionLoss::Kind::direction) !=
+              (loss == RegressionLoss::Kind::direction))
+            throw InputError(
+                "an angle cannot be compared with an error; take direction out of tune.space");
+          config.training.epochs = epochs;
+          const Epoch::Validation best = best_validation(std::move(config), machine);
+          return loss ? best.score : best.loss;
+        });
     return search.result;
   });
 }

@@ -52,6 +52,10 @@ struct EdgeConvSettings {
   std::optional<std::vector<Index>> dynamic;
   std::vector<Index> node_widths;
   HeadSettings head;
+  bool node_context = false;  ///< whether a node's row for the head has its graph's poolings too
+  /// Whether the last map of each edge network, and of the node network, has neither a batch norm
+  /// nor an activation.
+  bool plain_last = false;
 
   Activation activation() const { return {activation_kind, static_cast<float>(negative_slope)}; }
   /// The layers, if they have products beyond their first map's, which they could keep.
@@ -69,7 +73,13 @@ struct Architecture {
   EdgeConvSettings settings;
   Wiring wiring;
   Index features = 0;
-  Index outputs = 0;  ///< for each graph
+  Index outputs = 0;  ///< for each graph, or for each node
+  Index graph_features = 0;
+  bool per_node = false;
+
+  /// Of the head, in a batch of this shape.
+  Index rows(const BatchShape& shape) const { return per_node ? shape.nodes : shape.graphs; }
+  bool pools() const { return !per_node || settings.node_context; }
 };
 
 }  // namespace edgestep

@@ -13,8 +13,8 @@ EdgeConv::EdgeConv(const Architecture& architecture, const LayerSetup& setup)
       edges_(backend_, setup.plan, architecture.wiring, setup.capacity),
       input_(setup, architecture.features, architecture.settings.input_norm),
       stack_(setup, architecture.settings, input_.outputs()),
-      readout_(setup, architecture.settings, stack_.outputs()),
-      head_(setup, architecture.settings, readout_.outputs(), output_count_),
+      readout_(setup, architecture, stack_.outputs()),
+      head_(setup, architecture, readout_.outputs()),
       // The readout's passes lie between the layers' two, so they can share it.
       workspace_(setup.plan.reserve<float>(
           "activations", setup.capacity.nodes,
@@ -24,9 +24,8 @@ EdgeConv::EdgeConv(const Architecture& architecture, const LayerSetup& setup)
       scratch_(setup.plan.reserve_scratch(0)) {
   if (!setup.training) return;
   MemoryPlan& plan = setup.plan;
-  const Index graphs = setup.capacity.graphs;
-  output_gradient_ =
-      plan.reserve<float>("gradients", graphs, Channels::padded(output_count_).columns);
+  output_gradient_ = plan.reserve<float>("gradients", architecture.rows(setup.capacity),
+                                         Channels::padded(output_count_).columns);
   gradients_ = plan.reserve<float>("gradients", layout_.size());
 }
 
@@ -35,6 +34,7 @@ void EdgeConv::start() {
   backend_.zero(output_gradient_.view());
   backend_.zero(gradients_.view());
   input_.start(backend_);
+  readout_.start(backend_);
 }
 
 NetworkOutputs EdgeConv::forward(const NetworkInput& input, View<float> parameters,
@@ -61,9 +61,11 @@ NetworkOutputs EdgeConv::forward(const NetworkInput& input, View<float> paramete
   const ConstMixed nodes = stack_.forward(pass, features, workspace_.view());
 
   const StageRange range(backend_, Stage::forward);
-  const Matrix<const float> pooled = readout_.forward(pass, nodes, workspace_.view());
-  outputs_ = head_.forward(pass, pooled, input.batch.graphs).with_columns(0, output_count_);
-  return {stack_.last_output(nodes.rows), pooled, outputs_};
+  const Matrix<const float> rows =
+      readout_.forward(pass, nodes, input.graph_features, workspace_.view());
+  outputs_ = head_.forward(pass, rows, input.batch.graphs).with_columns(0, output_count_);
+  return {stack_.last_output(nodes.rows), readout_.pooled(input.batch.size()), outputs_,
+          input.node_targets};
 }
 
 void EdgeConv::backward(const LossGradient& differentiate) {
@@ -72,8 +74,7 @@ void EdgeConv::backward(const LossGradient& differentiate) {
   const Index nodes = pass.nodes.rows();
   const Matrix<float> output_gradient = output_gradient_.matrix().top(outputs_.rows);
   differentiate(outputs_, output_gradient);
-  const Matrix<const float> pooled_gradient = head_.backward(pass, output_gradient);
-  readout_.backward(pass, pooled_gradient, stack_.gradient(nodes));
+  readout_.backward(pass, head_.backward(pass, output_gradient), stack_.gradient(nodes));
   stack_.backward(pass, input_.gradient(pass), workspace_.view());
   input_.backward(pass);
 }

@@ -12,6 +12,7 @@ struct NetworkOutputs {
   ConstMixed nodes;            ///< the last layer's
   Matrix<const float> graphs;  ///< pooled, and padded as EdgeConv::pooled_channels says
   Matrix<const float> head;
+  Matrix<const float> node_targets;  ///< as they came with the input
 };
 
 /// Edge layers, a readout and a head, with the memory for one micro-batch at a time. The parameters
@@ -24,7 +25,7 @@ class EdgeConv {
   void start();
 
   const ParameterLayout& layout() const { return layout_; }
-  const Channels& pooled_channels() const { return readout_.outputs(); }
+  const Channels& pooled_channels() const { return readout_.pooled_channels(); }
 
   /// A pass for training is given its dropout's stream. It uses the batch's own statistics, and
   /// updates the running ones in `parameters`. The input must last until the backward pass.

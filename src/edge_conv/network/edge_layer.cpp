@@ -17,14 +17,16 @@ EdgeLayer::EdgeLayer(const LayerSetup& setup, const std::string& name, const Edg
     : first_(setup, name, network, settings, inputs), aggregation_(settings.aggregation) {
   const bool deep = network.widths.size() > 1;
   const bool gathers = !deep && aggregation_ == Pooling::max;
+  const Activate activate = settings.plain_last && settings.activate == Activate::messages
+                                ? Activate::none
+                                : settings.activate;
   // A maximum commutes with every activation, so a gather can apply that of the outputs.
-  const bool on_messages =
-      settings.activate == Activate::messages ||
-      (settings.activate == Activate::outputs && gathers && !settings.shortcut);
+  const bool on_messages = activate == Activate::messages ||
+                           (activate == Activate::outputs && gathers && !settings.shortcut);
   const Activation activation = settings.activation();
   const Activation last_activation = on_messages ? activation : Activation();
   first_activation_ = deep ? activation : last_activation;
-  if (settings.activate != Activate::none && (settings.shortcut || !on_messages)) {
+  if (activate != Activate::none && (settings.shortcut || !on_messages)) {
     out_activation_ = activation;
   }
 
@@ -43,6 +45,7 @@ EdgeLayer::EdgeLayer(const LayerSetup& setup, const std::string& name, const Edg
                           settings.bias, settings.batch_norm,
                           activation,    last_activation};
     rest.first_number = rest.modules_per_map();
+    rest.norms_last = !settings.plain_last;
     rest_.emplace(setup, rest, first_.outputs(), setup.capacity.edges, keep);
     if (has_winners(aggregation_)) {
       tile_winners_ = setup.plan.reserve<Node>("activations", nodes, columns);

@@ -7,8 +7,9 @@ Norm make_norm(const LayerSetup& setup, const std::string& name, const EdgeNetwo
                const EdgeConvSettings& settings) {
   const Index biases = network.is_dgl ? 2 : 1;
   const std::string norm_name = name + (network.is_dgl ? ".bn" : ".nn.1");
+  const bool is_plain = settings.plain_last && network.widths.size() == 1;
   return {setup, Channels::padded(network.widths.front()), settings.bias ? biases : 0,
-          settings.batch_norm ? std::optional(norm_name) : std::nullopt};
+          settings.batch_norm && !is_plain ? std::optional(norm_name) : std::nullopt};
 }
 
 }  // namespace

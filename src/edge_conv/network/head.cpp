@@ -2,33 +2,33 @@
 
 namespace edgestep {
 
-Head::Head(const LayerSetup& setup, const EdgeConvSettings& settings, const Channels& inputs,
-           Index output_count)
-    : dropout_(static_cast<float>(settings.head.dropout)) {
-  const Index graphs = setup.capacity.graphs;
+Head::Head(const LayerSetup& setup, const Architecture& architecture, const Channels& inputs)
+    : dropout_(static_cast<float>(architecture.settings.head.dropout)),
+      per_node_(architecture.per_node) {
+  const EdgeConvSettings& settings = architecture.settings;
+  const Index rows = architecture.rows(setup.capacity);
   const auto reserve_gradient = [&](const Channels& of) {
-    return setup.plan.reserve<float>("gradients", setup.training ? graphs : 0, of.columns);
+    return setup.plan.reserve<float>("gradients", setup.training ? rows : 0, of.columns);
   };
   SequenceSettings sequence{"head", {}, true, settings.head.batch_norm, settings.activation()};
   Channels channels = inputs;
   for (const Index width : settings.head.widths) {
     sequence.widths = {width};
-    const TiledNetwork network(setup, sequence, channels, graphs, Keep::nowhere);
+    const TiledNetwork network(setup, sequence, channels, rows, Keep::nowhere);
     hidden_.push_back({network,
-                       setup.plan.reserve<float>("activations", graphs, network.outputs().columns),
+                       setup.plan.reserve<float>("activations", rows, network.outputs().columns),
                        reserve_gradient(channels)});
     channels = network.outputs();
     sequence.first_number += sequence.modules_per_map() + (dropout_ > 0 ? 1 : 0);
   }
 
-  const Channels outputs = Channels::padded(output_count);
+  const Channels outputs = Channels::padded(architecture.outputs);
   weight_ = setup.layout.reserve(outputs.columns, channels.columns);
   bias_ = setup.layout.reserve(1, outputs.columns);
   setup.name_linear("clf", weight_, bias_, channels, outputs);
-  setup.plan.reserve_scratch(
-      setup.product_scratch_bytes(graphs, channels.columns, outputs.columns));
-  graphs_ = setup.plan.reserve<Index>("input", dropout_ > 0 ? graphs : 0);
-  out_ = setup.plan.reserve<float>("activations", graphs, outputs.columns);
+  setup.plan.reserve_scratch(setup.product_scratch_bytes(rows, channels.columns, outputs.columns));
+  dropout_keys_ = setup.plan.reserve<Index>("input", dropout_ > 0 ? rows : 0);
+  out_ = setup.plan.reserve<float>("activations", rows, outputs.columns);
   last_gradient_ = reserve_gradient(channels);
 }
 
@@ -37,16 +37,25 @@ Matrix<const float> Head::input_of(Index layer) const {
   return hidden_[layer - 1].out.matrix().top(input_.rows);
 }
 
+void Head::upload_keys(const Pass& pass, const std::vector<Index>& graphs) const {
+  std::vector<Index> keys;
+  for (Index i = 0; i < std::ssize(graphs); ++i) {
+    const Index rows = per_node_ ? pass.nodes.host[i + 1] - pass.nodes.host[i] : 1;
+    for (Index row = 0; row < rows; ++row) keys.push_back(row << 32 | graphs[i]);
+  }
+  upload(pass.backend, keys, dropout_keys_);
+}
+
 void Head::drop(const Pass& pass, Index layer, Matrix<float> rows) const {
   if (dropout_ == 0 || !pass.training) return;
-  pass.backend.dropout({dropout_, *pass.training, layer, graphs_.view()}, rows);
+  pass.backend.dropout({dropout_, *pass.training, layer, dropout_keys_.view()}, rows);
 }
 
 Matrix<const float> Head::forward(const Pass& pass, Matrix<const float> input,
                                   const std::vector<Index>& graphs) {
   Backend& backend = pass.backend;
   input_ = input;
-  if (dropout_ > 0 && pass.training) upload(backend, graphs, graphs_);
+  if (dropout_ > 0 && pass.training) upload_keys(pass, graphs);
   for (Index i = 0; i < std::ssize(hidden_); ++i) {
     const Matrix<float> out = hidden_[i].out.matrix().top(input.rows);
     TileEnds ends = TileEnds::from(input_of(i));

@@ -5,14 +5,13 @@
 
 namespace edgestep {
 
-/// From a row for each graph to its outputs: hidden layers, each with its dropout, and a linear
-/// map.
+/// From a row for each graph or node to its outputs: hidden layers, each with its dropout, and a
+/// linear map.
 class Head {
  public:
-  Head(const LayerSetup& setup, const EdgeConvSettings& settings, const Channels& inputs,
-       Index output_count);
+  Head(const LayerSetup& setup, const Architecture& architecture, const Channels& inputs);
 
-  /// `graphs` are the rows' numbers in their set. The result is padded.
+  /// `graphs` are the batch's numbers in their set. The result is padded.
   Matrix<const float> forward(const Pass& pass, Matrix<const float> input,
                               const std::vector<Index>& graphs);
   /// Returns the gradient of the input.
@@ -26,13 +25,15 @@ class Head {
   };
 
   Matrix<const float> input_of(Index layer) const;
+  void upload_keys(const Pass& pass, const std::vector<Index>& graphs) const;
   void drop(const Pass& pass, Index layer, Matrix<float> rows) const;
 
   std::vector<Hidden> hidden_;
   float dropout_;
   Block weight_;
   Block bias_;
-  Buffer<Index> graphs_;
+  bool per_node_;
+  Buffer<Index> dropout_keys_;
   Buffer<float> out_;
   Buffer<float> last_gradient_;
   Matrix<const float> input_;

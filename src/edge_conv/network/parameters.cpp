@@ -81,8 +81,10 @@ std::vector<float> ParameterLayout::pack(const Weights& weights, const std::stri
     }
     const Tensor& tensor = found->second;
     if (tensor.shape != shape_of(entry)) {
-      refuse(fmt::format("{} is [{}], but the model needs [{}]; {}", entry.name,
-                         fmt::join(tensor.shape, ", "), fmt::join(shape_of(entry), ", "), remedy));
+      refuse(
+          fmt::format("{} is [{}], but the model needs [{}]; {}{}", entry.name,
+                      fmt::join(tensor.shape, ", "), fmt::join(shape_of(entry), ", "), remedy,
+                      entry.name.starts_with("clf.") ? ", or set model.weights.head to new" : ""));
     }
     for (Index i = 0; i < size_of(entry); ++i) {
       if (!std::isfinite(tensor.values[i])) refuse(entry.name + " holds NaN or infinity");

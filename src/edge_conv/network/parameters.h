@@ -56,6 +56,8 @@ class ParameterLayout {
   Block reserve(Index rows, Index columns);
   Block reserve_statistics(Index rows, Index columns);
   void name(Entry entry) { entries_.push_back(std::move(entry)); }
+  /// In the order in which the network uses them.
+  const std::vector<Entry>& entries() const { return entries_; }
   /// Of the parameters alone, and of their gradients.
   Index size() const { return size_; }
   Index size_with_statistics() const { return size_ + statistics_size_; }

@@ -2,57 +2,105 @@
 
 namespace edgestep {
 
-Readout::Readout(const LayerSetup& setup, const EdgeConvSettings& settings,
+Readout::Readout(const LayerSetup& setup, const Architecture& architecture,
                  const Channels& inputs) {
+  const EdgeConvSettings& settings = architecture.settings;
+  const BatchShape& capacity = setup.capacity;
   if (!settings.node_widths.empty()) {
-    const SequenceSettings sequence{"nodes", settings.node_widths, settings.bias,
-                                    settings.batch_norm, settings.activation()};
-    network_.emplace(setup, sequence, inputs, setup.capacity.nodes, Keep::in_workspace);
+    SequenceSettings sequence{"nodes", settings.node_widths, settings.bias, settings.batch_norm,
+                              settings.activation()};
+    sequence.norms_last = !settings.plain_last;
+    if (settings.plain_last) sequence.last_activation = {};
+    network_.emplace(setup, sequence, inputs, capacity.nodes, Keep::in_workspace);
   }
   const Channels& each = network_ ? network_->outputs() : inputs;
-  for (const Pooling kind : settings.poolings) {
-    const Index graphs = has_winners(kind) ? setup.capacity.graphs : 0;
+  for (const Pooling kind : architecture.pools() ? settings.poolings : std::vector<Pooling>()) {
+    const Index graphs = has_winners(kind) ? capacity.graphs : 0;
     parts_.push_back(
-        {kind, outputs_.columns, setup.plan.reserve<Node>("activations", graphs, each.columns)});
-    outputs_.append(each);
+        {kind, pooled_.columns, setup.plan.reserve<Node>("activations", graphs, each.columns)});
+    pooled_.append(each);
   }
-  pooled_ = setup.plan.reserve<float>("activations", setup.capacity.graphs, outputs_.columns);
+  Channels of_graph = pooled_;
+  of_graph.append(Channels::padded(architecture.graph_features));
+  graph_rows_ = setup.plan.reserve<float>("activations", capacity.graphs, of_graph.columns);
+
+  if (architecture.per_node) outputs_.append(each);
+  own_columns_ = outputs_.columns;
+  outputs_.append(of_graph);
+  if (!architecture.per_node) return;
+  node_rows_ = setup.plan.reserve<float>("activations", capacity.nodes, outputs_.columns);
+  pooled_gradient_ =
+      setup.plan.reserve<float>("gradients", setup.training ? capacity.graphs : 0, pooled_.columns);
 }
 
-void Readout::pool(const Pass& pass, Index first_node, const Normalised& tile) const {
+// No pass writes the padding of the graphs' features.
+void Readout::start(Backend& backend) const { backend.zero(graph_rows_.view()); }
+
+void Readout::take_tile(const Pass& pass, Index first_node, const Normalised& tile) const {
   for (const Part& part : parts_) {
     pass.nodes.pool(pass.backend, part.kind, part.winners.matrix(), first_node, tile,
-                    pooled_.matrix().with_columns(part.first_column, tile.z.columns));
+                    graph_rows_.matrix().with_columns(part.first_column, tile.z.columns));
   }
+  if (own_columns_ == 0) return;
+  pass.backend.normalise(
+      tile, node_rows_.matrix().with_rows({first_node, tile.z.rows}).with_columns(0, own_columns_),
+      false);
 }
 
-void Readout::pool_backward(const Pass& pass, Matrix<const float> gradient, Index first_node,
-                            Mixed tile) const {
+void Readout::give_tile_gradient(const Pass& pass, Matrix<const float> gradient, Index first_node,
+                                 Mixed tile) const {
+  const RowRange rows{first_node, tile.rows};
+  if (own_columns_ > 0) {
+    pass.backend.copy(gradient.with_rows(rows).with_columns(0, own_columns_), tile);
+    gradient = pooled_gradient_.matrix();
+  }
   for (const Part& part : parts_) {
     const auto [groups, pool] =
-        pass.nodes.gradient_of({first_node, tile.rows}, part.kind, part.winners.matrix(),
+        pass.nodes.gradient_of(rows, part.kind, part.winners.matrix(),
                                gradient.with_columns(part.first_column, tile.columns));
-    pass.backend.pool_backward(pool, groups, tile, part.first_column > 0);
+    pass.backend.pool_backward(pool, groups, tile, own_columns_ + part.first_column > 0);
   }
 }
 
-Matrix<const float> Readout::forward(const Pass& pass, ConstMixed nodes, View<float> workspace) {
+Matrix<const float> Readout::forward(const Pass& pass, ConstMixed nodes,
+                                     Matrix<const float> graph_features, View<float> workspace) {
   nodes_ = nodes;
   if (network_) {
     TileEnds ends = TileEnds::from(nodes);
-    ends.take_output = [&](RowRange rows, const Normalised& tile) { pool(pass, rows.first, tile); };
+    ends.take_output = [&](RowRange rows, const Normalised& tile) {
+      take_tile(pass, rows.first, tile);
+    };
     network_->forward(pass, ends, workspace);
   } else {
-    pool(pass, 0, {nodes});
+    take_tile(pass, 0, {nodes});
   }
-  return pooled_.matrix().top(pass.nodes.count());
+  const Matrix<float> graph_rows = graph_rows_.matrix().top(pass.nodes.count());
+  if (graph_features.size() > 0)
+    pass.backend.copy(graph_features,
+                      graph_rows.with_columns(pooled_.columns, graph_features.columns));
+  if (own_columns_ == 0) return graph_rows;
+
+  // Giving each node its graph's row is the backward pass of a sum, and the other way round.
+  const Matrix<float> node_rows = node_rows_.matrix().top(nodes.rows);
+  if (graph_rows.columns > 0) {
+    const auto [groups, pool] =
+        pass.nodes.gradient_of({0, nodes.rows}, Pooling::sum, {}, graph_rows);
+    pass.backend.pool_backward(pool, groups,
+                               node_rows.with_columns(own_columns_, graph_rows.columns), false);
+  }
+  return node_rows;
 }
 
 void Readout::backward(const Pass& pass, Matrix<const float> gradient, Mixed node_gradient) const {
-  if (!network_) return pool_backward(pass, gradient, 0, node_gradient);
+  if (own_columns_ > 0 && !parts_.empty()) {
+    pass.nodes.pool(pass.backend, Pooling::sum, {}, 0,
+                    {gradient.with_columns(own_columns_, pooled_.columns)},
+                    pooled_gradient_.matrix());
+  }
+  if (!network_) return give_tile_gradient(pass, gradient, 0, node_gradient);
   TileEnds ends = TileEnds::back(nodes_, {}, {node_gradient});
   ends.give_output_gradient = [&](RowRange rows, Mixed tile) {
-    pool_backward(pass, gradient, rows.first, tile);
+    give_tile_gradient(pass, gradient, rows.first, tile);
     return OutputGradient{tile};
   };
   network_->backward(pass, ends);

@@ -5,17 +5,26 @@
 
 namespace edgestep {
 
-/// From the nodes' rows to a row for each graph: the node network, if there is one, and then the
-/// poolings, side by side and in float32.
+/// From the last layer to the head's rows, in float32. First comes the node network, if there is
+/// one. A graph's row has the poolings of its nodes side by side, and then the graph's features. A
+/// node's row has its own channels, and then its graph's row.
 class Readout {
  public:
-  Readout(const LayerSetup& setup, const EdgeConvSettings& settings, const Channels& inputs);
+  Readout(const LayerSetup& setup, const Architecture& architecture, const Channels& inputs);
+  /// Call once the plan is allocated.
+  void start(Backend& backend) const;
 
   const Channels& outputs() const { return outputs_; }
+  const Channels& pooled_channels() const { return pooled_; }
   /// For each node. The workspace is taken from the forward pass until the backward pass returns.
   Index workspace_floats() const { return network_ ? network_->workspace_floats() : 0; }
 
-  Matrix<const float> forward(const Pass& pass, ConstMixed nodes, View<float> workspace);
+  Matrix<const float> forward(const Pass& pass, ConstMixed nodes,
+                              Matrix<const float> graph_features, View<float> workspace);
+  /// Of the last forward pass.
+  Matrix<const float> pooled(Index graphs) const {
+    return graph_rows_.matrix().top(graphs).with_columns(0, pooled_.columns);
+  }
   void backward(const Pass& pass, Matrix<const float> gradient, Mixed node_gradient) const;
 
  private:
@@ -25,14 +34,21 @@ class Readout {
     Buffer<Node> winners;
   };
 
-  void pool(const Pass& pass, Index first_node, const Normalised& tile) const;
-  void pool_backward(const Pass& pass, Matrix<const float> gradient, Index first_node,
-                     Mixed tile) const;
+  void take_tile(const Pass& pass, Index first_node, const Normalised& tile) const;
+  void give_tile_gradient(const Pass& pass, Matrix<const float> gradient, Index first_node,
+                          Mixed tile) const;
 
   std::optional<TiledNetwork> network_;
   std::vector<Part> parts_;
+  Channels pooled_;
   Channels outputs_;
-  Buffer<float> pooled_;
+  Buffer<float> graph_rows_;
+
+  // For a task of nodes only.
+  Index own_columns_ = 0;
+  Buffer<float> node_rows_;
+  Buffer<float> pooled_gradient_;
+
   ConstMixed nodes_;
 };
 

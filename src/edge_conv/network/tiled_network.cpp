@@ -51,7 +51,7 @@ struct TiledNetwork::Tile {
     if (!network.training_) return;
     activation_workspace = take(widest);
     gradient_workspace = take(widest);
-    if (network.batch_norm_) sums_workspace = memory.take<double>(2 * widest);
+    if (network.norms_ > 0) sums_workspace = memory.take<double>(2 * widest);
   }
 
   Mixed fitted(Mixed workspace, Index columns) const {
@@ -80,7 +80,9 @@ TiledNetwork::TiledNetwork(const LayerSetup& setup, const SequenceSettings& sett
                            const Channels& inputs, Index most_rows, Keep keep)
     : inputs_(inputs),
       outputs_(inputs),
-      batch_norm_(settings.batch_norm && !settings.widths.empty()),
+      norms_(settings.batch_norm
+                 ? std::max<Index>(0, std::ssize(settings.widths) - (settings.norms_last ? 0 : 1))
+                 : 0),
       training_(setup.training),
       keep_(training_ ? keep : Keep::nowhere),
       tile_rows_(std::clamp<Index>(most_rows, 1, setup.tiling.rows)),
@@ -91,13 +93,13 @@ TiledNetwork::TiledNetwork(const LayerSetup& setup, const SequenceSettings& sett
     const auto module = [&](Index i) { return fmt::format("{}.{}", settings.name, number + i); };
     const Block weight = setup.layout.reserve(outputs_.columns, before.columns);
     const Norm norm(setup, outputs_, settings.bias ? 1 : 0,
-                    batch_norm_ ? std::optional(module(1)) : std::nullopt);
+                    std::ssize(maps_) < norms_ ? std::optional(module(1)) : std::nullopt);
     setup.name_linear(module(0), weight, norm.biases(), before, outputs_);
     const bool last = maps_.size() + 1 == settings.widths.size();
     maps_.push_back({weight, norm, last ? settings.last_activation : settings.activation});
     scratch_bytes_ = std::max(
         {scratch_bytes_, setup.product_scratch_bytes(tile_rows_, before.columns, outputs_.columns),
-         batch_norm_ && training_ ? Backend::sums_scratch_bytes(outputs_.columns) : 0});
+         norms_ > 0 && training_ ? Backend::sums_scratch_bytes(outputs_.columns) : 0});
   }
   if (keep_ == Keep::in_own_memory)
     own_memory_ = setup.plan.reserve<float>("activations", most_rows, floats_to_keep());
@@ -196,7 +198,7 @@ void TiledNetwork::forward(const Pass& pass, const TileEnds& ends, View<float> w
 }
 
 bool TiledNetwork::is_differentiated_on(Leg leg, Index map) const {
-  return !batch_norm_ || map == leg.goal + 1;
+  return norms_ == 0 || map == leg.goal + 1;
 }
 
 bool TiledNetwork::keeps_gradient_of(Index map) const {
@@ -230,7 +232,7 @@ void TiledNetwork::retreat(const Pass& pass, const TileEnds& ends, Tile& tile, L
       backend.gemm({gradient, input_of(pass, ends, tile, i), true}, tile.maps[i].weight_gradient,
                    tile.scratch);
     }
-    if (!batch_norm_ && map.norm.biases().rows > 0)
+    if (is_differentiated_on(leg, i) && i >= norms_ && map.norm.biases().rows > 0)
       backend.sum_rows(gradient, tile.maps[i].bias_gradient.data, tile.scratch);
 
     Product product{gradient, pass.weights(map.weight, inputs_.precision)};
@@ -251,7 +253,7 @@ void TiledNetwork::add_gradients(const Pass& pass, const Tile& tile, Leg leg) co
   for (Index i = leg.start; i > leg.goal; --i) {
     if (!is_differentiated_on(leg, i)) continue;
     pass.backend.add(tile.maps[i].weight_gradient, maps_[i].weight.in(pass.gradients));
-    if (batch_norm_) continue;
+    if (i < norms_) continue;
     pass.backend.add(tile.maps[i].bias_gradient, maps_[i].norm.biases().in(pass.gradients));
   }
 }
@@ -264,7 +266,7 @@ void TiledNetwork::backward(const Pass& pass, const TileEnds& ends) const {
     }
   }
 
-  Leg leg{last_map(), batch_norm_ ? last_map() : -1};
+  Leg leg{last_map(), norms_ - 1};
   for (; leg.goal >= 0; --leg.goal) {
     const auto work = [&](Tile& tile) {
       retreat(pass, ends, tile, leg);

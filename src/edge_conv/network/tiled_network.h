@@ -17,6 +17,7 @@ struct SequenceSettings {
   Activation activation;
   Activation last_activation = activation;
   Index first_number = 0;  ///< of the first map, among the sequence's modules
+  bool norms_last = true;  ///< whether the last map has its batch norm too
 
   Index modules_per_map() const { return batch_norm ? 3 : 2; }
 };
@@ -110,7 +111,7 @@ class TiledNetwork {
   std::vector<Map> maps_;
   Channels inputs_;
   Channels outputs_;
-  bool batch_norm_;
+  Index norms_;  ///< the first so many maps have a batch norm
   bool training_;
   Keep keep_;
   Index tile_rows_;

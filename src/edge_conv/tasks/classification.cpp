@@ -2,14 +2,32 @@
 
 #include <fmt/ranges.h>
 
-#include "base/fingerprint.h"
+#include <numeric>
+
 #include "edge_conv/tasks/classification_metrics.h"
 #include "edge_conv/tasks/classification_report.h"
-#include "edge_conv/tasks/cross_entropy_loss.h"
 #include "edge_conv/tasks/label_column.h"
 #include "formats/text/csv.h"
 
 namespace edgestep {
+namespace {
+
+/// Negative if it has none.
+int class_of(const Sample& sample) {
+  return sample.target.empty() ? no_class : static_cast<int>(sample.target[0]);
+}
+
+}  // namespace
+
+Classification::Classification(Targets targets, Classes classes, TaskSettings settings,
+                               const GraphLabels* labels)
+    : Task(std::move(targets)),
+      classes_(std::move(classes)),
+      settings_(std::move(settings)),
+      labels_(labels),
+      class_weights_(settings_.class_weights.given.begin(), settings_.class_weights.given.end()) {
+  class_weights_.resize(classes_.size(), 1);
+}
 
 std::string Classification::describe() const { return fmt::format("{} classes", classes_.size()); }
 
@@ -17,20 +35,38 @@ void Classification::add_description(Json& record) const {
   for (Index i = 0; i < classes_.size(); ++i) record["classes"].push_back(label_json(classes_, i));
 }
 
-Index Classification::fingerprint() const { return Fingerprint().add(class_of_).value(); }
-
-std::unique_ptr<Loss> Classification::make_loss(Backend& backend, MemoryPlan& plan,
-                                                Index most_graphs) const {
-  return std::make_unique<CrossEntropyLoss>(backend, plan, most_graphs, classes_.size(), class_of_,
-                                            settings_);
+void Classification::calibrate(const TrainingSamples& samples) {
+  if (!settings_.class_weights.balanced) return;
+  std::vector<double> sizes(classes_.size());
+  samples([&](const Sample& sample) {
+    if (class_of(sample) >= 0) sizes[class_of(sample)] += sample.weight;
+  });
+  const double mean =
+      std::accumulate(sizes.begin(), sizes.end(), 0.0) / static_cast<double>(sizes.size());
+  for (Index i = 0; i < classes_.size(); ++i)
+    class_weights_[i] = sizes[i] > 0 ? static_cast<float>(mean / sizes[i]) : 1;
 }
 
-void Classification::predict(View<const float> outputs, float* prediction) const {
-  softmax(outputs, prediction);
+void Classification::differentiate(Backend& backend, const LossInput& input, Matrix<float> gradient,
+                                   Matrix<float> terms) const {
+  backend.cross_entropy(
+      {input.rows, input.constants, static_cast<float>(settings_.label_smoothing)}, gradient,
+      terms);
 }
 
-double Classification::score(Index graph, View<const float> prediction) const {
-  return likeliest(prediction) == class_of_[graph] ? 1 : 0;
+WeightedLoss Classification::loss(const Sample& sample) const {
+  const int label = class_of(sample);
+  if (label < 0) return {};
+  return {cross_entropy(sample.values, label), double{sample.weight} * class_weights_[label]};
+}
+
+void Classification::predict(const Sample& sample, float* prediction) const {
+  softmax(sample.values, prediction);
+}
+
+std::optional<double> Classification::score(const Sample& sample) const {
+  if (class_of(sample) < 0) return std::nullopt;
+  return likeliest(sample.values) == class_of(sample) ? 1 : 0;
 }
 
 ScoreKind Classification::score_kind() const {
@@ -39,40 +75,59 @@ ScoreKind Classification::score_kind() const {
 
 std::unique_ptr<Metrics> Classification::measure(const PredictionTable& table) const {
   std::vector<int> labels;
-  std::vector<float> rows;
-  for (Index i = 0; i < table.graphs.size; ++i) {
-    if (class_of_[table.graphs[i]] == no_class) continue;
-    labels.push_back(class_of_[table.graphs[i]]);
-    rows.insert(rows.end(), table[i].begin(), table[i].end());
-  }
-  if (labels.empty()) return nullptr;
+  labels.reserve(table.rows.rows);
+  targets().for_each_sample(table,
+                            [&](const Sample& sample) { labels.push_back(class_of(sample)); });
+  if (std::ranges::all_of(labels, [](int label) { return label < 0; })) return nullptr;
   return std::make_unique<ClassificationReport>(
-      classes_, measure_classification(as_matrix(view_of(rows), std::ssize(labels), outputs()),
-                                       view_of(labels)));
+      classes_, targets().per_node,
+      measure_classification(table.rows, view_of(labels), settings_.efficiencies));
 }
 
-void Classification::write_columns(Hdf5Writer& writer, const PredictionTable& table) const {
-  const Index rows = table.graphs.size;
+const std::string& Classification::label_of(const Sample& sample) const {
+  if (!targets().per_node) return (*labels_)[sample.graph];
+  return class_of(sample) >= 0 ? classes_.names[class_of(sample)]
+                               : (*labels_)[-1 - class_of(sample)];
+}
+
+Task::ColumnAppender Classification::create_columns(Hdf5Writer& writer,
+                                                    View<const Index> graphs) const {
+  const Index rows = targets().rows_of(graphs);
   write_classes(writer, classes_);
-  writer.create<float>("probabilities", {rows, outputs()}).append(table.rows.data, rows);
-  write_label_column(writer, "predictions", rows, classes_.are_numbers,
-                     [&](Index row) { return classes_.names[likeliest(table[row])].c_str(); });
-  if (labels_ == nullptr) return;
-  write_label_column(writer, "labels", rows,
-                     classes_.are_numbers && labels_->are_numbers(table.graphs),
-                     [&](Index row) { return (*labels_)[table.graphs[row]].c_str(); });
+  Hdf5Writer::Appender& probabilities = writer.create<float>("probabilities", {rows, outputs()});
+  const LabelColumn predictions(writer, "predictions", rows, classes_.are_numbers);
+  std::optional<LabelColumn> labels;
+  if (labels_ != nullptr) {
+    std::vector<Index> values(targets().per_node ? labels_->size() : 0);
+    std::iota(values.begin(), values.end(), 0);
+    labels.emplace(writer, "labels", rows,
+                   classes_.are_numbers &&
+                       labels_->are_numbers(targets().per_node ? view_of(values) : graphs));
+  }
+  return [=, this, &probabilities](const PredictionTable& table) {
+    probabilities.append(table.rows.data, table.rows.rows);
+    std::vector<const char*> predicted;
+    std::vector<const char*> known;
+    targets().for_each_sample(table, [&](const Sample& sample) {
+      predicted.push_back(classes_.names[likeliest(sample.values)].c_str());
+      if (labels) known.push_back(label_of(sample).c_str());
+    });
+    predictions.append(predicted);
+    if (labels) labels->append(known);
+  };
 }
 
-std::string Classification::csv_header() const {
-  std::string header = labels_ != nullptr ? "prediction,label" : "prediction";
-  for (const std::string& name : classes_.names) header += ',' + csv_field("probability_" + name);
+std::vector<std::string> Classification::csv_header() const {
+  std::vector<std::string> header{"prediction"};
+  if (labels_ != nullptr) header.emplace_back("label");
+  for (const std::string& name : classes_.names) header.push_back("probability_" + name);
   return header;
 }
 
-std::string Classification::csv_row(Index graph, View<const float> prediction) const {
-  return fmt::format("{},{}{}", csv_field(classes_.names[likeliest(prediction)]),
-                     labels_ != nullptr ? csv_field((*labels_)[graph]) + ',' : "",
-                     fmt::join(prediction, ","));
+std::string Classification::csv_row(const Sample& sample) const {
+  return fmt::format("{},{}{}", csv_field(classes_.names[likeliest(sample.values)]),
+                     labels_ != nullptr ? csv_field(label_of(sample)) + ',' : "",
+                     fmt::join(sample.values, ","));
 }
 
 }  // namespace edgestep

@@ -6,17 +6,12 @@
 
 namespace edgestep {
 
-/// One class for each graph. The outputs are logits, and the predictions are probabilities.
+/// One class for each row. The outputs are logits, and the predictions are probabilities.
 class Classification final : public Task {
  public:
-  /// `class_of` has a class or no_class for each graph of the set. The predictions get a column of
-  /// `labels`, unless those are null.
-  Classification(Classes classes, std::vector<int> class_of, TaskSettings settings = {},
-                 const GraphLabels* labels = nullptr)
-      : classes_(std::move(classes)),
-        class_of_(std::move(class_of)),
-        settings_(std::move(settings)),
-        labels_(labels) {}
+  /// The predictions get a column of `labels`, unless those are null.
+  Classification(Targets targets, Classes classes, TaskSettings settings = {},
+                 const GraphLabels* labels = nullptr);
 
   Index outputs() const override { return classes_.size(); }
   std::string describe() const override;
@@ -24,26 +19,28 @@ class Classification final : public Task {
   StoredTask to_store() const override { return {classes_}; }
   void resolve(GraphSetSource& data) const override { data.labels.classes = classes_.names; }
 
-  View<const int> strata() const override { return view_of(class_of_); }
-  Index fingerprint() const override;
+  void calibrate(const TrainingSamples& samples) override;
+  View<const float> loss_constants() const override { return view_of(class_weights_); }
+  void differentiate(Backend& backend, const LossInput& input, Matrix<float> gradient,
+                     Matrix<float> terms) const override;
+  WeightedLoss loss(const Sample& sample) const override;
 
-  std::unique_ptr<Loss> make_loss(Backend& backend, MemoryPlan& plan,
-                                  Index most_graphs) const override;
-
-  void predict(View<const float> outputs, float* prediction) const override;
-  double score(Index graph, View<const float> prediction) const override;
+  void predict(const Sample& sample, float* prediction) const override;
+  std::optional<double> score(const Sample& sample) const override;
   ScoreKind score_kind() const override;
   std::unique_ptr<Metrics> measure(const PredictionTable& table) const override;
 
-  void write_columns(Hdf5Writer& writer, const PredictionTable& table) const override;
-  std::string csv_header() const override;
-  std::string csv_row(Index graph, View<const float> prediction) const override;
+  ColumnAppender create_columns(Hdf5Writer& writer, View<const Index> graphs) const override;
+  std::vector<std::string> csv_header() const override;
+  std::string csv_row(const Sample& sample) const override;
 
  private:
+  const std::string& label_of(const Sample& sample) const;
+
   Classes classes_;
-  std::vector<int> class_of_;
   TaskSettings settings_;
   const GraphLabels* labels_;
+  std::vector<float> class_weights_;
 };
 
 }  // namespace edgestep

@@ -9,8 +9,8 @@ namespace edgestep {
 /// The accuracy and the AUC, a table with a row for each class, and their ROC curves.
 class ClassificationReport final : public Metrics {
  public:
-  ClassificationReport(Classes classes, ClassificationMetrics metrics)
-      : classes_(std::move(classes)), metrics_(std::move(metrics)) {}
+  ClassificationReport(Classes classes, bool per_node, ClassificationMetrics metrics)
+      : classes_(std::move(classes)), per_node_(per_node), metrics_(std::move(metrics)) {}
 
   std::map<std::string, double> headlines() const override;
   std::string to_text() const override;
@@ -18,7 +18,11 @@ class ClassificationReport final : public Metrics {
   void add_plots(Json& plots) const override;
 
  private:
+  std::string name_of(Index i) const;
+  std::string describe_rejections() const;
+
   Classes classes_;
+  bool per_node_;
   ClassificationMetrics metrics_;
 };
 

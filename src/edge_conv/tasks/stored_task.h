@@ -6,9 +6,11 @@
 
 namespace edgestep {
 
-/// What a model's file keeps of its task.
+/// What a model's file keeps of its task: the classes, or else the rest.
 struct StoredTask {
   Classes classes;
+  std::vector<std::string> target_names;
+  bool is_direction = false;
 
   static StoredTask read(const Hdf5File& file);
   void write(Hdf5Writer& writer) const;

@@ -8,32 +8,13 @@
 #include <vector>
 
 #include "data/graph_sets/stored/source.h"
+#include "edge_conv/network/parameters.h"
 #include "edge_conv/tasks/stored_task.h"
+#include "edge_conv/tasks/targets.h"
 #include "ops/backend.h"
 #include "run/training/epoch.h"
 
 namespace edgestep {
-
-/// A task's loss, with the device memory for one micro-batch at a time. Graphs are named by their
-/// numbers in the set, and `outputs` are the rows that the network's head gives for them.
-class Loss {
- public:
-  virtual ~Loss() = default;
-
-  /// Call once the plan is allocated, and before each training.
-  virtual void start(View<const Index> training_graphs) = 0;
-
-  /// The loss of several graphs is the mean of theirs, with these weights.
-  virtual double weight(Index graph) const = 0;
-  /// On the host, without its weight or any regularisation.
-  virtual double value(Index graph, View<const float> outputs) const = 0;
-
-  /// On the device: writes the gradient of scale · Σ weight · loss, and returns each graph's term
-  /// of that sum.
-  virtual View<const float> differentiate(const std::vector<Index>& graphs,
-                                          Matrix<const float> outputs, float scale,
-                                          Matrix<float> gradient) = 0;
-};
 
 /// How good some predictions are.
 class Metrics {
@@ -49,21 +30,32 @@ class Metrics {
   virtual void add_plots(nlohmann::ordered_json& plots) const = 0;
 };
 
-/// A row of Task::outputs() numbers for each of some graphs.
-struct PredictionTable {
-  View<const Index> graphs;
-  Matrix<const float> rows;
-
-  View<const float> operator[](Index i) const { return {rows.row(i), rows.columns}; }
+/// A micro-batch's part of a loss, on the device.
+struct LossInput {
+  LossRows rows;
+  View<const float> constants;     ///< the task's own
+  View<const Index> node_offsets;  ///< of the graphs
 };
 
-/// What EdgeConv is trained to say about the graphs of one set. It owns their targets, the loss,
-/// the metrics and the columns of the predictions, so that the layers and the trainer need not.
+struct WeightedLoss {
+  double loss = 0;
+  double weight = 0;
+};
+
+/// What EdgeConv is trained to say about the graphs of one set, or about their nodes. It owns the
+/// targets, the loss, the metrics and the columns of the predictions, so that the layers and the
+/// trainer need not.
 class Task {
  public:
+  /// Calls its argument for each sample of a training set. Those have no values yet.
+  using TrainingSamples = std::function<void(const std::function<void(const Sample&)>&)>;
+  using ColumnAppender = std::function<void(const PredictionTable&)>;
+
+  explicit Task(Targets targets) : targets_(std::move(targets)) {}
   virtual ~Task() = default;
 
-  /// The numbers that the network gives for each graph.
+  const Targets& targets() const { return targets_; }
+  /// The numbers that the network gives for each row.
   virtual Index outputs() const = 0;
   /// "3 classes"
   virtual std::string describe() const = 0;
@@ -71,30 +63,64 @@ class Task {
   virtual void add_description(nlohmann::ordered_json& record) const = 0;
   virtual StoredTask to_store() const = 0;
   /// Fills in the settings that the data has decided.
-  virtual void resolve(GraphSetSource& data) const = 0;
+  virtual void resolve(GraphSetSource& /*data*/) const {}
 
-  /// For each graph, the group of which every set and fold gets its share. It is negative for a
-  /// graph without a target, which takes no part.
-  virtual View<const int> strata() const = 0;
-  /// Of the targets.
-  virtual Index fingerprint() const = 0;
+  /// Call before each training. A pass over the samples of nodes reads the files.
+  virtual void calibrate(const TrainingSamples& samples) = 0;
 
-  /// Only reserves memory. The task must outlive the loss.
-  virtual std::unique_ptr<Loss> make_loss(Backend& backend, MemoryPlan& plan,
-                                          Index most_graphs) const = 0;
+  // Stored weights give outputs in the targets' own units, and those in training need not.
 
-  /// Turns a graph's outputs into as many numbers for the user, such as probabilities.
-  virtual void predict(View<const float> outputs, float* prediction) const = 0;
-  /// A graph's part in the one figure that validation and each fold report, which is their mean.
-  virtual double score(Index graph, View<const float> prediction) const = 0;
+  /// Takes what is the task's own out of the weights of a head that has been trained.
+  virtual void adopt_head(Weights& /*weights*/) {}
+  /// Of such a head, after calibrate().
+  virtual Weights for_training(Weights weights) const { return weights; }
+  virtual Weights for_storing(Weights weights) const { return weights; }
+
+  /// What the loss needs on the device. Only their values change.
+  virtual View<const float> loss_constants() const = 0;
+  /// As the losses of TaskOperations do.
+  virtual void differentiate(Backend& backend, const LossInput& input, Matrix<float> gradient,
+                             Matrix<float> terms) const = 0;
+  /// On the host, of a sample whose values are outputs, and without any regularisation.
+  virtual WeightedLoss loss(const Sample& sample) const = 0;
+
+  /// Turns a sample's outputs into as many numbers for the user, such as probabilities.
+  virtual void predict(const Sample& sample, float* prediction) const = 0;
+  /// A prediction's part in the one figure that validation and each fold report, which is their
+  /// mean. It is empty for a sample that takes no part.
+  virtual std::optional<double> score(const Sample& sample) const = 0;
   virtual ScoreKind score_kind() const = 0;
-  /// Over the graphs that have a target; null if none has.
+  /// Over the rows that have a target; null if none has.
   virtual std::unique_ptr<Metrics> measure(const PredictionTable& table) const = 0;
 
-  // The columns of a file of predictions, beside those that say where each graph came from.
-  virtual void write_columns(Hdf5Writer& writer, const PredictionTable& table) const = 0;
-  virtual std::string csv_header() const = 0;
-  virtual std::string csv_row(Index graph, View<const float> prediction) const = 0;
+  // The columns of a file of predictions, beside those that say where each row came from.
+  virtual ColumnAppender create_columns(Hdf5Writer& writer, View<const Index> graphs) const = 0;
+  virtual std::vector<std::string> csv_header() const = 0;
+  virtual std::string csv_row(const Sample& sample) const = 0;
+
+ private:
+  Targets targets_;
+};
+
+/// The mean of a task's score over some samples whose values are outputs.
+class MeanScore {
+ public:
+  explicit MeanScore(const Task& task) : task_(task), prediction_(task.outputs()) {}
+
+  void add(Sample sample) {
+    task_.predict(sample, prediction_.data());
+    sample.values = view_of(prediction_);
+    const std::optional<double> score = task_.score(sample);
+    sum_ += score.value_or(0);
+    count_ += score ? 1 : 0;
+  }
+  double value() const { return count_ > 0 ? sum_ / count_ : 0; }
+
+ private:
+  const Task& task_;
+  std::vector<float> prediction_;
+  double sum_ = 0;
+  double count_ = 0;
 };
 
 }  // namespace edgestep

@@ -6,12 +6,12 @@
 
 namespace edgestep {
 
-/// The set must have labels, and outlive the task. Throws InputError if they do not fit the
-/// settings.
+/// The set must have labels or targets, and outlive the task. Throws InputError if they do not fit
+/// the settings.
 std::unique_ptr<Task> task_for_training(const TaskSettings& settings, const StoredGraphs& set);
 
 /// A trained model's task, on a set that may lack targets.
 std::unique_ptr<Task> task_for_predicting(const Context& context, const StoredTask& stored,
-                                          const StoredGraphs& set);
+                                          const TaskSettings& settings, const StoredGraphs& set);
 
 }  // namespace edgestep

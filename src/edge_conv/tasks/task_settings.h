@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <vector>
+
+#include "ops/task_operations.h"
 
 namespace edgestep {
 
@@ -12,6 +15,16 @@ struct ClassWeights {
 struct TaskSettings {
   ClassWeights class_weights;
   double label_smoothing = 0;
+  std::vector<double> efficiencies{0.5};  ///< at which the background's rejection is measured
+
+  /// Empty until it is chosen, and then without a kind for the cross-entropy.
+  std::optional<std::optional<RegressionLoss::Kind>> loss;
+  bool standardises_targets = true;
+  bool sums_nodes = false;  ///< whether a pooling is the sum
+
+  std::optional<RegressionLoss::Kind> regression_loss() const {
+    return loss.value_or(std::nullopt);
+  }
 };
 
 }  // namespace edgestep

@@ -5,15 +5,16 @@
 #include <utility>
 
 #include "base/workers.h"
+#include "edge_conv/train/device_loss.h"
 
 namespace edgestep {
 
 struct Classifier::Worker {
   DeviceInput input;
   EdgeConv network;
-  std::unique_ptr<Loss> loss;
+  std::optional<DeviceLoss> loss;
   GraphBatch batch;
-  View<const float> losses;
+  Matrix<const float> terms;
   NetworkOutputs outputs;
 };
 
@@ -23,8 +24,7 @@ Classifier::Classifier(Backend& backend, MemoryPlan& plan, const GraphSet& set,
     : backend_(backend),
       set_(set),
       use_(std::move(use)),
-      output_count_(architecture.outputs),
-      node_width_(architecture.settings.layers.back().widths.back()),
+      architecture_(architecture),
       batching_(batching) {
   const bool training = use_.task != nullptr;
   // A batch that stays whole has its tiles in the workers instead.
@@ -35,10 +35,9 @@ Classifier::Classifier(Backend& backend, MemoryPlan& plan, const GraphSet& set,
     workers_.push_back(std::make_unique<Worker>(Worker{
         {backend, plan, set.mapping(), batching.capacity, batching.stored_nodes, use_.augmentation},
         {backend, plan, architecture, batching.capacity, training, tiling}}));
-    if (training)
-      workers_.back()->loss = use_.task->make_loss(backend, plan, batching.capacity.graphs);
+    if (training) workers_.back()->loss.emplace(backend, plan, *use_.task, batching.capacity);
   }
-  queue_ = std::make_unique<PredictionQueue>(backend, plan, batching.capacity.graphs, output_count_,
+  queue_ = std::make_unique<PredictionQueue>(backend, plan, batching.capacity, architecture,
                                              workers_.front()->network.pooled_channels(),
                                              use_.embeddings);
   plan.count_on_host(batching.reading_bytes(set));
@@ -47,7 +46,8 @@ Classifier::Classifier(Backend& backend, MemoryPlan& plan, const GraphSet& set,
   parameters_ = plan.reserve<float>("weights", layout().size_with_statistics());
   if (!training) return;
   gradients_ = plan.reserve<float>("gradients", layout().size());
-  loss_sum_ = plan.reserve<double>("gradients", 1);
+  step_sums_ = plan.reserve<double>("gradients", LossRows::terms);
+  totals_ = plan.reserve<double>("gradients", LossRows::terms);
 }
 
 Classifier::~Classifier() = default;
@@ -58,13 +58,11 @@ Index Classifier::graph_embedding_width() const {
   return workers_.front()->network.pooled_channels().count();
 }
 
-const Loss& Classifier::loss() const { return *workers_.front()->loss; }
-
-void Classifier::start(const Standardisation& standardisation, View<const Index> training_graphs) {
+void Classifier::start(const Standardisation& standardisation) {
   for (const auto& worker : workers_) {
     worker->input.start(standardisation);
     worker->network.start();
-    if (worker->loss) worker->loss->start(training_graphs);
+    if (worker->loss) worker->loss->start();
   }
   reset_loss();
 }
@@ -91,20 +89,17 @@ Feed Classifier::feed_batches(View<const Index> graphs, Index batch_size) {
 
 Index Classifier::differentiate(Feed& feed, const Regularisation& regularisation) {
   const View<const Index> graphs = feed.next_round();
-  double weight = 0;
-  for (const Index graph : graphs) weight += loss().weight(graph);
-  weight_sum_ += weight;
+  backend_.zero(step_sums_.view());
   backend_.zero(gradients_.view());
 
   const auto random = [&](Purpose purpose) {
     return RandomStream{regularisation.seed, purpose, regularisation.epoch};
   };
-  const auto scale = static_cast<float>(1 / weight);
   const auto work = [&](Worker& worker) {
-    worker.network.forward(worker.input.load(worker.batch, random(Purpose::augmentation)),
-                           parameters(), random(Purpose::dropout));
+    const NetworkInput input = worker.input.load(worker.batch, random(Purpose::augmentation));
+    worker.network.forward(input, parameters(), random(Purpose::dropout));
     worker.network.backward([&](Matrix<const float> outputs, Matrix<float> gradient) {
-      worker.losses = worker.loss->differentiate(worker.batch.graphs, outputs, scale, gradient);
+      worker.terms = worker.loss.value().differentiate(input, outputs, gradient);
     });
   };
   const auto accumulate = [&](const Worker& worker) {
@@ -112,27 +107,24 @@ Index Classifier::differentiate(Feed& feed, const Regularisation& regularisation
     const Index size = layout().size();
     backend_.add(as_matrix(worker.network.gradients(), 1, size),
                  as_matrix(gradients_.view(), 1, size));
-    backend_.add_losses(worker.losses, weight, loss_sum_.view());
+    backend_.add_terms(worker.terms, step_sums_.view());
   };
 
-  // Only one rank carries the earlier steps' losses into the sum.
-  if (!backend_.ranks().is_root()) backend_.zero(loss_sum_.view());
   run(feed, work, accumulate);
   backend_.all_reduce(gradients_.view());
-  backend_.all_reduce(loss_sum_.view());
+  backend_.all_reduce(step_sums_.view());
+  timed(backend_, Stage::update,
+        [&] { backend_.average_step(step_sums_.view(), gradients_.view(), totals_.view()); });
   return graphs.size;
 }
 
 double Classifier::mean_loss() const {
-  double sum = 0;
-  backend_.download(loss_sum_.view(), &sum);
-  return sum / weight_sum_;
+  std::array<double, LossRows::terms> totals{};
+  backend_.download(totals_.view(), totals.data());
+  return totals[1] > 0 ? totals[0] / totals[1] : 0;
 }
 
-void Classifier::reset_loss() {
-  backend_.zero(loss_sum_.view());
-  weight_sum_ = 0;
-}
+void Classifier::reset_loss() { backend_.zero(totals_.view()); }
 
 void Classifier::transfer(Archive& archive, const std::string& group, View<float> flat) {
   std::vector<float> host(flat.size);
@@ -143,8 +135,8 @@ void Classifier::transfer(Archive& archive, const std::string& group, View<float
 
 void Classifier::transfer(Archive& archive) {
   transfer(archive, "values", parameters());
-  archive.transfer_total("loss_sum", backend_, loss_sum_.view());
-  archive.transfer_number("weight_sum", weight_sum_);
+  archive.transfer_total("loss_sum", backend_, totals_.view().part(0, 1));
+  archive.transfer_total("weight_sum", backend_, totals_.view().part(1, 1));
 }
 
 void Classifier::predict(View<const Index> graphs, const PredictionReceiver& receive) {
@@ -156,37 +148,48 @@ void Classifier::predict(View<const Index> graphs, const PredictionReceiver& rec
   }
 
   // The ranks pool their results in rounds, which bounds the memory for them.
-  const Index nodes = Index{ranks.size()} << (use_.embeddings.nodes ? 15
-                                              : backend_.is_host()  ? 19
-                                                                    : 22);
+  const Index nodes = Index{ranks.size()} << (use_.embeddings.nodes || architecture_.per_node ? 15
+                                              : backend_.is_host()                            ? 19
+                                                                                              : 22);
   const Feed::Rounds rounds{{Index{ranks.size()} << 10, nodes, INT64_MAX}};
   Feed feed(backend_, set_, batching_, graphs, rounds, checksums_);
   for (View<const Index> round = feed.next_round(); !round.empty(); round = feed.next_round()) {
-    std::array<std::vector<float>, 3> results;
+    std::array<std::vector<float>, 4> results;
     predict_own_share(feed, [&](const Predictions& some) {
       auto* result = results.begin();
-      for (const auto& rows : {some.outputs, some.graph_embeddings, some.node_embeddings}) {
+      for (const auto& rows : {some.outputs.rows, some.outputs.node_targets, some.graph_embeddings,
+                               some.node_embeddings}) {
         result->insert(result->end(), rows.data, rows.data + rows.size());
         ++result;
       }
     });
     for (std::vector<float>& result : results) result = ranks.concatenate(result);
     const auto rows_of = [&](std::size_t i, Index columns) {
-      return as_matrix(view_of(results[i]), std::ssize(results[i]) / columns, columns);
+      return as_matrix(view_of(results[i]), std::ssize(results[i]) / std::max<Index>(1, columns),
+                       columns);
     };
-    receive({round, rows_of(0, output_count_), rows_of(1, graph_embedding_width()),
-             rows_of(2, node_width_)});
+    receive({{round, rows_of(0, architecture_.outputs), rows_of(1, set_.mapping().target_count)},
+             rows_of(2, graph_embedding_width()),
+             rows_of(3, architecture_.settings.layers.back().widths.back())});
+  }
+}
+
+void Classifier::require_finite(const Predictions& some) const {
+  const float* value = some.outputs.rows.data;
+  for (const Index graph : some.outputs.graphs) {
+    const Index count = architecture_.rows({1, set_.nodes(graph)}) * architecture_.outputs;
+    if (!std::all_of(value, value + count, [](float output) { return std::isfinite(output); })) {
+      throw Error(fmt::format(
+          "the prediction for {} overflowed; scale the features down, or lower train.learning_rate",
+          set_.describe(graph)));
+    }
+    value += count;
   }
 }
 
 void Classifier::predict_own_share(Feed& feed, const PredictionReceiver& receive) {
   const PredictionReceiver check = [&](const Predictions& some) {
-    for (Index i = 0; i < some.outputs.size(); ++i) {
-      if (std::isfinite(some.outputs.data[i])) continue;
-      throw Error(fmt::format(
-          "the prediction for {} overflowed; scale the features down, or lower train.learning_rate",
-          set_.describe(some.graphs[i / output_count_])));
-    }
+    require_finite(some);
     receive(some);
   };
   queue_->clear();

@@ -35,9 +35,7 @@ class Classifier {
   View<const float> gradients() const { return gradients_.view(); }
 
   /// Call once the plan is allocated.
-  void start(const Standardisation& standardisation, View<const Index> training_graphs = {});
-  /// In training only.
-  const Loss& loss() const;
+  void start(const Standardisation& standardisation);
   /// From now on, every graph that is read is confirmed in these.
   void confirm_in(Checksums& checksums) { checksums_ = &checksums; }
   void set_parameters(const std::vector<float>& flat) { upload(backend_, flat, parameters_); }
@@ -48,7 +46,7 @@ class Classifier {
   /// Sets gradients() to those of the weighted mean loss of the feed's next batch, and returns its
   /// size. Each rank takes its share, and all get the sum.
   Index differentiate(Feed& feed, const Regularisation& regularisation = {});
-  /// The weighted mean loss of the graphs differentiated since the last reset. Waits for the
+  /// The weighted mean loss of the rows differentiated since the last reset. Waits for the
   /// device.
   double mean_loss() const;
   void reset_loss();
@@ -68,21 +66,22 @@ class Classifier {
   /// Takes this rank's share of the feed's round through the workers.
   void run(Feed& feed, const std::function<void(Worker&)>& work,
            const std::function<void(Worker&)>& finish);
+  void require_finite(const Predictions& some) const;
   void predict_own_share(Feed& feed, const PredictionReceiver& receive);
 
   Backend& backend_;
   const GraphSet& set_;
   ClassifierUse use_;
   Checksums* checksums_ = nullptr;
-  Index output_count_;
-  Index node_width_;
+  Architecture architecture_;
   MicroBatching batching_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::unique_ptr<PredictionQueue> queue_;
   Buffer<float> parameters_;
   Buffer<float> gradients_;
-  Buffer<double> loss_sum_;
-  double weight_sum_ = 0;
+  // Each holds a sum of weighted losses, and then that of their weights.
+  Buffer<double> step_sums_;
+  Buffer<double> totals_;
 };
 
 }  // namespace edgestep

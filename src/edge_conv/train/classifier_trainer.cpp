@@ -81,22 +81,20 @@ Epoch ClassifierTrainer::finish_epoch(const TrainingData& data, const EpochObser
 
 Epoch::Validation ClassifierTrainer::validate(const TrainingData& data,
                                               const Interruptions& interruptions) {
-  const Loss& loss = classifier_.loss();
-  double weighted_loss = 0;
-  double weight = 0;
-  double score = 0;
-  std::vector<float> prediction(task_.outputs());
+  WeightedLoss sum;
+  MeanScore score(task_);
   classifier_.predict(view_of(data.split.validation), [&](const Predictions& some) {
-    for (Index i = 0; i < some.graphs.size; ++i) {
-      const Index graph = some.graphs[i];
-      weighted_loss += loss.weight(graph) * loss.value(graph, some.outputs_of(i));
-      weight += loss.weight(graph);
-      task_.predict(some.outputs_of(i), prediction.data());
-      score += task_.score(graph, view_of(prediction));
-    }
+    task_.targets().for_each_sample(some.outputs, [&](const Sample& sample) {
+      const auto [loss, weight] = task_.loss(sample);
+      sum = {sum.loss + weight * loss, sum.weight + weight};
+      score.add(sample);
+    });
     interruptions.pause(Pause::idle);
   });
-  return {weighted_loss / weight, score / static_cast<double>(data.split.validation.size())};
+  if (sum.weight == 0)
+    throw InputError(
+        "nothing in the validation set has both a target and a weight; check data.split");
+  return {sum.loss / sum.weight, score.value()};
 }
 
 void ClassifierTrainer::transfer(Archive& archive) {
@@ -125,7 +123,7 @@ bool ClassifierTrainer::is_done() const {
 
 Index ClassifierTrainer::fit(const TrainingData& data, const EpochObserver& observe,
                              const Interruptions& interruptions) {
-  classifier_.start(data.standardisation, view_of(data.split.train));
+  classifier_.start(data.standardisation);
   classifier_.set_parameters(data.parameters);
   optimiser_.start();
   position_ = {data.parameters};

@@ -232,7 +232,8 @@ Index MicroBatching::reading_bytes(const GraphSet& set) const {
   const InputMapping& mapping = set.mapping();
   const Index edges = capacity.nodes * Index{sizeof(Index)} + capacity.edges * Index{sizeof(Node)};
   const Index batch = std::max(capacity.nodes, stored_nodes) * mapping.node_bytes() +
-                      capacity.graphs * (3 + mapping.centred_count) * Index{sizeof(Index)} +
+                      capacity.graphs * (3 + mapping.centred_count + mapping.graph_feature_count) *
+                          Index{sizeof(Index)} +
                       (set.coordinate_count() > 0 ? 0 : edges);
   return ((whole_batches ? 1 : workers) + ReadAhead::slots_for(readers)) * batch +
          std::max<Index>(1, readers) * set.reader_bytes() + cache_bytes;

@@ -18,15 +18,22 @@ Matrix<float> remove_padding(Matrix<float> padded, const Channels& channels) {
 
 }  // namespace
 
-PredictionQueue::PredictionQueue(Backend& backend, MemoryPlan& plan, Index micro_batch_graphs,
-                                 Index output_count, Channels pooled, WantedEmbeddings wanted)
+PredictionQueue::PredictionQueue(Backend& backend, MemoryPlan& plan, const BatchShape& capacity,
+                                 const Architecture& architecture, Channels pooled,
+                                 WantedEmbeddings wanted)
     : backend_(backend),
       pooled_(std::move(pooled)),
       wanted_(wanted),
-      depth_(backend.is_host() || wanted.nodes ? 0 : micro_batches_per_download),
-      outputs_(plan.reserve<float>("predictions", depth_ * micro_batch_graphs, output_count)),
-      embeddings_(plan.reserve<float>(
-          "predictions", wanted.graphs ? depth_ * micro_batch_graphs : 0, pooled_.columns)) {}
+      depth_(backend.is_host() || wanted.nodes || architecture.per_node
+                 ? 0
+                 : micro_batches_per_download),
+      outputs_(plan.reserve<float>("predictions", depth_ * capacity.graphs, architecture.outputs)),
+      embeddings_(plan.reserve<float>("predictions", wanted.graphs ? depth_ * capacity.graphs : 0,
+                                      pooled_.columns)) {
+  // The nodes' outputs and targets, as they are downloaded and as they become predictions.
+  if (architecture.per_node)
+    plan.count_on_host(4 * capacity.nodes * architecture.outputs * Index{sizeof(float)});
+}
 
 void PredictionQueue::add(const std::vector<Index>& graphs, const NetworkOutputs& outputs,
                           const PredictionReceiver& receive) {
@@ -61,7 +68,8 @@ void PredictionQueue::deliver(View<const Index> graphs, const NetworkOutputs& ou
     backend_.download(device, host);
     return host;
   };
-  receive({graphs, fetch(outputs.head, on_host_[0], true),
+  receive({{graphs, fetch(outputs.head, on_host_[0], true),
+            fetch(outputs.node_targets, on_host_[3], true)},
            remove_padding(fetch(outputs.graphs, on_host_[1], wanted_.graphs), pooled_),
            fetch(outputs.nodes, on_host_[2], wanted_.nodes)});
 }

@@ -3,29 +3,27 @@
 #include <functional>
 
 #include "edge_conv/network/edge_conv.h"
+#include "edge_conv/tasks/targets.h"
 #include "edgestep/train.h"
 
 namespace edgestep {
 
 /// What some graphs gave, on the host.
 struct Predictions {
-  View<const Index> graphs;
-  Matrix<const float> outputs;
+  PredictionTable outputs;
   Matrix<const float> graph_embeddings;  ///< no rows unless asked for
   Matrix<const float> node_embeddings;   ///< likewise
-
-  View<const float> outputs_of(Index i) const { return {outputs.row(i), outputs.columns}; }
 };
 
 using PredictionReceiver = std::function<void(const Predictions&)>;
 
 /// Gathers the outputs of many micro-batches on a GPU, since each download waits for it. The CPU's
-/// outputs pass straight through, and so do nodes' embeddings, which would need too much room.
+/// outputs pass straight through, and so do rows of nodes, which would need too much memory.
 class PredictionQueue {
  public:
   /// Only reserves memory.
-  PredictionQueue(Backend& backend, MemoryPlan& plan, Index micro_batch_graphs, Index output_count,
-                  Channels pooled, WantedEmbeddings wanted);
+  PredictionQueue(Backend& backend, MemoryPlan& plan, const BatchShape& capacity,
+                  const Architecture& architecture, Channels pooled, WantedEmbeddings wanted);
 
   /// May hand `receive` the predictions so far.
   void add(const std::vector<Index>& graphs, const NetworkOutputs& outputs,
@@ -46,7 +44,7 @@ class PredictionQueue {
   Buffer<float> embeddings_;
   Index micro_batches_ = 0;
   std::vector<Index> graphs_;
-  std::array<std::vector<float>, 3> on_host_;
+  std::array<std::vector<float>, 4> on_host_;
 };
 
 }  // namespace edgestep

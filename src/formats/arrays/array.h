@@ -60,6 +60,8 @@ class Array {
   virtual bool holds_text() const { return false; }
   /// The bytes of each, if it holds floating-point numbers, and otherwise 0.
   virtual Index float_bytes() const { return 0; }
+  /// Of its numbers.
+  virtual NumberFormat format() const { return {.bytes = sizeof(double)}; }
   /// Whether a float holds each of its values exactly.
   virtual bool fits_float32() const { return false; }
   /// Fails unless one of its values is whole, and too small to have been rounded.

@@ -16,6 +16,7 @@ class BinaryArray final : public Array {
   void read_into(Index first, Index count, Numbers values, int axis) const override;
   std::vector<std::string> read_text(Index first, Index count, int axis) const override;
   Index float_bytes() const override { return format_.is_integer() ? 0 : format_.bytes; }
+  NumberFormat format() const override { return format_; }
   bool fits_float32() const override { return format_.fits_float32(); }
   Index resident_bytes() const override { return std::ssize(bytes_); }
 

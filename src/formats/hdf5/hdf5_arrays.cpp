@@ -51,6 +51,7 @@ class Hdf5Array : public Array {
 
   bool holds_text() const final { return holds_text_; }
   Index float_bytes() const final { return float_bytes_; }
+  NumberFormat format() const final { return format_; }
   bool fits_float32() const final { return format_.fits_float32(); }
   void require_stored() const final {
     with_dataset([](const Hdf5Dataset& dataset) { dataset.whole(); });
@@ -75,7 +76,6 @@ class Hdf5Array : public Array {
     use(*open_);
   }
 
-  const NumberFormat& format() const { return format_; }
   const Chunking& chunking() const { return chunking_; }
 
  private:

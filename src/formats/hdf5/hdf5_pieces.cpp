@@ -19,9 +19,11 @@ struct Joining {
   std::vector<Index> offsets{0};
   bool holds_text = false;
   Index float_bytes = 0;
+  NumberFormat format;  ///< of the first piece that has values
   bool fits_float32 = true;
 
   void add(const Hdf5Dataset& origin, Index values) {
+    if (offsets.back() == 0) format = origin.format();
     fits_float32 &= values == 0 || origin.format().fits_float32();
     const Index width =
         std::accumulate(row_shape.begin(), row_shape.end(), Index{1}, std::multiplies<>());
@@ -54,6 +56,7 @@ class JoinedArray : public Array {
   }
 
   Storage storage() const final { return {.is_serial = true}; }
+  NumberFormat format() const final { return joining_.format; }
   bool fits_float32() const final { return joining_.fits_float32; }
   bool holds_text() const final { return joining_.holds_text; }
   Index float_bytes() const final { return joining_.float_bytes; }

@@ -8,7 +8,7 @@
 
 namespace edgestep {
 
-enum class Command { train, tune, embed, walk, classify, knn };
+enum class Command { train, tune, embed, walk, predict, knn };
 
 struct RunConfig {
   std::filesystem::path output;

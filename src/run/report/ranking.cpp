@@ -29,15 +29,18 @@ Ranking rank(std::vector<double> positives, std::vector<double> negatives) {
         std::find_if(below, negatives.end(), [&](double other) { return other <= score; });
     below = std::find_if(tied, negatives.end(), [&](double other) { return other < score; });
 
-    const auto share = static_cast<double>(next - first) / all_positives;
+    const auto count = static_cast<double>(next - first);
     const auto right = static_cast<double>(next - positives.begin());
     const auto wrong = static_cast<double>(below - negatives.begin());
-    ranking.auc += share * (1 - (wrong - static_cast<double>(below - tied) / 2) / all_negatives);
-    ranking.average_precision += share * right / (right + wrong);
+    ranking.auc += count * (all_negatives - wrong + static_cast<double>(below - tied) / 2);
+    ranking.average_precision += count * (right / (right + wrong));
     draw_to(static_cast<double>(tied - negatives.begin()),
             static_cast<double>(first - positives.begin()));
     draw_to(wrong, right);
   }
+  // Sums of counts are exact, where sums of shares could pass 1.
+  ranking.auc = std::min(1.0, ranking.auc / (all_positives * all_negatives));
+  ranking.average_precision /= all_positives;
   ranking.curve.insert(ranking.curve.end(), {1, 1});
   return ranking;
 }

@@ -121,7 +121,8 @@ TEST_F(DglGoldenTest, TheOutputsAndGradientsAreTheSame) {
 
 TEST_F(DglGoldenTest, TheWeightsAfterThreeAdamStepsAreTheSame) {
   GraphsInMemory set(batch);
-  const Classification task({std::vector<std::string>(architecture.outputs)}, golden["labels"]);
+  const Classification task(labelled(set, golden["labels"]),
+                            {std::vector<std::string>(architecture.outputs)});
   MemoryPlan plan;
   // Each graph is a micro-batch of its own.
   ClassifierTrainer trainer(device(), plan, set, task, architecture, {{1, 1, 1}, {1, 17, 85}},

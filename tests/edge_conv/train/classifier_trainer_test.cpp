@@ -21,7 +21,9 @@ struct Training {
            std::optional<Index> limit = std::nullopt, Index k = 4, const TaskSettings& loss = {})
       : set(make_graphs(sizes, k)), split{set.all().graphs} {
     for (const Index graph : split.train) classes.push_back(static_cast<int>(graph % 3));
-    task = {{{"0", "1", "2"}}, classes, loss};
+    task = {labelled(set, classes), {{"0", "1", "2"}}, loss};
+    task.calibrate(
+        [&](const auto& visit) { task.targets().for_each_sample({view_of(split.train)}, visit); });
     const Architecture architecture{{{8, 20}}, {k, set.coordinate_count()}, 3, 3};
     const auto reserve = [&](MemoryPlan& plan, const MicroBatching& tried) {
       trainer.emplace(device(), plan, set, task, architecture, tried, settings);
@@ -57,8 +59,9 @@ struct Training {
   std::vector<double> losses_of(const std::vector<Index>& graphs) {
     std::vector<double> losses;
     classifier().predict(view_of(graphs), [&](const Predictions& some) {
-      for (Index i = 0; i < some.graphs.size; ++i)
-        losses.push_back(cross_entropy(some.outputs_of(i), classes[some.graphs[i]]));
+      task.targets().for_each_sample(some.outputs, [&](const Sample& sample) {
+        losses.push_back(cross_entropy(sample.values, classes[sample.graph]));
+      });
     });
     return losses;
   }
@@ -117,7 +120,7 @@ TEST(ClassifierTrainerTest, PatienceStopsTrainingAndTheBestModelIsKept) {
                     0);
   training.split = {{0, 1, 2, 3, 4}, {5}};
   training.classes[5] = 0;  // Wrong, so that learning makes it worse.
-  training.task = {{{"0", "1", "2"}}, training.classes};
+  training.task = {labelled(training.set, training.classes), {{"0", "1", "2"}}};
   const Index kept = training.fit();
   ASSERT_EQ(training.history.size(), kept + 3);
   const double lowest = training.history[kept - 1].validation.value().loss;

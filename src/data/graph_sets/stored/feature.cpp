@@ -26,6 +26,12 @@ std::vector<double> for_each_column(const Array& array, const char* key,
 
 Feature::Feature(FeatureSource source)
     : source_(std::move(source)), seeking_(source_.one_hot && source_.one_hot->empty()) {
+  if (source_.formula) {
+    formula_.emplace(*source_.formula);
+    columns_ = {0};
+    scale_ = source_.scale;
+    shift_ = source_.shift;
+  }
   if (source_.file.empty()) return;
   const std::unique_ptr<ArraySource> file = open_array_source(source_.file);
   const Array& array = (*file)[source_.values.dataset];
@@ -34,8 +40,29 @@ Feature::Feature(FeatureSource source)
   add_table(array, own_table_);
 }
 
-const std::string& Feature::node_dataset() const {
-  return (has_table() ? source_.rows : source_.values).dataset;
+std::vector<const Array*> Feature::arrays(Index file) const {
+  return formula_ ? formula_->arrays(file) : std::vector{files_[file].nodes};
+}
+
+InputColumn Feature::scaling(Index i) const {
+  InputColumn column{.scale = scale_[i], .shift = shift_[i]};
+  if (source_.clip.empty()) return column;
+  column.least = static_cast<float>(source_.clip[0]);
+  column.most = static_cast<float>(source_.clip[1]);
+  return column;
+}
+
+std::vector<std::string> Feature::names() const {
+  const std::string& stem = !source_.name.empty() ? source_.name
+                            : source_.formula     ? source_.formula->text()
+                                                  : source_.values.dataset;
+  if (width() == 1 && (stride_ <= 1 || !source_.name.empty())) return {stem};
+  std::vector<std::string> all(width());
+  for (Index i = 0; i < width(); ++i) {
+    all[i] = source_.one_hot ? fmt::format("{}_{}", stem, (*source_.one_hot)[i])
+                             : fmt::format("{}_{}", stem, source_.name.empty() ? columns_[i] : i);
+  }
+  return all;
 }
 
 void Feature::choose(const Array& array, Index dimensions) {
@@ -68,7 +95,11 @@ RowRange Feature::add_table(const Array& array, const NumberTable& whole) {
 }
 
 void Feature::meet(ArraySource& file, const Layout& layout) {
-  const Array& nodes = file[node_dataset()];
+  if (formula_) {
+    files_.emplace_back();
+    return formula_->meet(file, layout);
+  }
+  const Array& nodes = file[source_.datasets().front()];
   layout.check(nodes);
   files_.push_back({&nodes, last_table_});
   if (!has_table()) return choose(nodes, layout.dimensions());
@@ -86,14 +117,24 @@ void Feature::meet(ArraySource& file, const Layout& layout) {
 }
 
 void Feature::fail_at_node(const GraphRange& range, Index node, std::string_view cause) const {
-  Index graph = range.first_graph;
-  while (node >= range.layout.sizes[graph]) node -= range.layout.sizes[graph++];
-  files_[range.file].nodes->fail(fmt::format("graph {}, node {}: {}", graph, node, cause));
+  if (formula_) formula_->fail(range, node, cause);
+  files_[range.file].nodes->fail(fmt::format("{}: {}", range.describe(node), cause));
 }
 
 void Feature::fail(const GraphRange& range, Index node, std::string_view cause) const {
   if (!has_table()) fail_at_node(range, node, cause);
   fail_at_node(range, node, fmt::format("its row of {}: {}", quote(source_.values.dataset), cause));
+}
+
+void Feature::fail_for_size(const GraphRange& range, Index node, Index i, double value) const {
+  const char* const cut = range.layout.has_row_per_graph ? "data.select" : "data.select_nodes";
+  fail(range, node,
+       fmt::format(
+           "{} {}; {}", formula_ ? "it gives" : fmt::format("column {} holds", columns_[i]), value,
+           std::isfinite(value)
+               ? "scale it into the range of float32"
+               : fmt::format("features and targets must be finite, so mend it or cut it with {}",
+                             cut)));
 }
 
 std::vector<Index> Feature::checked_rows(const GraphRange& range) const {
@@ -114,16 +155,29 @@ std::vector<Index> Feature::checked_rows(const GraphRange& range) const {
 }
 
 std::vector<double> Feature::values(const GraphRange& range) const {
-  std::vector<double> values(range.nodes);
-  if (holds_tables()) {
-    std::ranges::transform(checked_rows(range), values.begin(),
-                           [&](Index row) { return table_[row * columns_.size()]; });
-  } else if (has_table()) {
-    look_up(range, view_of(columns_).part(0, 1), values.data());
-  } else {
-    range.read(*files_[range.file].nodes, view_of(columns_).part(0, 1), values.data());
+  const Index width = std::ssize(columns_);
+  std::vector<double> values(range.nodes * width);
+  if (!holds_tables()) {
+    read(range, view_of(columns_), values.data());
+    return values;
   }
+  for (auto next = values.begin(); const Index row : checked_rows(range))
+    next = std::copy_n(&table_[row * width], width, next);
   return values;
+}
+
+void Feature::read(const GraphRange& range, View<const Index> columns, double* out) const {
+  if (formula_) return formula_->evaluate(range, out);
+  if (has_table()) return look_up(range, columns, out);
+  range.read(*files_[range.file].nodes, columns, out);
+}
+
+Index Feature::place_of(const GraphRange& range, Index node, double value) const {
+  const std::vector<double>& listed = source_.one_hot.value();
+  const auto found = std::ranges::find(listed, value);
+  if (found == listed.end())
+    fail(range, node, fmt::format("{} is not among the values of one_hot", value));
+  return found - listed.begin();
 }
 
 void Feature::look_up(const GraphRange& range, View<const Index> columns, double* out) const {
@@ -143,7 +197,8 @@ void Feature::add_one_hot_value(const GraphRange& range, Index node, double valu
   const auto place = std::lower_bound(values.begin(), values.end(), value);
   if (place == values.end() || *place != value) values.insert(place, value);
   if (values.size() > most_one_hot_values)
-    fail(range, node, fmt::format("over {} values are too many for one_hot", most_one_hot_values));
+    fail(range, node,
+         fmt::format("over {} values are too many for one_hot or for labels", most_one_hot_values));
 }
 
 }  // namespace edgestep

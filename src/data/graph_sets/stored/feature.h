@@ -1,15 +1,17 @@
 #pragma once
 
-#include "data/graph_sets/stored/graph_range.h"
+#include "data/graph_sets/stored/formula_column.h"
+#include "ops/assembly.h"
 
 namespace edgestep {
 
-/// One entry of `data.features`, with the arrays that it names in each of a set's files.
+/// One entry of `data.features` or of a list like it, with the arrays that it names in each of a
+/// set's files.
 class Feature {
  public:
   /// What it has in one file.
   struct InFile {
-    const Array* nodes;    ///< has an entry for each node: its values, or its row of the table
+    const Array* nodes;    ///< has each node's values, or its row of the table; null for a formula
     RowRange table_rows;   ///< within table(), or within `table` if the tables are not held
     Index row_column = 0;  ///< of `nodes`, if it holds rows
     const Array* table = nullptr;  ///< if this file holds it
@@ -25,11 +27,14 @@ class Feature {
   /// With the one-hot values filled in, once they are found.
   const FeatureSource& source() const { return source_; }
   bool has_table() const { return source_.rows.given(); }
-  const std::string& node_dataset() const;
+  /// Those that it reads beside the nodes of a file.
+  std::vector<const Array*> arrays(Index file) const;
   /// The chosen ones of the array of values, which may be the table.
   const std::vector<Index>& columns() const { return columns_; }
-  double scale(Index i) const { return scale_[i]; }
-  double shift(Index i) const { return shift_[i]; }
+  /// With the scale, the shift and the bounds of its column i.
+  InputColumn scaling(Index i) const;
+  /// Of its columns, in the predictions.
+  std::vector<std::string> names() const;
   Index width() const { return std::ssize(source_.one_hot ? *source_.one_hot : scale_); }
 
   /// The chosen columns of every file's table, one after another. Files that follow one another
@@ -43,10 +48,12 @@ class Feature {
 
   /// Each node's row of table(). Throws InputError for a row that the file's table lacks.
   std::vector<Index> checked_rows(const GraphRange& range) const;
-  /// Each node's value in the first column.
+  /// Each node's values in columns(), before they are scaled.
   std::vector<double> values(const GraphRange& range) const;
-  /// Writes some columns of each node's row, for tables that are not held.
-  void look_up(const GraphRange& range, View<const Index> columns, double* out) const;
+  /// Writes some of those columns for each node, unless the tables are held.
+  void read(const GraphRange& range, View<const Index> columns, double* out) const;
+  /// Of a value among those of one_hot. Throws InputError if it is none of them.
+  Index place_of(const GraphRange& range, Index node, double value) const;
 
   /// Whether add_one_hot_value() must hear of all the values before width() is known.
   bool seeks_values() const { return seeking_; }
@@ -55,8 +62,11 @@ class Feature {
 
   /// Throws InputError about one of the range's nodes, or about its row of the table.
   [[noreturn]] void fail(const GraphRange& range, Index node, std::string_view cause) const;
+  /// Likewise, because the value in its column i does not make a finite float.
+  [[noreturn]] void fail_for_size(const GraphRange& range, Index node, Index i, double value) const;
 
  private:
+  void look_up(const GraphRange& range, View<const Index> columns, double* out) const;
   void choose(const Array& array, Index dimensions);
   /// Returns where table() has its rows.
   RowRange add_table(const Array& array, const NumberTable& whole);
@@ -64,6 +74,7 @@ class Feature {
 
   FeatureSource source_;
   bool seeking_;
+  std::optional<FormulaColumn> formula_;
   std::vector<InFile> files_;
   NumberTable own_table_;
   std::vector<double> table_;

@@ -12,6 +12,7 @@ namespace edgestep {
 namespace {
 
 constexpr std::size_t most_labels = 100'000;
+constexpr int no_label = -1;
 
 bool contains(const std::vector<std::string>& list, const std::string& item) {
   return std::find(list.begin(), list.end(), item) != list.end();
@@ -60,28 +61,46 @@ int GraphLabels::intern(const std::string& stored, bool is_number, const Place& 
   return entry->second;
 }
 
-void GraphLabels::read_numbers(const Array& array) {
+void GraphLabels::read_numbers(const Array& array, View<const char> is_selected) {
   const std::vector<Index> columns = choose_columns(array, source_.values.columns);
   for_each_row(array, [&](Index graph, const double* row) {
+    if (is_selected[graph] == 0) return of_graph_.push_back(no_label);
     const double label =
         columns.size() == 1 ? row[columns.front()] : decode_one_hot(array, graph, row, columns);
     if (!is_exact_integer(label)) {
-      array.fail(fmt::format("graph {}: a label must be a whole number or text, but this is {}",
-                             graph, label));
+      array.fail(
+          fmt::format("graph {}: a label must be a whole number or text, but this is {}; numbers "
+                      "to predict go in data.targets",
+                      graph, label));
     }
     of_graph_.push_back(intern(std::to_string(static_cast<Index>(label)), true,
                                [&] { return fmt::format("{}: graph {}", array.place(), graph); }));
   });
 }
 
-void GraphLabels::read(ArraySource& file, Index graphs) {
+void GraphLabels::add_values(const Array& array, const std::vector<double>& values) {
+  for (const double value : values) {
+    if (!is_exact_integer(value)) {
+      array.fail(
+          fmt::format("a node's label must be a whole number, but one is {}; numbers to "
+                      "predict go in data.targets",
+                      value));
+    }
+    of_graph_.push_back(intern(std::to_string(static_cast<Index>(value)), true,
+                               [&] { return array.place() + ": a node"; }));
+  }
+}
+
+void GraphLabels::read(ArraySource& file, View<const char> is_selected) {
+  const Index graphs = is_selected.size;
   if (source_.per_file) {
     const auto place = [&] { return file.path().string(); };
-    of_graph_.insert(of_graph_.end(), graphs, intern(file.path().stem(), false, place));
+    const int label = intern(file.path().stem(), false, place);
+    for (const char selected : is_selected) of_graph_.push_back(selected != 0 ? label : no_label);
     return;
   }
   const Array& array = file[source_.values.dataset];
-  if (!array.holds_text()) return read_numbers(array);
+  if (!array.holds_text()) return read_numbers(array, is_selected);
 
   array.require_stored();
   constexpr Index block = Index{1} << 14;
@@ -91,7 +110,9 @@ void GraphLabels::read(ArraySource& file, Index graphs) {
     const std::vector<std::string> texts = array.read_text(first, count);
     for (Index i = 0; i < count; ++i) {
       const auto place = [&] { return fmt::format("{}: graph {}", array.place(), first + i); };
-      of_graph_.push_back(intern(texts[i * array.width() + column], false, place));
+      of_graph_.push_back(is_selected[first + i] == 0
+                              ? no_label
+                              : intern(texts[i * array.width() + column], false, place));
     }
   }
 }
@@ -124,8 +145,7 @@ void GraphLabels::check_listed(bool suspect) const {
     if (source_.classes.empty() && !(suspect && label.is_number && label.name == "-1")) continue;
     throw InputError(
         fmt::format("{} has the label {}, which {}; list it in data.labels.classes, or in "
-                    "data.labels.ignore to "
-                    "leave its graphs out",
+                    "data.labels.ignore to leave it out",
                     label.first_seen, quote(label.name),
                     source_.classes.empty() ? "often means unlabelled" : "is not a class"));
   }
@@ -141,7 +161,7 @@ std::vector<int> GraphLabels::classify(const Classes& classes) const {
   }
   std::vector<int> result(of_graph_.size());
   std::transform(of_graph_.begin(), of_graph_.end(), result.begin(),
-                 [&](int label) { return of_label[label]; });
+                 [&](int label) { return label == no_label ? no_class : of_label[label]; });
   return result;
 }
 

@@ -9,13 +9,16 @@
 
 namespace edgestep {
 
-/// The labels of a set's graphs, as text, after `map`.
+/// The labels of a set's graphs, as text, after `map`. For labels of nodes, each value that some
+/// node has takes the place of a graph.
 class GraphLabels {
  public:
   explicit GraphLabels(GraphLabelSource source) : source_(std::move(source)) {}
 
-  /// Adds the labels of the next file.
-  void read(ArraySource& file, Index graphs);
+  /// Adds the labels of the next file. A graph that is not selected has none.
+  void read(ArraySource& file, View<const char> is_selected);
+  /// Adds the values that the nodes have in this array.
+  void add_values(const Array& array, const std::vector<double>& values);
 
   Index size() const { return std::ssize(of_graph_); }
   const std::string& operator[](Index graph) const { return distinct_[of_graph_[graph]].name; }
@@ -40,7 +43,7 @@ class GraphLabels {
 
   template <class Place>
   int intern(const std::string& stored, bool is_number, const Place& place);
-  void read_numbers(const Array& array);
+  void read_numbers(const Array& array, View<const char> is_selected);
 
   GraphLabelSource source_;
   std::unordered_map<std::string, int> by_stored_text_;

@@ -11,6 +11,7 @@
 
 #include "base/text.h"
 #include "data/graph_sets/stored/columns.h"
+#include "data/graph_sets/stored/formula_column.h"
 
 namespace edgestep {
 namespace {
@@ -159,7 +160,18 @@ void read_padded(Layout& layout, ArraySource& file, const GraphSetSource& source
 
 }  // namespace
 
+bool Layout::fits(const Array& array) const {
+  const std::vector<Index>& shape = array.shape();
+  return shape[0] == rows && (!padded || (shape.size() > 1 && shape[1] == padded_size));
+}
+
 void Layout::check(const Array& array) const {
+  if (has_row_per_graph && !fits(array)) {
+    array.fail(
+        fmt::format("expected a row for each of {}, but its shape is {}; for targets of nodes, set "
+                    "data.per_node",
+                    count_of(rows, "graph"), array.shape_text()));
+  }
   if (const std::vector<Index>* pieces = array.piece_offsets(); from_pieces && pieces != nullptr) {
     const auto differs =
         std::mismatch(first_nodes.begin(), first_nodes.end(), pieces->begin(), pieces->end()).first;
@@ -168,8 +180,8 @@ void Layout::check(const Array& array) const {
                              differs - first_nodes.begin() - 1));
     }
   }
+  if (fits(array)) return;
   const std::vector<Index>& shape = array.shape();
-  if (shape[0] == rows && (!padded || (shape.size() > 1 && shape[1] == padded_size))) return;
   Index graph = 0;
   while (graph < graphs() && end_row(graph) <= shape[0]) ++graph;
   const std::string effect = graph < graphs() ? fmt::format(", so graph {} is cut short", graph)
@@ -210,10 +222,25 @@ std::vector<Index> check_offsets(const Array& array, std::vector<Index> offsets,
   return offsets;
 }
 
+const Array& array_of_nodes(ArraySource& file, const GraphSetSource& source) {
+  // A formula may also name arrays of the graphs, which are smaller.
+  const auto size = [](const Array* array) {
+    return std::tuple(array->piece_offsets() != nullptr, array->rows(), array->shape().size());
+  };
+  const Array* largest = nullptr;
+  for (const FeatureSource& feature : source.features) {
+    if (!feature.formula) return file[feature.datasets().front()];
+    for (const Formula::Variable& variable : feature.formula->variables()) {
+      const Array* array = &FormulaColumn::find(file, *feature.formula, variable);
+      if (largest == nullptr || size(array) > size(largest)) largest = array;
+    }
+  }
+  return *largest;
+}
+
 Layout read_layout(const Context& context, ArraySource& file, const GraphSetSource& source,
                    const LayoutHints& hints) {
-  const FeatureSource& first = source.features.front();
-  const Array& nodes = file[(first.rows.given() ? first.rows : first.values).dataset];
+  const Array& nodes = array_of_nodes(file, source);
   const bool plain = source.is_padded() && source.counts.empty() && !source.mask.given();
   const std::vector<Index>* pieces = plain ? nodes.piece_offsets() : nullptr;
   Layout layout{source.is_padded() && pieces == nullptr, nodes.rows()};
@@ -235,11 +262,14 @@ Layout read_layout(const Context& context, ArraySource& file, const GraphSetSour
 
   if (hints.labels != nullptr && hints.labels->rows() != layout.graphs()) {
     const Index labels = hints.labels->rows();
+    const char* const noun = source.labels.values.given() && !source.per_node ? "label" : "row";
     hints.labels->fail(fmt::format(
-        "there are {} for {}, so {} {} has no match{}", count_of(labels, "label"),
-        count_of(layout.graphs(), "graph"), labels < layout.graphs() ? "graph" : "label",
+        "there are {} for {}, so {} {} has no match{}", count_of(labels, noun),
+        count_of(layout.graphs(), "graph"), labels < layout.graphs() ? "graph" : noun,
         std::min(labels, layout.graphs()),
-        layout.padded              ? if_ragged
+        !layout.padded && labels == layout.rows
+            ? "; for labels or targets of nodes, set data.per_node"
+        : layout.padded            ? if_ragged
         : source.graph_ids.given() ? "; data.labels.graph_ids matches labels to graphs by id"
                                    : ""));
   }

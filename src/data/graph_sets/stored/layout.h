@@ -18,19 +18,29 @@ struct Layout {
   std::optional<bool> closing_offset;  ///< whether the offsets, if there are any, had one
   bool from_pieces = false;            ///< whether the file stores each graph apart
 
-  Index graphs() const { return std::ssize(sizes); }
-  Index dimensions() const { return padded ? 2 : 1; }
-  Index first_row(Index graph) const { return padded ? graph : first_nodes[graph]; }
-  Index end_row(Index graph) const { return first_row(graph) + (padded ? 1 : sizes[graph]); }
+  bool has_row_per_graph = false;  ///< for arrays that describe whole graphs; it has no lists
 
-  /// Fails unless the array has an entry for each cell.
+  static Layout of_graphs(Index count) { return {.rows = count, .has_row_per_graph = true}; }
+
+  Index graphs() const { return has_row_per_graph ? rows : std::ssize(sizes); }
+  bool is_ragged() const { return !padded && !has_row_per_graph; }
+  Index dimensions() const { return padded ? 2 : 1; }
+  Index first_row(Index graph) const { return is_ragged() ? first_nodes[graph] : graph; }
+  Index end_row(Index graph) const { return first_row(graph) + (is_ragged() ? sizes[graph] : 1); }
+
+  /// Whether the array has an entry for each cell.
+  bool fits(const Array& array) const;
+  /// Fails unless it has.
   void check(const Array& array) const;
 };
 
 struct LayoutHints {
-  const Array* labels = nullptr;       ///< if the file has a dataset of them
+  const Array* labels = nullptr;       ///< or any other array with a row for each graph
   std::optional<bool> closing_offset;  ///< for where nothing else tells
 };
+
+/// The array that shows how many nodes there are.
+const Array& array_of_nodes(ArraySource& file, const GraphSetSource& source);
 
 Layout read_layout(const Context& context, ArraySource& file, const GraphSetSource& source,
                    const LayoutHints& hints);

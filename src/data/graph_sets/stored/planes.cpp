@@ -1,7 +1,5 @@
 #include "data/graph_sets/stored/planes.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -16,6 +14,7 @@ constexpr double largest_float = std::numeric_limits<float>::max();
 Kind kind_of(const Feature& feature) {
   if (feature.source().one_hot) return Kind::one_hot;
   if (feature.has_table()) return feature.holds_tables() ? Kind::table : Kind::float64;
+  if (feature.source().formula) return Kind::float64;
   const auto fits = [](const Feature::InFile& file) { return file.nodes->fits_float32(); };
   return std::ranges::all_of(feature.files(), fits) ? Kind::float32 : Kind::float64;
 }
@@ -27,15 +26,16 @@ bool share_plane(const Feature& a, const Feature& b) {
            left.table_rows.first == right.table_rows.first;
   };
   const auto is_read_alone = [](const Feature& feature) {
-    return feature.source().one_hot || feature.has_table() != feature.holds_tables();
+    return feature.source().one_hot || feature.source().formula ||
+           feature.has_table() != feature.holds_tables();
   };
   return !is_read_alone(a) && !is_read_alone(b) && std::ranges::equal(a.files(), b.files(), alike);
 }
 
 /// A centred value can be twice as large as any stored one, and another half allows for rounding.
-double safe_size(const Feature& feature, Index i) {
-  const double margin = largest_float / 2 - std::abs(feature.shift(i));
-  return margin > 0 ? std::min(largest_float, margin / 2 / std::abs(feature.scale(i))) : -1;
+double safe_size(const InputColumn& column) {
+  const double margin = largest_float / 2 - std::abs(column.shift);
+  return margin > 0 ? std::min(largest_float, margin / 2 / std::abs(column.scale)) : -1;
 }
 
 /// Without a branch, the loop is vectorised.
@@ -48,14 +48,9 @@ bool are_within(double safe_size, View<T> values) {
 }
 
 void read_places(const Feature& feature, const GraphRange& range, std::int32_t* places) {
-  const std::vector<double>& listed = feature.source().one_hot.value();
   const std::vector<double> values = feature.values(range);
-  for (Index node = 0; node < range.nodes; ++node) {
-    const auto found = std::ranges::find(listed, values[node]);
-    if (found == listed.end())
-      feature.fail(range, node, fmt::format("{} is not among the values of one_hot", values[node]));
-    places[node] = static_cast<std::int32_t>(found - listed.begin());
-  }
+  for (Index node = 0; node < range.nodes; ++node)
+    places[node] = static_cast<std::int32_t>(feature.place_of(range, node, values[node]));
 }
 
 }  // namespace
@@ -66,7 +61,7 @@ Index Planes::Plane::bytes() const {
                                  : 4;
 }
 
-Planes::Planes(const std::vector<Feature>& features, Index feature_count) : features_(features) {
+Planes::Planes(const std::vector<Feature>& features) : features_(features) {
   for (const Feature& feature : features) assign(feature);
   std::ranges::stable_partition(planes_,
                                 [](const Plane& plane) { return plane.kind == Kind::float64; });
@@ -79,7 +74,6 @@ Planes::Planes(const std::vector<Feature>& features, Index feature_count) : feat
                   return std::ranges::count(plane.features, &feature) > 0;
                 }));
   }
-  mapping_.feature_count = feature_count;
 }
 
 void Planes::assign(const Feature& feature) {
@@ -99,12 +93,15 @@ void Planes::assign(const Feature& feature) {
 void Planes::map_columns(const Feature& feature, Plane& plane) {
   const Index width = feature.width();
   for (Index i = 0; i < width; ++i) {
-    InputColumn& column = mapping_.columns.emplace_back(InputColumn{plane.kind, plane.start, 1, i});
-    if (plane.kind == Kind::one_hot) continue;
+    if (plane.kind == Kind::one_hot) {
+      mapping_.columns.push_back({plane.kind, plane.start, 1, i});
+      continue;
+    }
+    InputColumn& column = mapping_.columns.emplace_back(feature.scaling(i));
+    column.kind = plane.kind;
+    column.plane = plane.start;
     if (feature.source().centre) column.mean = mapping_.centred_count++;
-    column.scale = feature.scale(i);
-    column.shift = feature.shift(i);
-    plane.safe_size = std::min(plane.safe_size, safe_size(feature, i));
+    plane.safe_size = std::min(plane.safe_size, safe_size(column));
     const bool in_table = plane.kind == Kind::table;
     column.stride = in_table ? width : std::ssize(plane.columns);
     column.offset = in_table ? std::ssize(mapping_.tables) + i
@@ -121,10 +118,6 @@ void Planes::map_columns(const Feature& feature, Plane& plane) {
     plane.doubtful_rows.resize(std::max(plane.doubtful_rows.size(), table.size() / width));
     plane.doubtful_rows[i / width] = 1;
   }
-}
-
-void Planes::add_coordinates(const std::vector<Index>& feature_columns) {
-  for (const Index column : feature_columns) mapping_.columns.push_back(mapping_.columns[column]);
 }
 
 bool Planes::read_rows(const Plane& plane, const GraphRange& range, std::int32_t* rows) {
@@ -157,21 +150,16 @@ bool Planes::read(const GraphRange& range, Index first_node, GraphBatch& batch) 
   for (const Plane& plane : planes_) {
     void* const out = batch.bytes.data() + plane.start * batch.nodes() + first_node * plane.bytes();
     const Feature& feature = *plane.features.front();
-    const Array& array = *feature.files()[range.file].nodes;
     const View<const Index> columns = view_of(plane.columns);
     const View<float> floats{static_cast<float*>(out), range.nodes * columns.size};
     const View<double> doubles{static_cast<double*>(out), floats.size};
     switch (plane.kind) {
       case Kind::float32:
-        range.read(array, columns, floats.data);
+        range.read(*feature.files()[range.file].nodes, columns, floats.data);
         is_safe &= are_within(plane.safe_size, floats);
         break;
       case Kind::float64:
-        if (feature.has_table()) {
-          feature.look_up(range, columns, doubles.data);
-        } else {
-          range.read(array, columns, doubles.data);
-        }
+        feature.read(range, columns, doubles.data);
         is_safe &= are_within(plane.safe_size, doubles);
         break;
       case Kind::table:
@@ -191,12 +179,9 @@ void Planes::check(const GraphRange& range, const GraphBatch& batch, Index place
   for (const Feature& feature : features_) {
     for (Index node = 0; node < nodes.count; ++node) {
       for (Index i = 0; i < feature.width(); ++i) {
-        if (std::isfinite(assembly.value(columns[i], place, nodes[node]))) continue;
         const double value = assembly.stored(columns[i], nodes[node]);
-        feature.fail(range, node,
-                     fmt::format("column {} holds {}; {}", feature.columns()[i], value,
-                                 std::isfinite(value) ? "scale it into the range of float32"
-                                                      : "features must be finite"));
+        if (!std::isfinite(value) || !std::isfinite(assembly.value(columns[i], place, nodes[node])))
+          feature.fail_for_size(range, node, i, value);
       }
     }
     columns += feature.width();

@@ -9,12 +9,10 @@ namespace edgestep {
 /// array share a plane, so that it is read and uploaded once.
 class Planes {
  public:
-  /// The features have met all their files, and must outlive this. The first `feature_count`
-  /// columns are the network's features, and any others its coordinates.
-  Planes(const std::vector<Feature>& features, Index feature_count);
+  /// The features have met all their files, and must outlive this.
+  explicit Planes(const std::vector<Feature>& features);
 
-  /// Adds coordinates that are some of the features.
-  void add_coordinates(const std::vector<Index>& feature_columns);
+  /// It has the features' columns in their order, and gives them no roles.
   const InputMapping& mapping() const { return mapping_; }
 
   /// Fills in a range whose first node is `first_node` of the batch. Throws InputError for a bad

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <set>
 
+#include "data/read_ahead.h"
 #include "edgestep/error.h"
 
 namespace edgestep {
@@ -89,8 +90,79 @@ GraphRange SetFiles::next_range(View<const Index> graphs) const {
   return range;
 }
 
-void SetFiles::prepare(GraphRange& range) const {
+Index SetFiles::kept_nodes(Index graph) const {
+  const File& file = of(graph);
+  return cuts_.limit(
+      (cuts_.selects() ? file.selected_nodes : file.layout.sizes)[graph - file.first_graph]);
+}
+
+void SetFiles::count_selected_nodes(View<const Index> graphs) {
+  if (!cuts_.selects()) return;
+  for (File& file : files_) file.selected_nodes.resize(file.layout.graphs());
+  scan(graphs, &SetFiles::select_nodes, [&](const GraphRange& range) {
+    for (Index i = 0; i < range.graphs; ++i) {
+      files_[range.file].selected_nodes[range.first_graph + i] =
+          static_cast<Node>(range.nodes_of(i).count);
+    }
+    return [] {};
+  });
+}
+
+void SetFiles::select_nodes(GraphRange& range) const {
   if (files_.size() > most_open_files) use(range.file);
+  leave_out_padding(range);
+  cuts_.apply_selection(range);
+}
+
+void SetFiles::prepare(GraphRange& range) const {
+  select_nodes(range);
+  const File& file = files_[range.file];
+  for (Index i = 0; i < range.graphs && cuts_.selects(); ++i) {
+    if (range.nodes_of(i).count == file.selected_nodes[range.first_graph + i]) continue;
+    throw InputError(
+        fmt::format("{} has changed since it was opened", file.source->path().string()));
+  }
+  cuts_.apply_limit(range);
+}
+
+void SetFiles::for_each_range(View<const Index> graphs,
+                              const std::function<void(const GraphRange&)>& visit) const {
+  for (Index done = 0; done < graphs.size;) {
+    GraphRange range = next_range(graphs.part(done, graphs.size - done));
+    prepare(range);
+    visit(range);
+    finish(range);
+    done += range.graphs;
+  }
+}
+
+void SetFiles::scan(View<const Index> graphs, const RangeReader& read) const {
+  scan(graphs, &SetFiles::prepare, read);
+}
+
+void SetFiles::scan(View<const Index> graphs, void (SetFiles::*preparation)(GraphRange&) const,
+                    const RangeReader& read) const {
+  const Index threads = ReadAhead::usual_threads();
+  std::vector<std::optional<GraphRange>> ranges(ReadAhead::slots_for(threads));
+  std::vector<std::function<void()>> sequels(ranges.size());
+  const auto choose = [&](Index slot) {
+    if (graphs.empty()) return false;
+    const Index count = ranges[slot].emplace(next_range(graphs)).graphs;
+    graphs = graphs.part(count, graphs.size - count);
+    return true;
+  };
+  const auto read_range = [&](Index slot) {
+    GraphRange& range = ranges[slot].value();
+    (this->*preparation)(range);
+    sequels[slot] = read(range);
+    finish(range);
+  };
+  for (ReadAhead ahead(threads, {choose, read_range}); const auto slot = ahead.next();
+       ahead.release())
+    sequels[*slot]();
+}
+
+void SetFiles::leave_out_padding(GraphRange& range) const {
   const Layout& layout = range.layout;
   const Index cells = range.rows() * layout.padded_size;
   if (range.nodes == cells) return;
@@ -129,7 +201,8 @@ Index SetFiles::resident_bytes() const {
   constexpr Index per_open_file = Index{1} << 20;
   const std::scoped_lock lock(mutex_);
   Index bytes = graphs() * per_graph + std::ssize(open_) * per_open_file;
-  for (const File& file : files_) bytes += file.source->resident_bytes();
+  for (const File& file : files_)
+    bytes += file.source->resident_bytes() + view_of(file.selected_nodes).bytes();
   return bytes;
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <mutex>
 
+#include "data/graph_sets/stored/node_cuts.h"
 #include "data/graph_sets/stored/stored_edges.h"
 
 namespace edgestep {
@@ -19,6 +21,7 @@ class SetFiles {
     std::optional<StoredEdges> edges;
     const Array* mask = nullptr;
     Index mask_column = 0;
+    std::vector<Node> selected_nodes;  ///< by graph, if data.select_nodes is set
   };
 
   /// No range is longer, unless it is one graph.
@@ -28,18 +31,34 @@ class SetFiles {
   static std::vector<std::filesystem::path> expand(
       const std::vector<std::filesystem::path>& patterns);
 
+  explicit SetFiles(const GraphSetSource& source) : cuts_(source) {}
+
   /// The file before it must have its layout by now.
   File& add(std::unique_ptr<ArraySource> source);
   const std::deque<File>& all() const { return files_; }
   const File& of(Index graph) const { return files_[number_of(graph)]; }
   Index graphs() const;
+  /// Before any cut.
   Index nodes() const;
+
+  NodeCuts& cuts() { return cuts_; }
+  /// Finds how many nodes the cuts leave these graphs. Call before the functions below.
+  void count_selected_nodes(View<const Index> graphs);
+  Index kept_nodes(Index graph) const;
 
   /// The longest range that starts `graphs`. It has no cells yet.
   GraphRange next_range(View<const Index> graphs) const;
-  /// Call these before and after reading a range.
+  /// Call these before and after reading a range. The first leaves it the nodes that are kept.
   void prepare(GraphRange& range) const;
   void finish(const GraphRange& range) const;
+  /// Visits the graphs' ranges, which are prepared, in order and on this thread.
+  void for_each_range(View<const Index> graphs,
+                      const std::function<void(const GraphRange&)>& visit) const;
+
+  /// Reads a range on any thread, and returns what is then to be done in order, on the caller's.
+  using RangeReader = std::function<std::function<void()>(const GraphRange&)>;
+  /// A pass over the graphs' prepared ranges, on all the threads.
+  void scan(View<const Index> graphs, const RangeReader& read) const;
 
   /// Of the files' own buffers and caches, and of what is kept about each graph.
   Index resident_bytes() const;
@@ -50,7 +69,13 @@ class SetFiles {
   Index number_of(Index graph) const;
   /// Keeps few files open, since each has descriptors and caches.
   void use(Index number) const;
+  /// Leaves out the padding, and the nodes that are not selected.
+  void select_nodes(GraphRange& range) const;
+  void leave_out_padding(GraphRange& range) const;
+  void scan(View<const Index> graphs, void (SetFiles::*preparation)(GraphRange&) const,
+            const RangeReader& read) const;
 
+  NodeCuts cuts_;
   std::deque<File> files_;
   std::vector<Index> first_graphs_;
   mutable std::mutex mutex_;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "base/types.h"
+#include "formats/formula.h"
 
 namespace edgestep {
 
@@ -27,7 +27,8 @@ struct ArrayPart {
   bool given() const { return !dataset.empty(); }
 };
 
-/// Some columns of the nodes: (value − the graph's mean, if centred) × scale + shift.
+/// Some columns of the nodes or of the graphs: (value − the graph's mean, if centred) × scale +
+/// shift, clipped.
 struct FeatureSource {
   ArrayPart values;
   ArrayPart rows;              ///< if given, `values` is a table, and this is each node's row of it
@@ -37,6 +38,23 @@ struct FeatureSource {
   bool centre = false;
   /// The values that each get a column, in place of the value itself; empty until they are found.
   std::optional<std::vector<double>> one_hot;
+  std::optional<Formula> formula;  ///< in place of `values`
+  std::vector<double> clip;        ///< the least value and the greatest, or nothing
+  std::string name;                ///< of a target, in the predictions
+
+  /// Those that it reads in the set's own files, apart from a look-up table.
+  std::vector<std::string> datasets() const {
+    if (!formula) return {(rows.given() ? rows : values).dataset};
+    std::vector<std::string> names;
+    for (const Formula::Variable& variable : formula->variables())
+      names.push_back(variable.dataset);
+    return names;
+  }
+};
+
+struct NodeLimit {
+  Index count = 0;            ///< 0 for no limit
+  std::optional<Formula> by;  ///< the nodes with its largest values stay; without it, random ones
 };
 
 struct GraphLabelSource {
@@ -79,7 +97,28 @@ struct GraphSetSource {
   CoordinateSource coordinates;
   bool with_self = false;
 
+  std::vector<FeatureSource> graph_features;
+  std::vector<FeatureSource> targets;
+  bool per_node = false;  ///< whether the labels or the targets are the nodes'
+  std::optional<FeatureSource> sample_weights;
+  std::optional<Formula> select;
+  std::optional<Formula> select_nodes;
+  NodeLimit max_nodes;
+  std::vector<std::string> keep;
+
   bool is_padded() const { return offsets.empty() && !graph_ids.given(); }
+  bool cuts_nodes() const { return select_nodes || max_nodes.count > 0; }
+
+  /// All that a model keeps of the kind FeatureSource, the features first.
+  std::vector<FeatureSource*> all_columns() {
+    std::vector<FeatureSource*> all;
+    for (FeatureSource& feature : features) all.push_back(&feature);
+    if (coordinates.array) all.push_back(&*coordinates.array);
+    for (auto* list : {&graph_features, &targets}) {
+      for (FeatureSource& feature : *list) all.push_back(&feature);
+    }
+    return all;
+  }
 };
 
 }  // namespace edgestep

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include "base/text.h"
@@ -19,46 +18,69 @@ namespace {
 /// Below this many numbers for each graph, a system call costs more than the bytes that it reads.
 constexpr Index least_numbers_per_read = 256;
 
+/// That a reader holds at once, at most.
+Index formula_columns(GraphSetSource source) {
+  Index columns = source.cuts_nodes() ? 4 : 0;
+  const auto add = [&](const std::optional<Formula>& formula) {
+    if (formula) columns += std::ssize(formula->variables());
+  };
+  for (const FeatureSource* feature : source.all_columns()) add(feature->formula);
+  add(source.select_nodes);
+  add(source.max_nodes.by);
+  return columns;
+}
+
 }  // namespace
 
 StoredGraphs::StoredGraphs(const Context& context, const GraphSetSource& source, Labels labels,
                            std::optional<bool> closing_offset)
-    : source_(source), resolved_(source), labels_(source.labels) {
-  std::unique_ptr<ArraySource> folder;
-  if (!source.tu.empty()) {
-    folder = read_tu_folder(source_);
-    labels_.emplace(source_.labels);
-  }
+    : source_(source),
+      resolved_(source),
+      folder_(source.tu.empty() ? nullptr : read_tu_folder(source_)),
+      files_(source_),
+      tables_(source_, labels == Labels::optional) {
   for (const FeatureSource& feature : source_.features) features_.emplace_back(feature);
   if (source.coordinates.array) features_.emplace_back(*source.coordinates.array);
+  input_features_ = std::ssize(features_);
+  if (source.per_node) {
+    for (const FeatureSource& target : source.targets) features_.emplace_back(target);
+    // Labels are found and numbered as the values of a one-hot feature are.
+    if (source.labels.values.given())
+      features_.emplace_back(
+          FeatureSource{.values = source.labels.values, .one_hot = std::vector<double>()});
+  }
+  for (const std::string& name : source.keep) kept_.emplace_back(name, source.per_node);
 
-  if (folder) add_file(context, std::move(folder), labels, closing_offset);
+  if (folder_) add_file(context, std::move(folder_), labels, closing_offset);
   resolved_.files = SetFiles::expand(source.files);
   for (const std::filesystem::path& file : resolved_.files)
     add_file(context, open_array_source(file, cache_), labels, closing_offset);
+  tables_.finish();
   if (size() == 0) {
     throw InputError(
         fmt::format("{} holds no graphs", files_.all().front().source->path().string()));
   }
-  node_count_ = files_.nodes();
-  find_one_hot_values(files_, features_);
-  finish_opening();
+  if (selected().empty())
+    throw InputError(fmt::format("data.select leaves none of the {}", count_of(size(), "graph")));
+  files_.count_selected_nodes(selected());
+  for (const Index graph : selected()) node_count_ += nodes(graph);
+  find_one_hot_values(files_, selected(), features_);
+  map_columns();
+  resolve_source();
 
-  resident_bytes_ =
-      files_.resident_bytes() + cache_->capacity() + view_of(mapping().tables).bytes();
-  for (const Feature& feature : features_)
+  resident_bytes_ = files_.resident_bytes() + tables_.resident_bytes() + cache_->capacity() +
+                    view_of(mapping().tables).bytes();
+  for (const Feature* feature : all_columns())
     resident_bytes_ +=
-        view_of(feature.table()).bytes() + view_of(feature.own_table().values).bytes();
-  std::vector<Index> all(size());
-  std::iota(all.begin(), all.end(), 0);
-  will_read_only(view_of(all));
+        view_of(feature->table()).bytes() + view_of(feature->own_table().values).bytes();
+  will_read_only(selected());
 }
 
 void StoredGraphs::will_read_only(View<const Index> graphs) {
   Index cells = 0;
   Index most_edges = 0;
   for (const Index graph : graphs) {
-    cells = std::max(cells, nodes(graph));
+    cells = std::max(cells, stored_nodes(graph));
     most_edges = std::max(most_edges, edges(graph));
   }
   for (const SetFiles::File& file : files_.all()) {
@@ -66,9 +88,11 @@ void StoredGraphs::will_read_only(View<const Index> graphs) {
     cells = std::max({cells, layout.padded_size,
                       std::min(SetFiles::most_cells_per_range, layout.rows * layout.padded_size)});
   }
-  // A range's rows of one array, with their cells; its edges' two ends; and a slab as it is stored.
-  reader_bytes_ =
-      (cells * (widest_array_ + 1) + 2 * most_edges) * Index{sizeof(double)} + storage_.slab_bytes;
+  // A range's rows of one array, with their cells; the columns of its formulas and cuts; its edges'
+  // two ends; and a slab as it is stored.
+  reader_bytes_ = (cells * (widest_array_ + 1 + formula_columns(source_)) + 2 * most_edges) *
+                      Index{sizeof(double)} +
+                  storage_.slab_bytes;
   Index table_numbers = 0;
   for (const Feature& feature : features_) {
     for (const Feature::InFile& file : feature.files()) {
@@ -79,39 +103,61 @@ void StoredGraphs::will_read_only(View<const Index> graphs) {
   reader_bytes_ += table_numbers * Index{sizeof(double)};
 }
 
+void StoredGraphs::drop_absent_answers(const Context& context, const ArraySource& file) {
+  std::vector<std::string> names;
+  if (source_.labels.values.given()) names.push_back(source_.labels.values.dataset);
+  for (const FeatureSource& target : source_.targets)
+    std::ranges::copy(target.datasets(), std::back_inserter(names));
+  if (std::ranges::all_of(names, [&](const std::string& name) { return file.has(name); })) return;
+
+  if (files_.all().size() > 1) {
+    context.warn("{} has no {}, so none are used", file.path().string(),
+                 source_.targets.empty() ? "labels" : "targets");
+  }
+  tables_.drop_answers();
+  features_.erase(features_.begin() + input_features_, features_.end());
+  has_answers_ = false;
+}
+
 void StoredGraphs::add_file(const Context& context, std::unique_ptr<ArraySource> source,
                             Labels labels, std::optional<bool> closing_offset) {
   SetFiles::File& file = files_.add(std::move(source));
   ArraySource& arrays = *file.source;
-  const ArrayPart& stored_labels = source_.labels.values;
+  if (labels == Labels::optional && has_answers_) drop_absent_answers(context, arrays);
+  // A file's own labels tell its number of graphs, even if another file has none.
   const bool has_labels =
-      stored_labels.given() && (labels == Labels::required || arrays.has(stored_labels.dataset));
-  file.layout =
-      read_layout(context, arrays, source_,
-                  {has_labels ? &arrays[stored_labels.dataset] : nullptr, closing_offset});
+      source_.labels.values.given() && arrays.has(source_.labels.values.dataset);
+  file.layout = read_layout(
+      context, arrays, source_,
+      {GraphTables::witness(arrays, source_, has_answers_ || has_labels), closing_offset});
   if (source_.mask.given()) {
     file.mask = &arrays[source_.mask.dataset];
     file.mask_column = choose_column(*file.mask, source_.mask.columns, 2);
   }
   for (Feature& feature : features_) feature.meet(arrays, file.layout);
+  files_.cuts().meet(arrays, file.layout);
   if (source_.k == 0) file.edges.emplace(arrays, file.layout, source_.edges);
   note_storage(file);
+  tables_.read(arrays, file.layout.graphs());
 
-  if (labels_ && (has_labels || source_.labels.per_file)) {
-    labels_->read(arrays, file.layout.graphs());
-  } else if (labels_) {
-    if (labels_->size() > 0)
-      context.warn("{} has no labels, so none are used", arrays.path().string());
-    labels_.reset();
-  }
+  std::erase_if(kept_, [&](const KeptColumn& column) {
+    if (labels == Labels::required || arrays.has(column.name())) return false;
+    context.warn("{} has no {}, so the predictions do not keep it", arrays.path().string(),
+                 quote(column.name()));
+    return true;
+  });
+  for (KeptColumn& column : kept_) column.meet(arrays, file.layout);
 }
 
 void StoredGraphs::note_storage(const SetFiles::File& file) {
-  std::vector<const Array*> arrays;
-  for (const Feature& feature : features_) {
-    const Array& array = *arrays.emplace_back(feature.files().back().nodes);
-    widest_array_ = std::max(widest_array_, array.width(file.layout.dimensions()));
-    if (const Index rows = array.storage().chunk_rows; rows > 1)
+  const Index number = std::ssize(files_.all()) - 1;
+  std::vector<const Array*> arrays = files_.cuts().arrays(number);
+  for (const Feature& feature : features_)
+    std::ranges::copy(feature.arrays(number), std::back_inserter(arrays));
+  for (const Array* array : arrays) {
+    if (!file.layout.fits(*array)) continue;
+    widest_array_ = std::max(widest_array_, array->width(file.layout.dimensions()));
+    if (const Index rows = array->storage().chunk_rows; rows > 1)
       storage_.chunk_nodes = std::max(storage_.chunk_nodes, rows * file.layout.padded_size);
   }
   if (file.mask != nullptr) arrays.push_back(file.mask);
@@ -132,32 +178,82 @@ void StoredGraphs::note_storage(const SetFiles::File& file) {
   cache_->reserve(2 * slab_bytes);
 }
 
-void StoredGraphs::finish_opening() {
-  resolved_.features.clear();
-  Index feature_count = 0;
-  for (std::size_t i = 0; i < source_.features.size(); ++i) {
-    resolved_.features.push_back(features_[i].source());
-    feature_count += features_[i].width();
+void StoredGraphs::map_columns() {
+  planes_ = std::make_unique<Planes>(features_);
+  mapping_ = planes_->mapping();
+  for (Index i = 0; i < std::ssize(features_); ++i) {
+    if (i < std::ssize(source_.features)) mapping_.feature_count += features_[i].width();
+    if (i >= input_features_) mapping_.target_count += features_[i].width();
   }
-  planes_ = std::make_unique<Planes>(features_, feature_count);
+  mapping_.graph_feature_count = tables_.features.table().columns;
+  if (source_.per_node && source_.labels.values.given() && has_answers_)
+    add_label_column(features_.back());
+
+  if (source_.k == 0 || source_.coordinates.array) return;
+  coordinate_columns_ = resolve(source_.coordinates.columns, feature_count());
+  if (coordinate_columns_.empty()) {
+    throw InputError(fmt::format("graph.coordinates must choose among the {}, numbered from 0",
+                                 count_of(feature_count(), "feature column")));
+  }
+  std::vector<InputColumn>& columns = mapping_.columns;
+  for (const Index column : coordinate_columns_)
+    columns.insert(columns.begin() + mapping_.first_target(), InputColumn(columns[column]));
+}
+
+/// The one-hot columns give way to one that looks each place's class up.
+void StoredGraphs::add_label_column(const Feature& places) {
+  const Array& array = *places.files().front().nodes;
+  if (places.width() == 0) array.fail("the graphs have no nodes, and so no labels");
+  GraphLabels& labels = node_labels_.emplace(source_.labels);
+  labels.add_values(array, places.source().one_hot.value());
+  mapping_.columns.resize(mapping_.first_target() + 1);
+  mapping_.target_count = 1;
+  mapping_.columns.back().kind = InputColumn::Kind::table;
+  mapping_.columns.back().offset = std::ssize(mapping_.tables);
+  for (int place = 0; const int known : labels.classify(labels.classes())) {
+    mapping_.tables.push_back(known == no_class ? -1 - place : known);
+    ++place;
+  }
+}
+
+std::vector<const Feature*> StoredGraphs::all_columns() const {
+  std::vector<const Feature*> all;
+  const auto add = [&](View<const Feature> features) {
+    for (const Feature& feature : features) all.push_back(&feature);
+  };
+  add(view_of(features_).part(0, input_features_));
+  add(view_of(tables_.features.features()));
+  add(targets());
+  return all;
+}
+
+View<const Feature> StoredGraphs::targets() const {
+  if (!source_.per_node || source_.targets.empty()) return view_of(tables_.targets.features());
+  return view_of(features_).part(input_features_, std::ssize(features_) - input_features_);
+}
+
+std::vector<std::string> StoredGraphs::target_names() const {
+  std::vector<std::string> names;
+  for (const Feature& target : targets())
+    std::ranges::copy(target.names(), std::back_inserter(names));
+  return names;
+}
+
+void StoredGraphs::resolve_source() {
+  // A TU folder has a default for the features.
+  resolved_.features = source_.features;
+  const std::vector<FeatureSource*> sources = resolved_.all_columns();
+  for (std::size_t i = 0; const Feature* feature : all_columns()) *sources[i++] = feature->source();
+
   const std::optional<bool> closed = files_.all().front().layout.closing_offset;
   const auto agrees = [&](const SetFiles::File& file) {
     return file.layout.closing_offset == closed;
   };
   if (source_.tu.empty() && std::ranges::all_of(files_.all(), agrees))
     resolved_.closing_offset = closed;
-
-  if (source_.coordinates.array) resolved_.coordinates.array = features_.back().source();
-  if (source_.k == 0 || source_.coordinates.array) return;
-  coordinate_columns_ = resolve(source_.coordinates.columns, feature_count);
-  if (coordinate_columns_.empty()) {
-    throw InputError(fmt::format("graph.coordinates must choose among the {}, numbered from 0",
-                                 count_of(feature_count, "feature column")));
-  }
-  planes_->add_coordinates(coordinate_columns_);
 }
 
-Index StoredGraphs::nodes(Index graph) const {
+Index StoredGraphs::stored_nodes(Index graph) const {
   const SetFiles::File& file = files_.of(graph);
   return file.layout.sizes[graph - file.first_graph];
 }
@@ -181,20 +277,24 @@ std::string StoredGraphs::describe(Index graph) const {
 void StoredGraphs::fill_unwatched(GraphBatch& batch) const {
   const View<const Index> graphs = view_of(batch.graphs);
   std::vector<Index> doubtful;
-  for (Index place = 0; place < graphs.size;) {
-    GraphRange range = files_.next_range(graphs.part(place, graphs.size - place));
-    files_.prepare(range);
+  Index place = 0;
+  files_.for_each_range(graphs, [&](const GraphRange& range) {
     const Index first_node = batch.graph_offsets[place];
     const bool is_safe = planes_->read(range, first_node, batch);
     if (const auto& edges = files_.all()[range.file].edges) edges->read(range, first_node, batch);
-    files_.finish(range);
     for (const Index end = place + range.graphs; place < end; ++place) {
       if (!is_safe) doubtful.push_back(place);
     }
-  }
+  });
   mapping().find_means(batch);
-  for (const Index place : doubtful)
-    planes_->check(files_.next_range(graphs.part(place, 1)), batch, place);
+  for (const Index suspect : doubtful) {
+    files_.for_each_range(graphs.part(suspect, 1),
+                          [&](const GraphRange& range) { planes_->check(range, batch, suspect); });
+  }
+
+  const Matrix<const float> features = tables_.features.table();
+  for (const Index graph : graphs)
+    std::copy_n(features.row(graph), features.columns, std::back_inserter(batch.graph_features));
 }
 
 void StoredGraphs::fill(GraphBatch& batch) const {

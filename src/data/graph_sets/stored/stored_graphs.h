@@ -1,16 +1,18 @@
 #pragma once
 
 #include "data/graph_sets/graph_set.h"
-#include "data/graph_sets/stored/labels.h"
+#include "data/graph_sets/stored/graph_tables.h"
+#include "data/graph_sets/stored/kept_column.h"
 #include "data/graph_sets/stored/planes.h"
 #include "data/graph_sets/stored/set_files.h"
 
 namespace edgestep {
 
-/// The graphs in a user's files, numbered one file after another. Only their sizes, their labels
-/// and the look-up tables are held in memory.
+/// The graphs in a user's files, numbered one file after another. A graph that is cut keeps its
+/// number. Only the sizes, what describes a whole graph, and the look-up tables are held in memory.
 class StoredGraphs final : public GraphSet {
  public:
+  /// Whether the files must have the labels or the targets.
   enum class Labels { required, optional };
 
   /// `closing_offset` says how earlier files had their offsets, for files that leave it open.
@@ -19,11 +21,16 @@ class StoredGraphs final : public GraphSet {
 
   Index size() const override { return files_.graphs(); }
   bool is_padded() const { return files_.all().front().layout.padded; }
+  /// The graphs that pass data.select. No other may be read.
+  View<const Index> selected() const { return view_of(tables_.selected); }
+  /// Of the selected graphs, after the cuts.
   Index node_count() const { return node_count_; }
-  Index nodes(Index graph) const override;
+  Index nodes(Index graph) const override { return files_.kept_nodes(graph); }
+  /// Before the cuts.
+  Index stored_nodes(Index graph) const;
   Index edges(Index graph) const override;
   std::string describe(Index graph) const override;
-  const InputMapping& mapping() const override { return planes_->mapping(); }
+  const InputMapping& mapping() const override { return mapping_; }
   Storage storage() const override { return storage_; }
   Index resident_bytes() const override { return resident_bytes_; }
   Index reader_bytes() const override { return reader_bytes_; }
@@ -38,10 +45,22 @@ class StoredGraphs final : public GraphSet {
 
   /// The source, with patterns expanded and with what the data decided filled in.
   const GraphSetSource& resolved() const { return resolved_; }
-  /// Empty unless every file has them.
-  const std::optional<GraphLabels>& labels() const { return labels_; }
-  /// Those of `data.features`, and then that of the coordinates if they have one.
-  const std::vector<Feature>& features() const { return features_; }
+  /// Its labels and targets are empty unless every file has them.
+  const GraphTables& tables() const { return tables_; }
+  /// The labels that some node has, if they are the nodes'. A node's target is its class among
+  /// their classes() or, for any other, −1 − its label's place here.
+  const std::optional<GraphLabels>& node_labels() const { return node_labels_; }
+  std::vector<std::string> target_names() const;
+  /// In the order of GraphSetSource::all_columns(), if the files have the targets.
+  std::vector<const Feature*> all_columns() const;
+
+  /// Those of data.keep that the files have.
+  const std::vector<KeptColumn>& kept() const { return kept_; }
+  /// Visits the graphs' ranges, which have the nodes that are kept, in order.
+  void for_each_range(View<const Index> graphs,
+                      const std::function<void(const GraphRange&)>& visit) const {
+    files_.for_each_range(graphs, visit);
+  }
 
   /// Which features the coordinates are; empty if they are an array of their own.
   const std::vector<Index>& coordinate_columns() const { return coordinate_columns_; }
@@ -56,19 +75,31 @@ class StoredGraphs final : public GraphSet {
  private:
   void add_file(const Context& context, std::unique_ptr<ArraySource> source, Labels labels,
                 std::optional<bool> closing_offset);
+  /// Drops the labels or the targets of all files, if this one lacks them.
+  void drop_absent_answers(const Context& context, const ArraySource& file);
   /// Adds what reading the graphs of the last file costs.
   void note_storage(const SetFiles::File& file);
-  void finish_opening();
+  View<const Feature> targets() const;
+  void map_columns();
+  void add_label_column(const Feature& places);
+  void resolve_source();
   void fill(GraphBatch& batch) const override;
   void fill_unwatched(GraphBatch& batch) const;
 
   GraphSetSource source_;
   GraphSetSource resolved_;
+  std::unique_ptr<ArraySource> folder_;  ///< a TU folder's, until it joins the files
   std::shared_ptr<SlabCache> cache_ = std::make_shared<SlabCache>();
   SetFiles files_;
+  GraphTables tables_;
+  /// Those of data.features, then the coordinates' if they have one, and then the nodes' targets.
   std::vector<Feature> features_;
+  Index input_features_ = 0;  ///< those before the targets
+  bool has_answers_ = true;
   std::unique_ptr<Planes> planes_;
-  std::optional<GraphLabels> labels_;
+  InputMapping mapping_;
+  std::optional<GraphLabels> node_labels_;
+  std::vector<KeptColumn> kept_;
   std::vector<Index> coordinate_columns_;
   Storage storage_;
   Index node_count_ = 0;

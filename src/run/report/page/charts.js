@@ -39,9 +39,8 @@ function axis(values, from, to, whole = false) {
   return scale;
 }
 
-/** Each series is {name, points: [[x, y], ...]}. */
-function lineChart(series, xTitle) {
-  const points = series.flatMap((one) => one.points);
+/** An empty chart, and the function that places a point [x, y] in it. */
+function frame(points, xTitle) {
   const x = axis(points.map((point) => point[0]), 46, 388, xTitle === 'epoch');
   const y = axis(points.map((point) => point[1]), 176, 8);
   const label = (tick) => String(Number(tick.toPrecision(6)));
@@ -54,8 +53,24 @@ function lineChart(series, xTitle) {
   for (const tick of x.ticks)
     chart.append(make('text', {x: x(tick), y: 192, 'text-anchor': 'middle'}, label(tick)));
   chart.append(make('text', {x: 217, y: 207, 'text-anchor': 'middle'}, xTitle));
+  return [chart, (point) => [x(point[0]), y(point[1])]];
+}
+
+/** Each point is [true, predicted]. Those that agree lie on the line. */
+function agreementChart(points) {
+  const ends = [Math.min(...points.flat()), Math.max(...points.flat())].map((end) => [end, end]);
+  const [chart, place] = frame(ends, 'true value');
+  chart.append(make('polyline', {points: ends.map(place).join(' '), stroke: colourOf(1)}));
+  for (const [cx, cy] of points.map(place))
+    chart.append(make('circle', {cx, cy, r: 1.6, fill: colourOf(0), opacity: 0.5}));
+  return chart;
+}
+
+/** Each series is {name, points: [[x, y], ...]}. */
+function lineChart(series, xTitle) {
+  const [chart, place] = frame(series.flatMap((one) => one.points), xTitle);
   series.forEach((one, i) => {
-    const placed = one.points.map((point) => [x(point[0]), y(point[1])]);
+    const placed = one.points.map(place);
     chart.append(make('polyline', {points: placed.join(' '), stroke: colourOf(i)}));
     if (placed.length === 1)
       chart.append(make('circle', {cx: placed[0][0], cy: placed[0][1], r: 3, fill: colourOf(i)}));

@@ -39,13 +39,18 @@ function showHeader() {
     probe_macro_f1: 'macro-F1 of the probe',
     test_accuracy: 'test accuracy',
     test_auc: 'test AUC',
+    test_mean_iou: 'test mean IoU',
+    ...(record.test_angle === undefined ?
+            {test_mae: 'test mean absolute error', test_rmse: 'test RMSE'} :
+            {test_angle: 'mean angle', test_median_angle: 'median angle', test_angle_resolution: '68% lie within'}),
   };
-  const headline = (key) => make(
-      'div', {class: 'headline'}, make('b', {}, `${(100 * record[key]).toFixed(1)}%`),
-      make('span', {}, titles[key]));
+  const figure = (key) => key.includes('angle') ? `${short(record[key])}°` :
+      ['test_mae', 'test_rmse'].includes(key) ? short(record[key]) : `${(100 * record[key]).toFixed(1)}%`;
+  const headline = (key) => make('div', {class: 'headline'}, make('b', {}, figure(key)), make('span', {}, titles[key]));
+  const task = () => (record.targets?.join(', ') ?? `${record.classes.length} classes`) + (record.per_node ? ', for each node' : '');
   const size = record.graph ? `${record.graph.nodes.toLocaleString('en')} nodes, ${
                                   record.graph.edges.toLocaleString('en')} edges` :
-                              `${record.classes.length} classes`;
+                              task();
   document.title = `${name}: edgestep`;
   document.querySelector('header').append(
       make('h1', {}, name),
@@ -62,10 +67,20 @@ function showHeader() {
 showHeader();
 const losses = [...seriesOf('loss', 'training'), ...seriesOf('validation_loss', 'validation')];
 if (losses.length > 0) addCard('loss', 'Loss', lineChart(losses, 'epoch'));
-const accuracies = seriesOf('validation_accuracy', 'validation');
-if (accuracies.length > 0) addCard('accuracy', 'Accuracy', lineChart(accuracies, 'epoch'));
+const scoreTitles = {accuracy: 'Accuracy', mae: 'Mean absolute error', angle: 'Mean angle, in degrees'};
+for (const [score, title] of Object.entries(scoreTitles)) {
+  const series = seriesOf(`validation_${score}`, 'validation');
+  if (series.length > 0) addCard(score, title, lineChart(series, 'epoch'));
+}
+const pairs = (flat) => flat.filter((_, i) => i % 2 === 0).map((x, i) => [x, flat[2 * i + 1]]);
+figures.predictions?.forEach((target, i) => {
+  const {mae, bias, resolution} = record.per_target[i];
+  addCard(`target-${i}`, `Predicted ${target.name}`, [
+    agreementChart(pairs(target.points)),
+    make('p', {}, `MAE ${short(mae)} · bias ${short(bias)} · 68% resolution ${short(resolution)}`)
+  ]);
+});
 if (figures.roc) {
-  const pairs = (flat) => flat.filter((_, i) => i % 2 === 0).map((x, i) => [x, flat[2 * i + 1]]);
   const curves = figures.roc.slice(0, 20).map(
       (curve) => ({name: `${curve.name} (${curve.auc.toFixed(3)})`, points: pairs(curve.points)}));
   addCard('roc', 'ROC: true positive rate', lineChart(curves, 'false positive rate'));

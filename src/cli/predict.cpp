@@ -4,7 +4,9 @@
 
 namespace edgestep::cli {
 
-void add_classify(CLI::App& program) {
+namespace {
+
+void add_prediction(CLI::App& app) {
   struct Arguments {
     std::string model;
     std::vector<std::string> inputs;
@@ -13,7 +15,6 @@ void add_classify(CLI::App& program) {
     Options options;
   };
   const auto given = std::make_shared<Arguments>();
-  CLI::App& app = *program.add_subcommand("classify", "Classify graphs with a trained model");
   app.add_option("MODEL", given->model, "The model.h5 of a run")->required();
   app.add_option("INPUT", given->inputs, "Files laid out as in training, or a TU folder")
       ->required();
@@ -23,10 +24,18 @@ void add_classify(CLI::App& program) {
   app.add_flag("--node-embeddings", given->wanted.nodes, "Also writes each node's embedding");
   add_options(app, given->options);
   app.callback([given] {
-    std::cout << classify(given->model, {given->inputs.begin(), given->inputs.end()}, given->output,
-                          given->wanted, given->options)
+    std::cout << predict(given->model, {given->inputs.begin(), given->inputs.end()}, given->output,
+                         given->wanted, given->options)
                      .summary;
   });
+}
+
+}  // namespace
+
+void add_predict(CLI::App& program) {
+  add_prediction(
+      *program.add_subcommand("predict", "Predict classes or numbers with a trained model"));
+  add_prediction(*program.add_subcommand("classify", "The same as predict"));
 }
 
 }  // namespace edgestep::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "data/graph_sets/stored/graph_values.h"
+#include "data/graph_sets/stored/labels.h"
+
+namespace edgestep {
+
+/// All that a set holds in memory about each graph as a whole.
+class GraphTables {
+ public:
+  /// With `allows_unknown`, targets need not be finite.
+  GraphTables(const GraphSetSource& source, bool allows_unknown);
+
+  /// An array that has a row for each graph, and so tells their number; null if the file has none.
+  static const Array* witness(ArraySource& file, const GraphSetSource& source, bool with_answers);
+
+  /// Adds the next file.
+  void read(ArraySource& file, Index graphs);
+  /// Forgets the labels and the targets, and reads no more of them.
+  void drop_answers();
+  /// Call after the last file.
+  void finish();
+
+  Index resident_bytes() const;
+
+  std::vector<Index> selected;  ///< the graphs that pass data.select
+  std::optional<GraphLabels> labels;
+  GraphValues targets;
+  GraphValues features;
+  GraphValues weights;
+
+ private:
+  std::optional<FormulaColumn> select_;
+  Index files_ = 0;
+  Index graphs_ = 0;
+};
+
+}  // namespace edgestep

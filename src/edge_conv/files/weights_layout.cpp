@@ -1,0 +1,204 @@
+// Other programs name a network's modules in their own ways, but use them in the same order. So
+// each of our modules takes the first of theirs that is of its kind and shape.
+#include "edge_conv/files/weights_layout.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstring>
+#include <regex>
+
+#include "base/text.h"
+
+namespace edgestep {
+namespace {
+
+struct ForeignLayout {
+  WeightsLayout layout;
+  const char* name;
+  const char* telltale;  ///< a tensor that only this layout has
+  const char* body;      ///< the modules that come before the head, where their names tell
+};
+
+constexpr std::array foreign_layouts{
+    ForeignLayout{WeightsLayout::dgcnn, "dgcnn", R"((^|\.)conv1\.0\.weight$)", R"((^|\.)conv\d)"},
+    ForeignLayout{WeightsLayout::weaver, "weaver", R"((^|\.)edge_convs\.)",
+                  "bn_fts|edge_convs|fusion_block"},
+    ForeignLayout{WeightsLayout::pyg, "pyg", R"(\.lins\.|\.module\.|^convs\.|^(lin|fc|mlp))",
+                  R"(conv|\.nn\.)"}};
+
+/// A linear map or a batch norm.
+struct Module {
+  std::string name;
+  Weights tensors;  ///< by the last part of their names
+
+  bool is_norm() const { return tensors.contains("running_mean"); }
+  std::vector<Index> shape() const {
+    return tensors.contains("weight") ? tensors.at("weight").shape : std::vector<Index>();
+  }
+  std::string describe() const {
+    return fmt::format("{} [{}]", quote(name), fmt::join(shape(), ", "));
+  }
+};
+
+void add_tensor(std::vector<Module>& modules, const std::string& name, Tensor tensor) {
+  const std::size_t dot = name.rfind('.');
+  auto module = std::ranges::find(modules, name.substr(0, dot), &Module::name);
+  if (module == modules.end()) module = modules.insert(module, {name.substr(0, dot)});
+  // A convolution of size 1 is a linear map.
+  while (tensor.shape.size() > 2 && tensor.shape.back() == 1) tensor.shape.pop_back();
+  module->tensors[name.substr(dot + 1)] = std::move(tensor);
+}
+
+bool is_of_head(const std::string& name) {
+  return name.starts_with("head.") || name.starts_with("clf.");
+}
+
+bool has_name_like(const Weights& weights, const char* pattern) {
+  const std::regex wanted(pattern);
+  return std::ranges::any_of(
+      weights, [&](const auto& named) { return std::regex_search(named.first, wanted); });
+}
+
+bool has_own_names(const Weights& weights) {
+  const std::regex own(
+      R"((input_norm|conv\d+\.(theta|phi|bn|(nn|shortcut)\.\d+)|(nodes|head)\.\d+|clf)\.\w+)");
+  return std::ranges::all_of(weights,
+                             [&](const auto& named) { return std::regex_match(named.first, own); });
+}
+
+/// From DGCNN's [x_j − x_i, x_i] to [x_i, x_j − x_i].
+void swap_halves(Tensor& weight) {
+  const Index columns = weight.shape[1];
+  for (auto row = weight.values.begin(); row != weight.values.end(); row += columns)
+    std::rotate(row, row + columns / 2, row + columns);
+}
+
+class Translator {
+ public:
+  Translator(const Context& context, const WeightsSource& source, const Weights& weights)
+      : context_(context),
+        source_(source),
+        layout_(*std::ranges::find(foreign_layouts, source.layout, &ForeignLayout::layout)),
+        body_(layout_.body) {
+    for (const auto& [name, tensor] : weights) add_tensor(unused_, name, tensor);
+    if (source.layout == WeightsLayout::dgcnn) {
+      // DGCNN stores the batch norm of each convolution twice, as bnN and as convN.1.
+      const std::regex second_name(R"((.*)bn(\d+))");
+      std::erase_if(unused_, [&](const Module& module) {
+        return std::regex_match(module.name, second_name) &&
+               weights.contains(std::regex_replace(module.name, second_name, "$1conv$2.1.weight"));
+      });
+    }
+    std::ranges::sort(unused_, [&](const Module& a, const Module& b) {
+      return is_body(a) != is_body(b) ? is_body(a) : strverscmp(a.name.c_str(), b.name.c_str()) < 0;
+    });
+  }
+
+  void translate(const Module& own, Weights& translated) {
+    const auto found = std::ranges::find_if(unused_, [&](const Module& module) {
+      return module.is_norm() == own.is_norm() && module.shape() == own.shape();
+    });
+    if (found == unused_.end()) {
+      refuse(fmt::format("it has no {} for the model's {}{}",
+                         own.is_norm() ? "batch norm" : "linear map", own.describe(),
+                         unused_.empty() ? "" : ", but it still has " + describe_unused()));
+    }
+    Weights& tensors = found->tensors;
+    if (own.tensors.contains("bias")) {
+      const Index outputs = own.shape().front();
+      tensors.try_emplace("bias", Tensor{{outputs}, std::vector<float>(outputs)});
+    }
+    if (source_.layout == WeightsLayout::dgcnn && own.name.ends_with(".nn.0"))
+      swap_halves(tensors.at("weight"));
+    for (auto& [part, tensor] : tensors) translated[own.name + '.' + part] = std::move(tensor);
+    // PyG's users choose these names themselves, so only the order of the alphabet tells.
+    if (source_.layout == WeightsLayout::pyg && !is_body(*found))
+      context_.note("taking {} for {}", quote(found->name), own.name);
+    unused_.erase(found);
+  }
+
+  void finish() const {
+    if (unused_.empty()) return;
+    if (!source_.has_new_head || is_body(unused_.front()))
+      refuse("the model has no place for " + describe_unused());
+    context_.note("the head is new, in place of {}", describe_unused());
+  }
+
+ private:
+  bool is_body(const Module& module) const { return std::regex_search(module.name, body_); }
+
+  std::string describe_unused() const {
+    std::vector<std::string> names;
+    for (const Module& module : view_of(unused_).part(0, std::min<Index>(6, std::ssize(unused_))))
+      names.push_back(module.describe());
+    return fmt::format("{}{}", fmt::join(names, ", "),
+                       unused_.size() > names.size() ? " and more" : "");
+  }
+
+  [[noreturn]] void refuse(const std::string& cause) const {
+    throw InputError(fmt::format(
+        "{}, in the layout {}: {}; check the model's keys{}, the features and the classes{}",
+        source_.file.string(), layout_.name, cause,
+        source_.layout == WeightsLayout::pyg ? " (PyG's MLP needs model.plain_last)" : "",
+        source_.has_new_head ? "" : ", or set model.weights.head to new"));
+  }
+
+  const Context& context_;
+  const WeightsSource& source_;
+  const ForeignLayout& layout_;
+  std::regex body_;
+  std::vector<Module> unused_;
+};
+
+Weights translate(const Context& context, const Weights& weights, const WeightsSource& source,
+                  const ParameterLayout& network, const Weights& fresh) {
+  std::vector<Module> own;
+  for (const ParameterLayout::Entry& entry : network.entries()) {
+    if (!source.has_new_head || !is_of_head(entry.name))
+      add_tensor(own, entry.name, fresh.at(entry.name));
+  }
+  Translator translator(context, source, weights);
+  Weights translated;
+  for (const Module& module : own) translator.translate(module, translated);
+  translator.finish();
+  return translated;
+}
+
+void refuse_foreign_names(const Weights& weights, const WeightsSource& source) {
+  for (const ForeignLayout& layout : foreign_layouts) {
+    if (!has_name_like(weights, layout.telltale)) continue;
+    throw InputError(fmt::format(
+        "{} has other names than edgestep's; if they are {}'s, set model.weights.layout to {}",
+        source.file.string(), layout.name, layout.name));
+  }
+}
+
+}  // namespace
+
+Weights adapt_weights(const Context& context, Weights weights, const WeightsSource& source,
+                      const EdgeConvSettings& settings, const ParameterLayout& network,
+                      const Weights& fresh) {
+  if (source.layout == WeightsLayout::edgestep) {
+    refuse_foreign_names(weights, source);
+  } else if (!has_own_names(weights)) {
+    if (has_name_like(weights, R"(\.nn\.lins\.)") && !settings.batch_norm && !settings.plain_last &&
+        settings.activate == Activate::messages) {
+      context.warn(
+          "PyG's MLP has no activation after its last map unless it was built with "
+          "plain_last=False; if it has none, set model.plain_last");
+    }
+    weights = translate(context, weights, source, network, fresh);
+  } else if (source.layout == WeightsLayout::dgcnn) {
+    context.warn(
+        "{} has edgestep's own names, so its columns are taken in edgestep's order, not DGCNN's",
+        source.file.string());
+  }
+  if (!source.has_new_head) return weights;
+  std::erase_if(weights, [](const auto& named) { return is_of_head(named.first); });
+  std::ranges::copy_if(fresh, std::inserter(weights, weights.end()),
+                       [](const auto& named) { return is_of_head(named.first); });
+  return weights;
+}
+
+}  // namespace edgestep

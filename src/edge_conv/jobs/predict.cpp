@@ -1,0 +1,148 @@
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "edge_conv/files/model_file.h"
+#include "edge_conv/files/predictions_file.h"
+#include "edge_conv/jobs/graph_scan.h"
+#include "edge_conv/jobs/held_predictions.h"
+#include "edge_conv/jobs/jobs.h"
+#include "edge_conv/tasks/task_choice.h"
+#include "formats/output_file.h"
+#include "runtime/context.h"
+
+namespace edgestep {
+namespace {
+
+namespace fs = std::filesystem;
+
+ClassifierConfig configure(const fs::path& file, const StoredModel& model,
+                           const std::vector<fs::path>& inputs, const Options& options) {
+  ClassifierConfig stored = read_model_settings(parse_yaml(model.settings, file.string()));
+  // The model holds its tables, whatever it is called by now.
+  for (FeatureSource* feature : stored.data.all_columns()) {
+    if (!feature->file.empty()) feature->file = absolute(file);
+  }
+
+  ClassifierConfig config = adapt_model_settings(std::move(stored), parse_settings(options));
+  if (config.data.per_node) config.data.labels.classes = model.task.classes.names;
+  if (!model.task.target_names.empty() &&
+      (config.data.labels.values.given() || config.data.labels.per_file))
+    throw InputError("data.labels has no use, since this model predicts numbers; set data.targets");
+  if (inputs.empty()) throw InputError("name at least one file of graphs");
+  if (std::error_code ignored; inputs.size() == 1 && is_directory(inputs.front(), ignored)) {
+    config.data.tu = inputs.front();
+  } else if (config.data.features.empty()) {
+    throw InputError("data.features is missing; list the datasets that describe the nodes");
+  } else {
+    config.data.files = inputs;
+  }
+  return config;
+}
+
+void check_kind_of_output(const fs::path& output, const WantedEmbeddings& wanted) {
+  if (has_hdf5_extension(output)) return;
+  if (!has_csv_extension(output))
+    throw InputError(
+        fmt::format("cannot write {}: its name must end in .h5 or .csv", output.string()));
+  if (wanted.graphs || wanted.nodes)
+    throw InputError(fmt::format("cannot write embeddings to {}: they need a file that ends in .h5",
+                                 output.string()));
+}
+
+void check_widths(const StoredModel& model, const StoredGraphs& set) {
+  const auto check = [](const char* key, Index wanted, Index given) {
+    if (wanted == given) return;
+    throw InputError(fmt::format(
+        "the model takes {}, but {} gives {} for this input; choose the same columns with --set",
+        count_of(wanted, "feature"), key, given));
+  };
+  check("data.features", model.features, set.feature_count());
+  check("data.graph_features", model.graph_features, set.mapping().graph_feature_count);
+}
+
+/// `held` is null unless the predictions are to be measured.
+void write_predictions(const Context& context, Classifier& classifier, const Task& task,
+                       View<const Index> graphs, PredictionsFile& file, HeldPredictions* held) {
+  PassProgress progress(context, "predicting", graphs.size, "graph");
+  std::vector<float> buffer;
+  classifier.predict(graphs, [&](const Predictions& some) {
+    const PredictionTable& outputs = some.outputs;
+    buffer.resize(outputs.rows.size());
+    const Matrix<float> rows = as_matrix(view_of(buffer), outputs.rows.rows, outputs.rows.columns);
+    predict_rows(task, outputs, rows);
+    file.add({outputs.graphs, rows, outputs.node_targets});
+    file.add_embeddings(some.graph_embeddings, some.node_embeddings);
+    if (held != nullptr) held->add(outputs);
+    progress.add(outputs.graphs.size);
+    context.stop_if_asked();
+  });
+}
+
+}  // namespace
+
+Result predict_graphs(const Context& context, const fs::path& model,
+                      const std::vector<fs::path>& inputs, const fs::path& output,
+                      const WantedEmbeddings& wanted, const Options& options) {
+  check_kind_of_output(output, wanted);
+  StoredModel stored = read_model(model);
+  ClassifierConfig config = configure(model, stored, inputs, options);
+  check_distinct(model, output);
+  check_output(output, options.overwrite || options.dry_run);
+  return with_machine(context, config.run, options, [&](Machine& machine) -> Result {
+    StoredGraphs set(context, config.data, StoredGraphs::Labels::optional, stored.closing_offset);
+    check_not_an_input({set.resolved()}, output);
+    check_widths(stored, set);
+    const View<const Index> graphs = set.selected();
+    const std::unique_ptr<Task> task = task_for_predicting(context, stored.task, config.task, set);
+    task->adopt_head(stored.weights);
+    const Architecture architecture = architecture_for(config.model, set, *task);
+    if (wanted.graphs && !architecture.pools())
+      throw InputError("this model pools no graph, so it has only --node-embeddings");
+    const bool measures = task->targets().width() > 0;
+    const Index held_bytes = measures ? HeldPredictions::bytes_for(*task, graphs) : 0;
+    const Index node_width = wanted.nodes ? config.model.layers.back().widths.back() : 0;
+
+    Backend& backend =
+        machine.device_for({estimate_seconds(set, config.model, 1)}, {Operations::layers});
+    std::optional<Classifier> planned;
+    MicroBatchPlan plan(
+        context, backend, config.run,
+        {set, graphs, architecture.wiring, std::nullopt, config.run.memory_limit,
+         [&](MemoryPlan& memory, const MicroBatching& batching) {
+           planned.emplace(backend, memory, set, architecture, batching,
+                           ClassifierUse{.embeddings = wanted});
+           memory.count_on_host(set.size() * list_bytes_per_graph + held_bytes +
+                                batching.capacity.nodes * node_width * Index{sizeof(float)});
+         }});
+    plan.prepare_reading(set, machine);
+    if (options.dry_run) return check_without_running(context, set, plan, backend);
+    context.log().write(describe(set) + plan.describe(backend));
+
+    plan.memory.allocate(backend);
+    Classifier& classifier = planned.value();
+    classifier.start(stored.standardisation);
+    classifier.set_parameters(classifier.layout().pack(stored.weights, model));
+    if (!context.ranks().is_root()) {
+      classifier.predict(graphs, [](const Predictions&) {});
+      set.require_unchanged();
+      return {};
+    }
+    HeldPredictions held(*task, {graphs.begin(), measures ? graphs.end() : graphs.begin()});
+    write_output(output, [&](const fs::path& temporary) {
+      const auto file = PredictionsFile::create(temporary, set, *task, graphs);
+      file->expect_embeddings(wanted.graphs ? classifier.graph_embedding_width() : 0, node_width);
+      write_predictions(context, classifier, *task, graphs, *file, measures ? &held : nullptr);
+      set.require_unchanged();
+      file->close();
+    });
+
+    Result result;
+    if (const auto metrics = task->measure(held.table()))
+      result = {metrics->headlines(), metrics->to_text()};
+    result.summary += fmt::format(
+        "{}: {}\n", count_of(task->targets().rows_of(graphs), "prediction"), output.string());
+    return result;
+  });
+}
+
+}  // namespace edgestep

@@ -1,0 +1,112 @@
+"""Weights in their owners' layouts predict as the same weights do under edgestep's names."""
+
+import numpy as np
+import pytest
+from conftest import predict, stored_weights, train_network, write_jets
+
+NORM = ["weight", "bias", "running_mean", "running_var"]
+COMMON = {"data.labels": "label", "model.batch_norm": True}
+NETWORKS = {
+    "dgcnn": {
+        "model.widths": [[4], [4]],
+        "model.bias": False,
+        "model.concatenate": True,
+        "model.node_widths": [8],
+        "model.head": {"widths": [8, 8], "batch_norm": True},
+    },
+    "weaver": {
+        "model.widths": [[8, 8], [6, 6]],
+        "model.bias": False,
+        "model.input_norm": True,
+        "model.shortcut": True,
+        "model.node_widths": [6],
+        "model.head": {"widths": [6], "dropout": 0.1},
+    },
+    "pyg": {
+        "model.widths": [[8, 8], [5]],
+        "model.plain_last": True,
+        "model.node_widths": [5],
+        "model.head.widths": [5],
+    },
+}
+NAMES = {
+    "dgcnn": """conv1.nn.0 conv1.0 conv1.nn.1 conv1.1 conv1.nn.1 bn1 conv2.nn.0 conv2.0
+        conv2.nn.1 conv2.1 conv2.nn.1 bn2 nodes.0 conv3.0 nodes.1 conv3.1 nodes.1 bn3
+        head.0 linear1 head.1 bn4 head.3 linear2 head.4 bn5 clf linear3""",
+    "weaver": "input_norm bn_fts nodes.0 fusion_block.0 nodes.1 fusion_block.1 head.0 fc.0.0 clf fc.1 "
+    + " ".join(
+        f"conv{i + 1}.{own} edge_convs.{i}.{theirs}"
+        for i in (0, 1)
+        for own, theirs in {
+            "nn.0": "convs.0",
+            "nn.1": "bns.0",
+            "nn.3": "convs.1",
+            "nn.4": "bns.1",
+            "shortcut.0": "sc",
+            "shortcut.1": "sc_bn",
+        }.items()
+    ),
+    "pyg": """conv1.nn.0 conv1.nn.lins.0 conv1.nn.1 conv1.nn.norms.0.module conv1.nn.3 conv1.nn.lins.1
+        conv2.nn.0 conv2.nn.lins.0 nodes.0 lin1 head.0 mlp.lins.0 clf classifier""",
+}
+
+
+def write_both(layout):
+    """Writes own.npz and theirs.npz, and returns the former's tensors."""
+    write_jets()
+    train_network(COMMON | NETWORKS[layout])
+    own, theirs, words = stored_weights(), {}, NAMES[layout].split()
+    for ours, other in zip(words[::2], words[1::2], strict=True):
+        theirs |= {
+            f"{other}.{part}": own[f"{ours}.{part}"] for part in NORM if f"{ours}.{part}" in own
+        }
+    if layout == "dgcnn":
+        own["head.0.bias"] = 0 * theirs.pop("linear1.bias")
+        for name in ("conv1.0.weight", "conv2.0.weight"):
+            theirs[name] = np.hstack(np.hsplit(theirs[name], 2)[::-1])
+    for name, tensor in theirs.items():
+        if tensor.ndim == 2 and "conv" in name and layout != "pyg":
+            theirs[name] = tensor[..., None, None]
+    np.savez("own.npz", **own)
+    prefix = "mod." if layout == "weaver" else "module."
+    np.savez("theirs.npz", **{prefix + name: tensor for name, tensor in theirs.items()})
+    return own
+
+
+def load(layout, weights, status=0, **keys):
+    return train_network(
+        COMMON | NETWORKS[layout] | {"model.weights": weights, "train.epochs": 0} | keys,
+        status=status,
+    )[1]
+
+
+@pytest.mark.parametrize("layout", NETWORKS)
+def test_they_load_without_surgery_and_own_names_need_no_layout(layout):
+    write_both(layout)
+    load(layout, "own.npz")
+    expected = predict()["probabilities"]
+    for file in ("theirs.npz", "own.npz"):
+        load(layout, {"file": file, "layout": layout})
+        np.testing.assert_array_equal(predict()["probabilities"], expected)
+    assert f"set model.weights.layout to {layout}" in load(layout, "theirs.npz", status=2)
+
+
+@pytest.mark.parametrize("layout", NETWORKS)
+def test_a_new_head_keeps_the_layers_for_another_task(layout):
+    own = write_both(layout)
+    task = {"data.labels": None, "data.targets": ["energy"]}
+    for weights in ({"file": "theirs.npz", "layout": layout}, {"file": "own.npz"}):
+        assert "set model.weights.head to new" in load(layout, weights, status=2, **task)
+        load(layout, weights | {"head": "new"}, **task)
+        found = stored_weights()
+        assert found["clf.bias"].shape == (1,)
+        for name in (name for name in own if name.endswith("weight") and name != "clf.weight"):
+            assert np.array_equal(found[name], own[name]) != name.startswith("head."), name
+
+
+def test_a_new_head_does_not_hide_a_layer_that_the_model_lacks():
+    write_both("weaver")
+    weights = {"file": "theirs.npz", "layout": "weaver", "head": "new"}
+    assert "no place for 'mod.fusion_block.0'" in load(
+        "weaver", weights, status=2, **{"model.node_widths": []}
+    )

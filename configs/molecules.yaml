@@ -17,7 +17,7 @@ model:
 train:
   epochs: 30
   batch_size: 32
-  learning_rate: 0.001
+  learning_rate: 0.003
   schedule: cosine
 run:
   output: runs/molecules

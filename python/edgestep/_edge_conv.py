@@ -1,6 +1,7 @@
 """What EdgeConv's estimators share."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -125,6 +126,13 @@ class EdgeConv(Estimator):
     ) -> tuple[NDArray[np.float32], Any]:
         """A dataset of the predictions and, for a task of nodes, where the later graphs start."""
         self._require("_model")
+        cuts = {"select", *(("select_nodes", "max_nodes") if self.per_node else ())}
+        if cuts & self._settings["data"].keys():
+            warnings.warn(
+                "this model cuts its input, so the predictions may have fewer rows; "
+                "`edgestep predict` also says which they are",
+                stacklevel=3,
+            )
         with scratch_folder() as folder:
             self.save(folder / "model.h5")
             layout: dict[str, Any] = {}

@@ -52,7 +52,7 @@ class Embeddings:
 
     def similar(
         self,
-        node: object = None,
+        node: object,
         top: int = 10,
         side: Side = "either",
         *,
@@ -61,7 +61,7 @@ class Embeddings:
         skip_unknown: bool = False,
         device: str = "cpu",
     ) -> list[Link]:
-        """The nearest other nodes by cosine: of this node, of a list of nodes, or of all.
+        """The nearest other nodes by cosine: of this node, of a list of nodes, or for None of all.
 
         The options are those of `recommend`.
         """

@@ -12,6 +12,7 @@
 #include <mutex>
 #include <numbers>
 #include <regex>
+#include <utility>
 
 #include "base/text.h"
 #include "edgestep/error.h"
@@ -57,10 +58,9 @@ const std::map<std::string, double (*)(double, double)> binary_functions{
     {"min", [](double x, double y) { return x < y || std::isnan(x) ? x : y; }}};
 
 const std::map<std::string, std::string> numpy_spellings{
-    {"**", "^"},          {"&", "&&"},        {"and", "&&"},        {"|", "||"},
-    {"or", "||"},         {"~", "!"},         {"arccos", "acos"},   {"arcsin", "asin"},
-    {"arcsinh", "asinh"}, {"arctan", "atan"}, {"arctan2", "atan2"}, {"arctanh", "atanh"},
-    {"maximum", "max"},   {"minimum", "min"}};
+    {"**", "^"},          {"and", "&&"},        {"or", "||"},       {"arccos", "acos"},
+    {"arcsin", "asin"},   {"arcsinh", "asinh"}, {"arctan", "atan"}, {"arctan2", "atan2"},
+    {"arctanh", "atanh"}, {"maximum", "max"},   {"minimum", "min"}};
 
 std::vector<std::string> function_names() {
   std::vector<std::string> names{"where"};
@@ -68,6 +68,16 @@ std::vector<std::string> function_names() {
   for (const auto& function : binary_functions) names.push_back(function.first);
   std::ranges::sort(names);
   return names;
+}
+
+template <class Operation>
+double on_bits(double x, double y) {
+  const auto is_whole = [](double value) {
+    return std::abs(value) < 0x1p53 && value == std::floor(value);
+  };
+  return is_whole(x) && is_whole(y)
+             ? static_cast<double>(Operation()(static_cast<Index>(x), static_cast<Index>(y)))
+             : NAN;
 }
 
 std::string variable_name(Index number) { return fmt::format("v{}", number); }
@@ -103,6 +113,17 @@ class Translation {
                                  place_ + 1, cause, printable(text_), '^', place_ + 1));
   }
 
+  enum class Test { none, comparison, bits };
+
+  /// Languages disagree on what these mean without brackets.
+  void meet(Test test) {
+    const Test last = std::exchange(last_tests_.back(), test);
+    if (last == Test::comparison && test == last)
+      fail("comparisons cannot be chained; write a < b and b < c");
+    if (last != Test::none && test != last)
+      fail("& and | need brackets beside a comparison, as in (a > 1) & (b > 2) or (flags & 4) > 0");
+  }
+
   static std::string respelt(const std::string& token) {
     return numpy_spellings.contains(token) ? numpy_spellings.at(token) : token;
   }
@@ -111,7 +132,7 @@ class Translation {
     const std::string word = match[2];
     const std::string bracket = match[4].matched ? translate_sign("(") : "";
     if (word == "and" || word == "or") {
-      has_compared_.end()[bracket.empty() ? -1 : -2] = false;
+      last_tests_.end()[bracket.empty() ? -1 : -2] = Test::none;
       return respelt(word) + bracket;
     }
     if (!bracket.empty()) {
@@ -133,18 +154,19 @@ class Translation {
     };
     if (sign == "=") fail("a formula cannot assign; write == to compare");
     if (is_among({"<", ">", "<=", ">=", "==", "!="})) {
-      if (has_compared_.back()) fail("comparisons cannot be chained; write a < b and b < c");
-      has_compared_.back() = true;
+      meet(Test::comparison);
+    } else if (is_among({"&", "|"})) {
+      meet(Test::bits);
     } else if (is_among({"&&", "||", ",", "?", ":"})) {
-      if (sign == "," && has_compared_.size() == 1)
+      if (sign == "," && last_tests_.size() == 1)
         fail("a comma stands only between a function's arguments; decimals take a point");
-      has_compared_.back() = false;
+      last_tests_.back() = Test::none;
     } else if (sign == "(") {
-      has_compared_.push_back(false);
+      last_tests_.push_back(Test::none);
     } else if (sign == ")") {
-      if (has_compared_.size() == 1) fail("this bracket closes nothing");
-      has_compared_.pop_back();
-    } else if (sign.size() == 1 && sign.find_first_of("+-*/%^! \t\n0123456789") != 0) {
+      if (last_tests_.size() == 1) fail("this bracket closes nothing");
+      last_tests_.pop_back();
+    } else if (sign.size() == 1 && sign.find_first_of("+-*/%^!~ \t\n0123456789") != 0) {
       fail(
           "this sign means nothing; put a name that has other signs than letters, digits and _ "
           "between backticks");
@@ -154,8 +176,8 @@ class Translation {
 
   const std::string& text_;
   Index place_ = 0;
-  std::vector<Index> places_;              ///< in the text, of each character of the spelling
-  std::vector<bool> has_compared_{false};  ///< by open bracket
+  std::vector<Index> places_;                 ///< in the text, of each character of the spelling
+  std::vector<Test> last_tests_{Test::none};  ///< by open bracket
 };
 
 const char* cause_of(const mu::ParserError& error) {
@@ -189,6 +211,10 @@ struct Formula::Compiled {
           "where", +[](double test, double x, double y) { return test != 0 ? x : y; });
       parser.DefineOprt(
           "%", [](double x, double y) { return x - y * std::floor(x / y); }, mu::prMUL_DIV);
+      parser.DefineOprt("&", on_bits<std::bit_and<>>, mu::prCMP);
+      parser.DefineOprt("|", on_bits<std::bit_or<>>, mu::prCMP - 1);
+      parser.DefineInfixOprt("~",
+                             [](double x) -> double { return x == 0 || x == 1 ? 1 - x : NAN; });
       parser.DefineInfixOprt("!", [](double x) { return x == 0 ? 1.0 : 0.0; });
       for (Index i = 0; i < std::ssize(values); ++i) parser.DefineVar(variable_name(i), &values[i]);
       parser.SetExpr(spelling);

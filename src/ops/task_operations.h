@@ -77,7 +77,8 @@ struct TargetScales {
 };
 
 /// With d the difference of an output and its target, the loss is the mean over the targets of d²,
-/// of Huber's function with δ = 1, or of log cosh d. For a direction it is 1 − their cosine.
+/// of Huber's function with δ = 1, or of log cosh d. For a direction it is 1 − their cosine. A
+/// row with a NaN among its targets has the weight 0.
 struct RegressionLoss {
   enum class Kind { mse, huber, log_cosh, direction };
 
@@ -87,7 +88,14 @@ struct RegressionLoss {
   View<const Index> node_offsets;  ///< [rows + 1], if the rows are graphs
 
   EDGESTEP_PORTABLE void differentiate(Index row, float* gradient, float* terms) const {
-    const float weight = terms[1] = rows.weight(row);
+    bool is_known = true;
+    for (Index i = 0; i < rows.outputs.columns; ++i) {
+      is_known = is_known && fabsf(rows.targets(row, i)) < INFINITY;
+      gradient[i] = 0;
+    }
+    terms[0] = 0;
+    const float weight = terms[1] = is_known ? rows.weight(row) : 0;
+    if (!is_known) return;
     if (kind == Kind::direction) {
       terms[0] = weight * differentiate_direction(row, weight, gradient);
       return;

@@ -51,9 +51,9 @@ void expect_every_key_recorded(const ModelTraits& model, const std::vector<KeyRe
     for (const Value& given : assignments)
       expect_within(given, find_setting(record, {}, given.key), given.key);
 
-    const Value* features = find_setting({}, assignments, "data.features");
     for (const KeyReference& key : keys) {
       const std::size_t bracket = key.name.find("[].");
+      const Value* features = find_setting({}, assignments, key.name.substr(0, bracket));
       std::vector<const Value*> values{find_setting({}, assignments, key.name)};
       for (std::size_t i = 0;
            bracket != std::string::npos && features && i < features->items.size(); ++i)
@@ -136,16 +136,20 @@ TEST(RecordTest, EveryKeyOfAClassifierIsFoundAgain) {
                       "map: {-1: 'null', 2: 'a, b'}, classes: ['null', 'a, b'], ignore: [7]}"},
                      {"data.edges", "{dataset: e, offsets: f, numbering: graph}"},
                      {"data.split", "{file: /s}"}};
-  const Typed of_nodes{
-      {"data",
-       "{split: {train: [/a], test: [/b]}, features: [{dataset: x}], graph_features: [{dataset: "
-       "g}], "
-       "targets: [{dataset: y}], per_node: true, standardise_targets: false, sample_weights: "
-       "{dataset: w}, "
-       "select: 'e > 1', select_nodes: 'x > 1', max_nodes: {count: 5, by: random}, keep: [e]}"},
-      {"graph.k", "3"},
-      {"model.node_context", "true"},
-      {"train.loss", "huber"}};
+  const Typed of_nodes{{"data.split", "{train: [/a], test: [/b]}"},
+                       {"data.features", "[{dataset: x}]"},
+                       {"data.graph_features", "[{dataset: g}]"},
+                       {"data.targets", "[{dataset: y, ignore: [nan, -1], name: n}]"},
+                       {"data.per_node", "true"},
+                       {"data.standardise_targets", "false"},
+                       {"data.sample_weights", "{dataset: w}"},
+                       {"data.select", "e > 1"},
+                       {"data.select_nodes", "x > 1"},
+                       {"data.max_nodes", "{count: 5, by: random}"},
+                       {"data.keep", "[e]"},
+                       {"graph.k", "3"},
+                       {"model.node_context", "true"},
+                       {"train.loss", "huber"}};
   expect_every_key_recorded(edge_conv_traits(), classifier_keys(Command::train),
                             read_classifier_config,
                             {plain + with_neighbours, common + of_nodes, plain + by_ids,

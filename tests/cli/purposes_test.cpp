@@ -17,7 +17,7 @@ TEST_F(PurposesTest, ARunThatStopsInEachOfItsThreeTrainingsEndsWithTheSameFile) 
   succeed(train + "--set run.output=whole");
   int stops = 0;
   while (stops < 20 && run(train + "--resume --set run.time_limit=0.000001").status == 75) ++stops;
-  EXPECT_EQ(stops, 3 * 2 * 2);
+  EXPECT_EQ(stops, 2 * (1 + 2 + 2));  // The first training has half of the epochs.
   EXPECT_EQ(read_file(path("run/embeddings.h5")), read_file(path("whole/embeddings.h5")));
   for (const char* key : {"blend", "validation_recall", "link_recall", "link_ndcg", "recall_nodes"})
     EXPECT_EQ(metrics().at(key), metrics("whole").at(key)) << key;

@@ -37,6 +37,8 @@ TEST(FormulaTest, ItComputesAsNumPyDoes) {
                                                    {"x > 1 and (y > 1) && x != y", 1},
                                                    {"~(x > 5) | (y > 5)", 1},
                                                    {"cos(pi * x)", -1},
+                                                   {"(x & 4) > 0", 0},
+                                                   {"x | y & 6", 7},
                                                    {"isfinite(log(x - 3))", 0},
                                                    {"x\t+\n1", 4},
                                                    {"order + android", 7}}) {
@@ -56,6 +58,8 @@ TEST(FormulaTest, AMistakeIsRefusedWithItsPlace) {
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
            {"x = 1", "character 3: a formula cannot assign"},
            {"x += 1", "cannot assign"},
+           {"x & 4 > 0", "need brackets"},
+           {"x > 1 | y > 2", "need brackets"},
            {"0 < x < 5", "character 7: comparisons cannot be chained"},
            {"1 + system(x)", "character 5: there is no function 'system'"},
            {"__import__('os')", "no function"},

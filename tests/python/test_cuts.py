@@ -261,3 +261,52 @@ def test_inspect_leaves_open_what_it_cannot_tell():
         draft, text = drafted(label=jets["label"], position=None, hit_pmt=sensors)
         assert ("geo_a.npz" in str(draft["data"]["features"])) == is_used
         assert ("check that it is your detector's" if is_used else "fill in its file") in text
+
+
+def test_a_table_of_graphs_is_joined_by_id_even_without_its_targets():
+    jets = write_jets()
+    ids = {"ids": np.repeat(np.arange(24), np.diff(jets["offsets"])), "event": np.arange(24)[::-1]}
+    write_jets(**ids)
+    write_jets("new.h5", **ids, energy=None)
+    keys = {
+        "data.offsets": None,
+        "data.closing_offset": None,
+        "data.graph_ids": "ids",
+        "data.labels.graph_ids": "event",
+    }
+    train_network(
+        keys
+        | {"data.targets": ["energy"], "data.keep": ["event", "ids"], "data.select": "event < 20"}
+    )
+    found = predict("new.h5")
+    assert found["kept/event"].tolist() == found["kept/ids"].tolist() == list(range(19, -1, -1))
+
+
+def test_a_formula_takes_bits_but_no_integer_that_it_would_round():
+    write_jets(flags=np.arange(24), big=2**60 + np.arange(24))
+    assert (
+        train_network({"data.labels": "label", "data.select": "(flags & 4) > 0"})[0]["cut_graphs"]
+        == 12
+    )
+    assert (
+        "would round"
+        in train_network({"data.labels": "label", "data.select": "big % 2"}, status=2)[1]
+    )
+
+
+def test_a_table_of_the_graphs_may_come_first_in_a_formula_of_padded_nodes():
+    np.savez(
+        "padded.npz",
+        jet=np.ones((9, 3)),
+        pt=np.random.default_rng(0).random((9, 5)),
+        label=np.arange(9) % 2,
+    )
+    keys = {
+        "data": {
+            "files": "padded.npz",
+            "features": [{"formula": "jet[0] / pt"}],
+            "labels": "label",
+        },
+        "graph.coordinates": [0],
+    }
+    assert "9 graphs, 45 nodes" in train_network(keys)[1]

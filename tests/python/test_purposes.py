@@ -151,7 +151,7 @@ def test_among_and_exclude_leave_the_other_answers_in_order(purpose):
         with pytest.warns(match="1 id that the graph lacks"):
             found = ask(node, 200, among=among, exclude=exclude)
         assert [link.target for link in found] == [allowed[1], *allowed[3:]]
-    assert len(stored.similar(top=2)) == 240 and len(stored.similar([5, 6], 2)) == 4
+    assert len(stored.similar(None, top=2)) == 240 and len(stored.similar([5, 6], 2)) == 4
 
     for name in ("similar", "recommend"):
         assert "--skip-unknown" in command(name, "e.h5", 5, "x", status=2)[1]
@@ -196,7 +196,7 @@ def test_features_follow_the_weights_and_not_their_unit():
     pairs = np.array([(u, v) for u in range(40) for v in range(u)])
     weights = np.where(pairs[:, 0] % 2 == pairs[:, 1] % 2, 20, 1)
     model, stored = fit(np.c_[pairs, weights], "weighted", purpose="features")
-    assert all(int(link.source) % 2 == int(link.target) % 2 for link in stored.similar(top=3))
+    assert all(int(link.source) % 2 == int(link.target) % 2 for link in stored.similar(None, top=3))
     scaled, _ = fit(np.c_[pairs, weights * 2.0**40], "weighted", purpose="features")
     np.testing.assert_array_equal(scaled.embeddings_, model.embeddings_)
 

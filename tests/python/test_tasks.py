@@ -338,3 +338,23 @@ def test_the_estimators_take_and_give_an_array_for_each_graphs_nodes():
     regressor = EdgeConvRegressor(**model.get_params()).fit(graphs, heights)
     assert regressor.score(graphs, heights) > 0.8
     assert regressor.predict(graphs)[3].shape == heights[3].shape
+
+
+def test_nodes_whose_target_is_ignored_or_whose_graph_weighs_nothing_teach_nothing():
+    jets = write_jets()
+    unknown = jets["part"] == 6
+    keys = {
+        "data.per_node": True,
+        "data.sample_weights": {"formula": "label > 0"},
+        "evaluate.folds": 2,
+    }
+    weightless = np.repeat(jets["label"] == 0, np.diff(jets["offsets"]))
+    results = []
+    for filler, junk in [(np.nan, 5), (-99, 1e6)]:
+        write_jets(y=np.where(unknown, filler, np.where(weightless, junk, jets["charge"])))
+        _, said = train_network(keys | {"data.targets": [{"dataset": "y", "ignore": [-99]}]})
+        assert f"on {np.count_nonzero(~unknown)} nodes" in said
+        results.append(stored_weights())
+    np.testing.assert_equal(*results)
+    write_jets(y=np.where(unknown, np.nan, 1))
+    assert "holds nan" in train_network(keys | {"data.targets": ["y"]}, status=2)[1]

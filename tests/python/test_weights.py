@@ -110,3 +110,17 @@ def test_a_new_head_does_not_hide_a_layer_that_the_model_lacks():
     assert "no place for 'mod.fusion_block.0'" in load(
         "weaver", weights, status=2, **{"model.node_widths": []}
     )
+
+
+def test_a_batch_norm_after_the_activation_is_refused():
+    own = write_both("pyg")
+    np.savez(
+        "late.npz",
+        **{
+            name.replace("nn.0", "nn.0.0").replace("nn.1", "nn.0.2"): tensor
+            for name, tensor in own.items()
+        },
+    )
+    assert "seems to follow the activation" in load(
+        "pyg", {"file": "late.npz", "layout": "pyg"}, status=2
+    )

@@ -72,8 +72,10 @@ void add_training(Schema& schema, ClassifierTraining& training, TaskSettings& ta
 }
 
 void add_weights(Schema& schema, WeightsSource& weights) {
-  schema.add("model.weights.file", weights.file, path(),
-             "The first weights: a state dictionary as npz or safetensors, or a model.h5.");
+  schema
+      .add("model.weights.file", weights.file, path(),
+           "The first weights: a state dictionary as npz or safetensors, or a model.h5.")
+      .members = {{"model.weights", "a path", "", "Short for model.weights.file."}};
   schema.add("model.weights.layout", weights.layout,
              choice<WeightsLayout>({{"edgestep", WeightsLayout::edgestep},
                                     {"dgcnn", WeightsLayout::dgcnn},
@@ -232,7 +234,7 @@ ClassifierConfig read_classifier_config(Command command, const Value& document,
   check_data(schema, data, command);
   check_architecture(schema, config.model, data);
   check_augmentation(schema, config.training.augmentation, data.k);
-  if (config.model.head.batch_norm && config.training.batch_size == 1) {
+  if (config.model.head.batch_norm && !data.per_node && config.training.batch_size == 1) {
     schema.reject("train.batch_size",
                   "must be at least 2, for model.head.batch_norm to have statistics");
   }
@@ -249,16 +251,6 @@ std::string to_yaml(ClassifierConfig config) {
 
 std::string model_settings_to_yaml(ClassifierConfig config) {
   return to_yaml(model_schema(config).write()) + '\n';
-}
-
-bool fits_first_release(ClassifierConfig config) {
-  GraphSetSource& data = config.data;
-  const auto is_newer = [](const FeatureSource* feature) {
-    return feature->formula || !feature->clip.empty() || !feature->name.empty();
-  };
-  return std::ranges::none_of(data.all_columns(), is_newer) && data.graph_features.empty() &&
-         data.targets.empty() && !data.per_node && !data.select && !data.cuts_nodes() &&
-         data.keep.empty() && !config.model.plain_last;
 }
 
 ClassifierConfig read_model_settings(const Value& document) {

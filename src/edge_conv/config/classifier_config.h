@@ -51,9 +51,6 @@ std::string to_yaml(ClassifierConfig config);
 std::string model_settings_to_yaml(ClassifierConfig config);
 ClassifierConfig read_model_settings(const Value& document);
 
-/// Whether the first release knew all the settings that the model keeps.
-bool fits_first_release(ClassifierConfig config);
-
 /// For `predict`: a model's settings, changed by the assignments.
 ClassifierConfig adapt_model_settings(ClassifierConfig model,
                                       const std::vector<Value>& assignments);

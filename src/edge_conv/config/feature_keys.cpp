@@ -18,6 +18,14 @@ Codec<std::vector<double>> per_column() {
   return codec;
 }
 
+Codec<double> any_number() {
+  return {"",
+          [](const Value& value) {
+            return parse_number<double>(value.text == ".nan" ? "nan" : value.text);
+          },
+          [](const double& number) { return scalar(fmt::to_string(number)); }};
+}
+
 Schema feature_schema(const std::string& key, FeatureSource& feature) {
   Schema schema;
   add_part(schema, key, feature.values, "The nodes' values or, with rows, a table of values.",
@@ -37,6 +45,9 @@ Schema feature_schema(const std::string& key, FeatureSource& feature) {
   schema.add(key + ".one_hot", feature.one_hot,
              flag_or_list(finite(), "true, false or a list of values"),
              "Gives each value a column; true finds the values in the data.");
+  schema.add(
+      key + ".ignore", feature.ignore, list_of(any_number(), "a list of numbers, nan or inf"),
+      "For a target of nodes: the values that mean that a node has none. NaN then does too.");
   schema.add(key + ".name", feature.name, text("a name"),
              "What a target is called in the results.");
   return schema;
@@ -56,6 +67,10 @@ FeatureSource parse_feature(const std::string& key, Value value) {
                   "cannot be used with dataset, columns or rows; write a column as name[0]");
   if (feature.formula && feature.scale.size() + feature.shift.size() > 2)
     schema.reject(key + ".formula", "gives one column, so it takes one scale and one shift");
+  if (!feature.ignore.empty() && key != "data.targets[]")
+    schema.reject(key + ".ignore", "is only for data.targets");
+  if (!feature.ignore.empty() && (feature.centre || feature.one_hot || feature.rows.given()))
+    schema.reject(key + ".ignore", "cannot be used with centre, one_hot or rows");
   if (!feature.clip.empty() && (feature.clip.size() != 2 || feature.clip[0] > feature.clip[1]))
     schema.reject(key + ".clip", "must be the least value and the greatest, as [-5, 5]");
   check_part(schema, key + ".rows", feature.rows);
@@ -89,9 +104,13 @@ Codec<FeatureSource> feature_codec(const std::string& key) {
       [](FeatureSource source) { return feature_schema("feature", source).write().items.front(); }};
 }
 
-std::vector<KeyReference> feature_keys(const std::string& key) {
+std::vector<KeyReference> feature_keys(const std::string& key, bool of_target) {
   FeatureSource defaults;
-  return feature_schema(key, defaults).reference();
+  std::vector<KeyReference> keys = feature_schema(key, defaults).reference();
+  std::erase_if(keys, [&](const KeyReference& one) {
+    return (one.name.ends_with(".ignore") || one.name.ends_with(".name")) != of_target;
+  });
+  return keys;
 }
 
 Codec<std::optional<Formula>> formula_codec(const std::string& key) {

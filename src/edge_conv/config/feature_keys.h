@@ -13,7 +13,8 @@ void check_part(const Schema& schema, const std::string& key, const ArrayPart& p
 
 /// `key` names it in messages.
 Codec<FeatureSource> feature_codec(const std::string& key);
-std::vector<KeyReference> feature_keys(const std::string& key);
+/// Those that only a target has, or else the others.
+std::vector<KeyReference> feature_keys(const std::string& key, bool of_target);
 
 Codec<std::optional<Formula>> formula_codec(const std::string& key);
 

@@ -174,6 +174,10 @@ void check_targets(const Schema& schema, const GraphSetSource& source) {
   if (source.per_node && labels.per_file)
     schema.reject("data.labels.per_file", "cannot be used with data.per_node");
 
+  const auto ignores = [](const FeatureSource& target) { return !target.ignore.empty(); };
+  if (!source.per_node && std::ranges::any_of(source.targets, ignores))
+    schema.reject("data.targets", "can ignore only nodes; leave graphs out with data.select");
+
   const auto centres = [](const FeatureSource& feature) { return feature.centre; };
   constexpr const char* one_row = "has one row for each graph, so `centre` would leave only zeros";
   if (std::ranges::any_of(source.graph_features, centres))
@@ -210,12 +214,14 @@ void add_input_mapping(Schema& schema, GraphSetSource& source) {
       .add("data.features", source.features,
            list_of(feature_codec(item), "a list of datasets, or of maps of the keys below"),
            "The nodes' features, side by side in this order.")
-      .members = feature_keys(item);
+      .members = feature_keys(item, false);
   schema.add("data.graph_features", source.graph_features, feature_list("data.graph_features"),
              "Features of each whole graph, which join its pooled features.");
   add_labels(schema, source.labels);
-  schema.add("data.targets", source.targets, feature_list("data.targets"),
-             "The numbers to predict, in place of labels.");
+  schema
+      .add("data.targets", source.targets, feature_list("data.targets"),
+           "The numbers to predict, in place of labels.")
+      .members = feature_keys("data.targets[]", true);
   schema.add("data.per_node", source.per_node, or_unset(flag()),
              "Whether the labels or the targets have a row for each node, and not for each graph.");
   add_cuts(schema, source);

@@ -91,7 +91,8 @@ class Translator {
       });
     }
     std::ranges::sort(unused_, [&](const Module& a, const Module& b) {
-      return is_body(a) != is_body(b) ? is_body(a) : strverscmp(a.name.c_str(), b.name.c_str()) < 0;
+      return place_of(a) != place_of(b) ? place_of(a) < place_of(b)
+                                        : strverscmp(a.name.c_str(), b.name.c_str()) < 0;
     });
   }
 
@@ -104,6 +105,9 @@ class Translator {
                          own.is_norm() ? "batch norm" : "linear map", own.describe(),
                          unused_.empty() ? "" : ", but it still has " + describe_unused()));
     }
+    if (!own.is_norm())
+      require_next_to(found->name, last_name_);  // A map is listed after its norm.
+    last_name_ = found->name;
     Weights& tensors = found->tensors;
     if (own.tensors.contains("bias")) {
       const Index outputs = own.shape().front();
@@ -126,7 +130,23 @@ class Translator {
   }
 
  private:
+  /// In the network, as far as its name tells.
+  int place_of(const Module& module) const {
+    static const std::regex late("head|clf|classif|out");
+    return is_body(module) ? 0 : std::regex_search(module.name, late) ? 2 : 1;
+  }
   bool is_body(const Module& module) const { return std::regex_search(module.name, body_); }
+
+  /// In a Sequential, a gap between their numbers is an activation.
+  void require_next_to(const std::string& map, const std::string& norm) const {
+    const std::size_t start = map.rfind('.') + 1;
+    const auto number = parse_number<Index>(map.substr(start));
+    if (!number || norm != fmt::format("{}{}", map.substr(0, start), *number + 2)) return;
+    throw InputError(
+        fmt::format("{}: the batch norm {} seems to follow the activation of {}, but edgestep's "
+                    "comes before it, so these weights cannot be used",
+                    source_.file.string(), quote(norm), quote(map)));
+  }
 
   std::string describe_unused() const {
     std::vector<std::string> names;
@@ -149,6 +169,7 @@ class Translator {
   const ForeignLayout& layout_;
   std::regex body_;
   std::vector<Module> unused_;
+  std::string last_name_;
 };
 
 Weights translate(const Context& context, const Weights& weights, const WeightsSource& source,

@@ -1,6 +1,8 @@
 #include "edge_conv/jobs/held_predictions.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 namespace edgestep {
 namespace {
@@ -52,7 +54,13 @@ PredictionTable HeldPredictions::table() const {
 
 void HeldPredictions::transfer(Archive& archive) {
   archive.transfer("folds/probabilities", predictions_);
-  if (!node_targets_.empty()) archive.transfer("folds/node_targets", node_targets_);
+  if (node_targets_.empty()) return;
+  // A checkpoint holds no NaN.
+  constexpr float unknown = std::numeric_limits<float>::lowest();
+  std::ranges::replace_if(
+      node_targets_, [](float target) { return std::isnan(target); }, unknown);
+  archive.transfer("folds/node_targets", node_targets_);
+  std::ranges::replace(node_targets_, unknown, NAN);
 }
 
 }  // namespace edgestep

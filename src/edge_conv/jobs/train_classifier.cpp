@@ -245,7 +245,7 @@ class ClassifierJob {
                 {model_settings_to_yaml(kept), architecture_.features, task().to_store(),
                  task().for_storing(classifier().layout().unpack(classifier().get_parameters())),
                  std::move(standardisation), closing_offset, architecture_.graph_features,
-                 fits_first_release(kept)},
+                 kept.data.fits_first_release() && !kept.model.plain_last},
                 tables);
   }
 

@@ -25,17 +25,22 @@ struct SizeMoments {
   double ny = 0;
   double yy = 0;
 
-  void add(double n, double y) {
+  void add(double n, double y, double weight) {
     const double from_n = n - mean_n;
     const double from_y = y - mean_y;
-    mean_n += from_n / ++count;
-    mean_y += from_y / count;
-    nn += from_n * (n - mean_n);
-    ny += from_n * (y - mean_y);
-    yy += from_y * (y - mean_y);
+    count += weight;
+    mean_n += from_n * weight / count;
+    mean_y += from_y * weight / count;
+    nn += weight * from_n * (n - mean_n);
+    ny += weight * from_n * (y - mean_y);
+    yy += weight * from_y * (y - mean_y);
   }
 
-  double best_slope() const { return nn > 0 ? ny / nn : 0; }
+  /// The mean of y for each node, if taking that away leaves less than taking its plain mean does.
+  double share_per_node() const {
+    const double slope = mean_n > 0 ? mean_y / mean_n : 0;
+    return slope * slope * nn < 2 * slope * ny ? slope : 0;
+  }
 
   /// Of y − slope · n. A target that leaves nothing but rounding is only centred.
   double deviation(double slope) const {
@@ -86,28 +91,30 @@ Index Regression::nodes_of(const Sample& sample) const {
 
 void Regression::check_directions(const TrainingSamples& samples) const {
   samples([&](const Sample& sample) {
-    if (length_of(sample.target) > 0) return;
+    if (length_of(sample.target) != 0 || sample.weight == 0) return;
     throw InputError(fmt::format("{} has a target of zeros, which is no direction; cut it with {}",
                                  targets().set->describe(sample.graph),
                                  targets().per_node ? "data.select_nodes" : "data.select"));
   });
 }
 
-// A sum over nodes grows with their number, and a network learns that slowly. So under sum pooling
-// the outputs have to say only what the best line through the graphs' sizes leaves.
+// Under sum pooling, a target that grows with the nodes is centred for each node, so that what is
+// left is still a sum over nodes. The best line through the sizes would leave a constant too, which
+// such a network learns slowly.
 void Regression::calibrate(const TrainingSamples& samples) {
   if (is_direction()) return check_directions(samples);
   if (!settings_.standardises_targets) return;
   std::vector<SizeMoments> moments(outputs());
   samples([&](const Sample& sample) {
+    if (sample.weight == 0 || std::isnan(length_of(sample.target))) return;
     const auto nodes = static_cast<double>(nodes_of(sample));
-    for (Index i = 0; i < outputs(); ++i) moments[i].add(nodes, sample.target[i]);
+    for (Index i = 0; i < outputs(); ++i) moments[i].add(nodes, sample.target[i], sample.weight);
   });
   const Matrix<float> rows = as_matrix(view_of(scales_), TargetScales::count, outputs());
   for (Index i = 0; i < outputs(); ++i) {
     float& slope = rows(1, i);
     if (settings_.sums_nodes && !has_trained_head_)
-      slope = static_cast<float>(moments[i].best_slope());
+      slope = static_cast<float>(moments[i].share_per_node());
     rows(0, i) = static_cast<float>(moments[i].mean_y - slope * moments[i].mean_n);
     rows(2, i) = static_cast<float>(moments[i].deviation(slope));
   }
@@ -157,7 +164,7 @@ WeightedLoss Regression::loss(const Sample& sample) const {
   std::array<float, LossRows::terms> terms{};
   RegressionLoss{rows, settings_.regression_loss().value(), scales(), view_of(offsets)}
       .differentiate(0, gradient.data(), terms.data());
-  return {terms[0], sample.weight};
+  return {terms[0], terms[1] * sample.weight};
 }
 
 void Regression::predict(const Sample& sample, float* prediction) const {

@@ -107,12 +107,12 @@ class MeanScore {
  public:
   explicit MeanScore(const Task& task) : task_(task), prediction_(task.outputs()) {}
 
-  void add(Sample sample) {
+  void add(Sample sample, double weight = 1) {
     task_.predict(sample, prediction_.data());
     sample.values = view_of(prediction_);
     const std::optional<double> score = task_.score(sample);
-    sum_ += score.value_or(0);
-    count_ += score ? 1 : 0;
+    sum_ += weight * score.value_or(0);
+    count_ += score ? weight : 0;
   }
   double value() const { return count_ > 0 ? sum_ / count_ : 0; }
 

@@ -65,6 +65,7 @@ std::unique_ptr<Task> make_classification(const StoredGraphs& set, const Classes
 
 std::unique_ptr<Task> classification_for_training(const TaskSettings& settings,
                                                   const StoredGraphs& set) {
+  if (labels_of(set) == nullptr) throw InputError("the graphs have no nodes, and so no labels");
   const GraphLabels& labels = *labels_of(set);
   labels.check_listed(set.resolved().tu.empty());
   const Classes classes = labels.classes();

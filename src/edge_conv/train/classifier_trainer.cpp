@@ -87,7 +87,7 @@ Epoch::Validation ClassifierTrainer::validate(const TrainingData& data,
     task_.targets().for_each_sample(some.outputs, [&](const Sample& sample) {
       const auto [loss, weight] = task_.loss(sample);
       sum = {sum.loss + weight * loss, sum.weight + weight};
-      score.add(sample);
+      score.add(sample, sample.weight);
     });
     interruptions.pause(Pause::idle);
   });

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "edge_conv/network/edge_conv.h"
-#include "edge_conv/tasks/targets.h"
+#include "edge_conv/tasks/task.h"
 #include "edgestep/train.h"
 
 namespace edgestep {

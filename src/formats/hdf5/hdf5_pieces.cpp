@@ -19,11 +19,16 @@ struct Joining {
   std::vector<Index> offsets{0};
   bool holds_text = false;
   Index float_bytes = 0;
-  NumberFormat format;  ///< of the first piece that has values
+  NumberFormat format;  ///< one that holds the values of all pieces
   bool fits_float32 = true;
 
   void add(const Hdf5Dataset& origin, Index values) {
-    if (offsets.back() == 0) format = origin.format();
+    if (const NumberFormat own = origin.format(); offsets.back() == 0) {
+      format = own;
+    } else if (values > 0) {
+      format = {own.kind == format.kind ? own.kind : NumberFormat::Kind::floating,
+                own.kind == format.kind ? std::max(own.bytes, format.bytes) : 8};
+    }
     fits_float32 &= values == 0 || origin.format().fits_float32();
     const Index width =
         std::accumulate(row_shape.begin(), row_shape.end(), Index{1}, std::multiplies<>());

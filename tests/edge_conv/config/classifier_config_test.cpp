@@ -27,7 +27,8 @@ TEST(ClassifierConfigTest, MistakesAreNamedWithTheirRemedy) {
       {"data.features=[{dataset: a, columns: 'x:'}]", "or a slice"},
       {"data.features=null", "data.features is missing"},
       {"data.split=[0.7, 0.2, 0.2]",
-       "three shares that sum to 1, or {file: a path}, but it is [0.7, 0.2, 0.2]"},
+       "three shares that sum to 1, {file: a path}, or {train: files, validation: files, "
+       "test: files}, but it is [0.7, 0.2, 0.2]"},
       {"data.counts=n", "cannot be used with data.offsets"},
       {"data.tu=folder", "cannot be used with data.tu"},
       {"data.labels=null", "needs a dataset"},

@@ -167,9 +167,15 @@ std::vector<double> Feature::values(const GraphRange& range) const {
 }
 
 void Feature::read(const GraphRange& range, View<const Index> columns, double* out) const {
-  if (formula_) return formula_->evaluate(range, out);
-  if (has_table()) return look_up(range, columns, out);
-  range.read(*files_[range.file].nodes, columns, out);
+  if (formula_) {
+    formula_->evaluate(range, out);
+  } else if (has_table()) {
+    look_up(range, columns, out);
+  } else {
+    range.read(*files_[range.file].nodes, columns, out);
+  }
+  for (const double ignored : source_.ignore)
+    std::replace(out, out + range.nodes * columns.size, ignored, double{NAN});
 }
 
 Index Feature::place_of(const GraphRange& range, Index node, double value) const {

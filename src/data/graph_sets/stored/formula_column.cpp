@@ -55,15 +55,25 @@ const std::vector<double>& FormulaColumn::read(const GraphRange& range, const In
   const std::pair key{input.array, input.is_spread ? ~input.column : input.column};
   const auto [entry, is_new] = range.columns_read.try_emplace(key, range.nodes);
   std::vector<double>& values = entry->second;
-  if (is_new && !input.is_spread) range.read(*input.array, {&input.column, 1}, values.data());
-  if (!is_new || !input.is_spread) return values;
-
+  if (!is_new) return values;
   std::vector<double> rows;
-  input.array->read(range.first_graph, range.graphs, rows);
-  for (Index i = 0; i < range.graphs; ++i) {
+  if (input.is_spread) {
+    input.array->read(range.first_graph, range.graphs, rows);
+  } else {
+    range.read(*input.array, {&input.column, 1}, values.data());
+  }
+  for (Index i = 0; i < range.graphs && input.is_spread; ++i) {
     const RowRange nodes = range.nodes_of(i);
     std::fill_n(values.data() + nodes.first, nodes.count,
                 rows[i * input.array->width() + input.column]);
+  }
+  if (const NumberFormat format = input.array->format(); format.is_integer() && format.bytes == 8) {
+    const auto large = std::ranges::find_if_not(values, is_exact_integer);
+    if (large != values.end()) {
+      input.array->fail(
+          fmt::format("{}: it holds a number of 2⁵³ or more, which a formula would round",
+                      range.describe(large - values.begin())));
+    }
   }
   return values;
 }

@@ -224,15 +224,15 @@ std::vector<Index> check_offsets(const Array& array, std::vector<Index> offsets,
 
 const Array& array_of_nodes(ArraySource& file, const GraphSetSource& source) {
   // A formula may also name arrays of the graphs, which are smaller.
-  const auto size = [](const Array* array) {
-    return std::tuple(array->piece_offsets() != nullptr, array->rows(), array->shape().size());
-  };
   const Array* largest = nullptr;
+  std::tuple<bool, Index, Index> most;
   for (const FeatureSource& feature : source.features) {
     if (!feature.formula) return file[feature.datasets().front()];
     for (const Formula::Variable& variable : feature.formula->variables()) {
-      const Array* array = &FormulaColumn::find(file, *feature.formula, variable);
-      if (largest == nullptr || size(array) > size(largest)) largest = array;
+      const Array& array = FormulaColumn::find(file, *feature.formula, variable);
+      const std::tuple size{array.piece_offsets() != nullptr, array.rows(),
+                            Index{std::ssize(array.shape())} - (variable.column ? 1 : 0)};
+      if (largest == nullptr || size > most) std::tie(largest, most) = std::pair(&array, size);
     }
   }
   return *largest;

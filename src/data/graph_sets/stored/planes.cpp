@@ -14,7 +14,7 @@ constexpr double largest_float = std::numeric_limits<float>::max();
 Kind kind_of(const Feature& feature) {
   if (feature.source().one_hot) return Kind::one_hot;
   if (feature.has_table()) return feature.holds_tables() ? Kind::table : Kind::float64;
-  if (feature.source().formula) return Kind::float64;
+  if (feature.source().formula || !feature.source().ignore.empty()) return Kind::float64;
   const auto fits = [](const Feature::InFile& file) { return file.nodes->fits_float32(); };
   return std::ranges::all_of(feature.files(), fits) ? Kind::float32 : Kind::float64;
 }
@@ -26,8 +26,8 @@ bool share_plane(const Feature& a, const Feature& b) {
            left.table_rows.first == right.table_rows.first;
   };
   const auto is_read_alone = [](const Feature& feature) {
-    return feature.source().one_hot || feature.source().formula ||
-           feature.has_table() != feature.holds_tables();
+    return feature.source().one_hot || !feature.source().ignore.empty() ||
+           feature.source().formula || feature.has_table() != feature.holds_tables();
   };
   return !is_read_alone(a) && !is_read_alone(b) && std::ranges::equal(a.files(), b.files(), alike);
 }
@@ -180,6 +180,7 @@ void Planes::check(const GraphRange& range, const GraphBatch& batch, Index place
     for (Index node = 0; node < nodes.count; ++node) {
       for (Index i = 0; i < feature.width(); ++i) {
         const double value = assembly.stored(columns[i], nodes[node]);
+        if (std::isnan(value) && !feature.source().ignore.empty()) continue;
         if (!std::isfinite(value) || !std::isfinite(assembly.value(columns[i], place, nodes[node])))
           feature.fail_for_size(range, node, i, value);
       }

@@ -2,6 +2,7 @@
 // is one that was not given.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -41,6 +42,7 @@ struct FeatureSource {
   std::optional<Formula> formula;  ///< in place of `values`
   std::vector<double> clip;        ///< the least value and the greatest, or nothing
   std::string name;                ///< of a target, in the predictions
+  std::vector<double> ignore;      ///< the values that mean that a node has no target
 
   /// Those that it reads in the set's own files, apart from a look-up table.
   std::vector<std::string> datasets() const {
@@ -108,6 +110,16 @@ struct GraphSetSource {
 
   bool is_padded() const { return offsets.empty() && !graph_ids.given(); }
   bool cuts_nodes() const { return select_nodes || max_nodes.count > 0; }
+
+  /// Whether that release knew all the keys that are set.
+  bool fits_first_release() const {
+    const auto is_newer = [](const FeatureSource& feature) {
+      return feature.formula || !feature.clip.empty() || !feature.name.empty();
+    };
+    return std::ranges::none_of(features, is_newer) &&
+           !(coordinates.array && is_newer(*coordinates.array)) && graph_features.empty() &&
+           targets.empty() && !per_node && !select && !cuts_nodes() && keep.empty();
+  }
 
   /// All that a model keeps of the kind FeatureSource, the features first.
   std::vector<FeatureSource*> all_columns() {

@@ -43,7 +43,11 @@ StoredGraphs::StoredGraphs(const Context& context, const GraphSetSource& source,
   if (source.coordinates.array) features_.emplace_back(*source.coordinates.array);
   input_features_ = std::ssize(features_);
   if (source.per_node) {
-    for (const FeatureSource& target : source.targets) features_.emplace_back(target);
+    for (FeatureSource target : source.targets) {
+      if (labels == Labels::optional && !target.centre && !target.one_hot)
+        target.ignore.insert(target.ignore.end(), {NAN, INFINITY, -INFINITY});
+      features_.emplace_back(std::move(target));
+    }
     // Labels are found and numbered as the values of a one-hot feature are.
     if (source.labels.values.given())
       features_.emplace_back(
@@ -67,6 +71,12 @@ StoredGraphs::StoredGraphs(const Context& context, const GraphSetSource& source,
   find_one_hot_values(files_, selected(), features_);
   map_columns();
   resolve_source();
+  // A column that cannot be kept should not wait for the end of a training to say so.
+  for_each_range(selected().part(0, kept_.empty() ? 0 : std::min<Index>(selected().size, 16)),
+                 [&](const GraphRange& range) {
+                   std::vector<std::string> values;
+                   for (const KeptColumn& column : kept_) column.read(range, values);
+                 });
 
   resident_bytes_ = files_.resident_bytes() + tables_.resident_bytes() + cache_->capacity() +
                     view_of(mapping().tables).bytes();
@@ -203,7 +213,7 @@ void StoredGraphs::map_columns() {
 /// The one-hot columns give way to one that looks each place's class up.
 void StoredGraphs::add_label_column(const Feature& places) {
   const Array& array = *places.files().front().nodes;
-  if (places.width() == 0) array.fail("the graphs have no nodes, and so no labels");
+  if (places.width() == 0) return;
   GraphLabels& labels = node_labels_.emplace(source_.labels);
   labels.add_values(array, places.source().one_hot.value());
   mapping_.columns.resize(mapping_.first_target() + 1);

@@ -24,8 +24,8 @@ model:
 train:
   loss: log_cosh
   epochs: 5
-  batch_size: 32
-  learning_rate: 0.0003
+  batch_size: 8
+  learning_rate: 0.0005
   schedule: cosine
 run:
   output: ../runs/energy

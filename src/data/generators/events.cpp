@@ -72,7 +72,7 @@ Index EventGenerator::hit_count(Index event) const {
 }
 
 float EventGenerator::energy(Index event) const {
-  constexpr double per_hit = 0.25;
+  const double per_hit = 0.25 * (1 + label(event));
   const RandomStream random{options_.seed, Purpose::energies};
   const double factor = 0.9 + 0.2 * unit(random.block(event, 0), 0);
   return static_cast<float>(per_hit * static_cast<double>(hit_count(event) + 1) * factor);

@@ -38,7 +38,7 @@ class EventGenerator {
   Index events() const { return options_.events; }
   static int label(Index event) { return static_cast<int>(event % 3); }
   Index hit_count(Index event) const;
-  /// In MeV. It follows the number of hits, to within a tenth.
+  /// In MeV. It follows the number of hits and the shape, to within a tenth.
   float energy(Index event) const;
   void append(Index event, Hits& hits) const;
 

@@ -37,9 +37,11 @@ struct SizeMoments {
   }
 
   /// The mean of y for each node, if taking that away leaves less than taking its plain mean does.
+  /// Otherwise it is the slope of the best line.
   double share_per_node() const {
-    const double slope = mean_n > 0 ? mean_y / mean_n : 0;
-    return slope * slope * nn < 2 * slope * ny ? slope : 0;
+    if (nn == 0) return 0;
+    const double share = mean_y / mean_n;
+    return share * share * nn < 2 * share * ny ? share : ny / nn;
   }
 
   /// Of y − slope · n. A target that leaves nothing but rounding is only centred.

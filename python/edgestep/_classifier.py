@@ -11,9 +11,10 @@ from ._edge_conv import EdgeConv, by_graph
 
 @dataclass(eq=False, kw_only=True)
 class EdgeConvClassifier(EdgeConv):
-    """A classifier of graphs or of their nodes. A graph is an array of [nodes, features] or PyG data.
+    """A classifier of graphs or of their nodes.
 
-    After `fit`, `classes_` has the labels in the order of the probabilities.
+    A graph is an array of [nodes, features] or PyG data. After `fit`, `classes_` has the labels in
+    the order of the probabilities.
     """
 
     _estimator_type = "classifier"

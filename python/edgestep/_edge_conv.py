@@ -89,7 +89,8 @@ class EdgeConv(Estimator):
             for number, (own, graph) in enumerate(zip(pieces, graphs, strict=True)):
                 if len(own) != (nodes := count_nodes(graph, number)):
                     raise _core.InputError(
-                        f"graph {number} has {len(own)} {noun}s for {nodes} nodes; give one for each"
+                        f"graph {number} has {len(own)} {noun}s for {nodes} nodes; "
+                        "give one for each"
                     )
         return np.concatenate(pieces)
 

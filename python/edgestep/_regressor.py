@@ -36,7 +36,7 @@ class EdgeConvRegressor(EdgeConv):
         targets = self._answers(graphs, y, "target")
         if targets.dtype.kind not in "fiub" or targets.ndim not in (1, 2):
             raise InputError(
-                f"y must be numbers, in one or two dimensions, not {targets.dtype} {list(targets.shape)}"
+                f"y must be a list or a table of numbers, not {targets.dtype} {list(targets.shape)}"
             )
         if not self.per_node and len(targets) != len(graphs):
             raise InputError(

@@ -138,7 +138,7 @@ TEST_F(NormOperationsTest, TanhKeepsItsDigitsAtEverySizeAndNeverPassesOne) {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const double exact = std::tanh(double{inputs[i]});
     ASSERT_THAT(double{found[i]}, testing::NanSensitiveDoubleNear(
-                              exact, std::isnan(exact) ? 0 : 5e-7 * std::abs(exact)))
+                                      exact, std::isnan(exact) ? 0 : 5e-7 * std::abs(exact)))
         << inputs[i];
     ASSERT_FALSE(std::abs(found[i]) > 1) << inputs[i];
   }

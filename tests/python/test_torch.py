@@ -130,5 +130,7 @@ def test_each_peer_of_gpu_check_is_its_configurations_network_and_runs(name, mon
     assert f"model: {count + spare:,} parameters" in said
 
     script = SOURCE / "tools/benchmarks/gpu_peers.py"
-    table = subprocess.check_output([sys.executable, "-B", script, "cpu", name, "run", "3", "6"], text=True)
+    table = subprocess.check_output(
+        [sys.executable, "-B", script, "cpu", name, "run", "3", "6"], text=True
+    )
     assert re.search(r"factored, in bfloat16 \| [\d.]+ \| [\d.]+ \| [\d.]+×", table)

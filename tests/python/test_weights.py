@@ -33,7 +33,8 @@ NAMES = {
     "dgcnn": """conv1.nn.0 conv1.0 conv1.nn.1 conv1.1 conv1.nn.1 bn1 conv2.nn.0 conv2.0
         conv2.nn.1 conv2.1 conv2.nn.1 bn2 nodes.0 conv3.0 nodes.1 conv3.1 nodes.1 bn3
         head.0 linear1 head.1 bn4 head.3 linear2 head.4 bn5 clf linear3""",
-    "weaver": "input_norm bn_fts nodes.0 fusion_block.0 nodes.1 fusion_block.1 head.0 fc.0.0 clf fc.1 "
+    "weaver": "input_norm bn_fts nodes.0 fusion_block.0 nodes.1 fusion_block.1 head.0 fc.0.0 "
+    "clf fc.1 "
     + " ".join(
         f"conv{i + 1}.{own} edge_convs.{i}.{theirs}"
         for i in (0, 1)
@@ -46,8 +47,9 @@ NAMES = {
             "shortcut.1": "sc_bn",
         }.items()
     ),
-    "pyg": """conv1.nn.0 conv1.nn.lins.0 conv1.nn.1 conv1.nn.norms.0.module conv1.nn.3 conv1.nn.lins.1
-        conv2.nn.0 conv2.nn.lins.0 nodes.0 lin1 head.0 mlp.lins.0 clf classifier""",
+    "pyg": """conv1.nn.0 conv1.nn.lins.0 conv1.nn.1 conv1.nn.norms.0.module conv1.nn.3
+        conv1.nn.lins.1 conv2.nn.0 conv2.nn.lins.0 nodes.0 lin1
+        head.0 mlp.lins.0 clf classifier""",
 }
 
 

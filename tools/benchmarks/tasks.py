@@ -1,4 +1,4 @@
-"""Regression, parts and the published ParticleNet, beside plain PyTorch. Needs it, h5py and pyarrow."""
+"""Regression, parts and the published ParticleNet, beside PyTorch. Needs it, h5py and pyarrow."""
 
 import json
 import time

@@ -102,10 +102,10 @@ void CpuBackend::scatter_max(const Neighbours& neighbours, View<std::byte> /*rev
                              const Maxima& maxima, ConstMixed gradient, const MixedGradients& out,
                              Scratch scratch) {
   const bool rounds = out.relative.is_bfloat16();
-  const Matrix<float> sums =
-      rounds ? scratch.take<float>(gradient.rows, spread_out(gradient.columns))
-                   .with_columns(0, gradient.columns)
-             : out.relative.as<float>();
+  const Matrix<float> sums = rounds
+                                 ? scratch.take<float>(gradient.rows, spread_out(gradient.columns))
+                                       .with_columns(0, gradient.columns)
+                                 : out.relative.as<float>();
   parallel_scatter(
       neighbours.graph_offsets, gradient.columns,
       [&](Index begin, Index end, Index column, Index count) {

@@ -42,12 +42,19 @@ function showHeader() {
     test_mean_iou: 'test mean IoU',
     ...(record.test_angle === undefined ?
             {test_mae: 'test mean absolute error', test_rmse: 'test RMSE'} :
-            {test_angle: 'mean angle', test_median_angle: 'median angle', test_angle_resolution: '68% lie within'}),
+            {
+              test_angle: 'mean angle',
+              test_median_angle: 'median angle',
+              test_angle_resolution: '68% lie within'
+            }),
   };
   const figure = (key) => key.includes('angle') ? `${short(record[key])}°` :
-      ['test_mae', 'test_rmse'].includes(key) ? short(record[key]) : `${(100 * record[key]).toFixed(1)}%`;
-  const headline = (key) => make('div', {class: 'headline'}, make('b', {}, figure(key)), make('span', {}, titles[key]));
-  const task = () => (record.targets?.join(', ') ?? `${record.classes.length} classes`) + (record.per_node ? ', for each node' : '');
+      ['test_mae', 'test_rmse'].includes(key) ? short(record[key]) :
+                                                `${(100 * record[key]).toFixed(1)}%`;
+  const headline = (key) =>
+      make('div', {class: 'headline'}, make('b', {}, figure(key)), make('span', {}, titles[key]));
+  const task = () => (record.targets?.join(', ') ?? `${record.classes.length} classes`) +
+      (record.per_node ? ', for each node' : '');
   const size = record.graph ? `${record.graph.nodes.toLocaleString('en')} nodes, ${
                                   record.graph.edges.toLocaleString('en')} edges` :
                               task();
@@ -67,7 +74,11 @@ function showHeader() {
 showHeader();
 const losses = [...seriesOf('loss', 'training'), ...seriesOf('validation_loss', 'validation')];
 if (losses.length > 0) addCard('loss', 'Loss', lineChart(losses, 'epoch'));
-const scoreTitles = {accuracy: 'Accuracy', mae: 'Mean absolute error', angle: 'Mean angle, in degrees'};
+const scoreTitles = {
+  accuracy: 'Accuracy',
+  mae: 'Mean absolute error',
+  angle: 'Mean angle, in degrees'
+};
 for (const [score, title] of Object.entries(scoreTitles)) {
   const series = seriesOf(`validation_${score}`, 'validation');
   if (series.length > 0) addCard(score, title, lineChart(series, 'epoch'));

@@ -25,7 +25,7 @@ train:
   loss: log_cosh
   epochs: 5
   batch_size: 8
-  learning_rate: 0.0005
+  learning_rate: 0.0002
   schedule: cosine
 run:
   output: ../runs/energy

@@ -85,7 +85,7 @@ Index shared_bytes_for(Index nodes, int packs) {
 __global__ void __launch_bounds__(graph_threads, 2) scatter_in_graphs(Scatter scatter, int packs) {
   constexpr int bits = 30;
   auto* const bounds = static_cast<float*>(dynamic_shared_memory());
-  int* const sums = reinterpret_cast<int*>(bounds + bound_bytes / sizeof(float));
+  int* const sums = reinterpret_cast<int*>(reinterpret_cast<std::byte*>(bounds) + bound_bytes);
   const int thread = static_cast<int>(threadIdx.x);
   const int columns = packs * wide;
   const int pack = thread % packs * wide;

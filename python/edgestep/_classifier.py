@@ -51,7 +51,7 @@ class EdgeConvClassifier(EdgeConv):
         ignored = {
             str(label) for label in np.ravel((self.settings or {}).get("data.labels.ignore", []))
         }
-        keys = {
+        keys: dict[str, Any] = {
             "dataset": "labels",
             "classes": [name for name in names.tolist() if str(name) not in ignored],
         }

@@ -29,8 +29,7 @@ enum class Purpose : std::uint32_t {
   tuning,
   hub_arcs,
   spectral_start,
-  node_limit,
-  energies
+  node_limit
 };
 
 struct RandomBlock {

@@ -13,6 +13,7 @@ using namespace codec;
 
 Codec<ModelPurpose> purpose_choice() {
   std::vector<std::pair<std::string, ModelPurpose>> choices;
+  choices.reserve(purpose_names.size());
   for (const char* name : purpose_names)
     choices.emplace_back(name, static_cast<ModelPurpose>(choices.size()));
   return choice(choices);

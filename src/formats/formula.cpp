@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <mutex>
 #include <numbers>
 #include <regex>
@@ -22,7 +21,7 @@ namespace {
 
 constexpr std::size_t longest_formula = 2000;
 
-const std::map<std::string, double (*)(double)> unary_functions{
+constexpr std::pair<const char*, double (*)(double)> unary_functions[]{
     {"abs", std::fabs},
     {"acos", std::acos},
     {"asin", std::asin},
@@ -45,27 +44,25 @@ const std::map<std::string, double (*)(double)> unary_functions{
     {"tan", std::tan},
     {"tanh", std::tanh},
     {"isfinite", [](double x) { return std::isfinite(x) ? 1.0 : 0.0; }},
-    {"sign", [](double x) { return x > 0   ? 1
-                                   : x < 0 ? -1
-                                           : x; }}};
+    {"sign", [](double x) { return x == 0 || std::isnan(x) ? x : std::copysign(1.0, x); }}};
 
 /// As in NumPy, min and max pass a NaN on.
-const std::map<std::string, double (*)(double, double)> binary_functions{
+constexpr std::pair<const char*, double (*)(double, double)> binary_functions[]{
     {"atan2", std::atan2},
     {"hypot", std::hypot},
     {"pow", std::pow},
     {"max", [](double x, double y) { return x > y || std::isnan(x) ? x : y; }},
     {"min", [](double x, double y) { return x < y || std::isnan(x) ? x : y; }}};
 
-const std::map<std::string, std::string> numpy_spellings{
+constexpr std::pair<std::string_view, const char*> numpy_spellings[]{
     {"**", "^"},          {"and", "&&"},        {"or", "||"},       {"arccos", "acos"},
     {"arcsin", "asin"},   {"arcsinh", "asinh"}, {"arctan", "atan"}, {"arctan2", "atan2"},
     {"arctanh", "atanh"}, {"maximum", "max"},   {"minimum", "min"}};
 
 std::vector<std::string> function_names() {
   std::vector<std::string> names{"where"};
-  for (const auto& function : unary_functions) names.push_back(function.first);
-  for (const auto& function : binary_functions) names.push_back(function.first);
+  for (const auto& function : unary_functions) names.emplace_back(function.first);
+  for (const auto& function : binary_functions) names.emplace_back(function.first);
   std::ranges::sort(names);
   return names;
 }
@@ -125,11 +122,14 @@ class Translation {
   }
 
   static std::string respelt(const std::string& token) {
-    return numpy_spellings.contains(token) ? numpy_spellings.at(token) : token;
+    for (const auto& [numpys, own] : numpy_spellings) {
+      if (token == numpys) return own;
+    }
+    return token;
   }
 
   std::string translate_name(const std::smatch& match) {
-    const std::string word = match[2];
+    std::string word = match[2];
     const std::string bracket = match[4].matched ? translate_sign("(") : "";
     if (word == "and" || word == "or") {
       last_tests_.end()[bracket.empty() ? -1 : -2] = Test::none;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cmath>
+#include <numbers>
 
 #include "base/view.h"
 
@@ -120,7 +121,8 @@ struct RegressionLoss {
     if (kind == Kind::huber) return size <= 1 ? size * size / 2 : size - 0.5F;
     // The first form keeps the digits of a small loss, and the second cannot overflow.
     const float half = sinhf(fminf(size, 1) / 2);
-    return size <= 1 ? log1pf(2 * half * half) : size + log1pf(expf(-2 * size)) - 0.69314718F;
+    return size <= 1 ? log1pf(2 * half * half)
+                     : size + log1pf(expf(-2 * size)) - std::numbers::ln2_v<float>;
   }
 
   EDGESTEP_PORTABLE float slope(float difference) const {

@@ -114,7 +114,7 @@ TEST_F(MatrixOperationsTest, OnlyTf32RoundsTheOperandsOfAFloatProduct) {
 }
 
 TEST_F(MatrixOperationsTest, CopyRoundsToTheNearestBfloat16AndKeepsNan) {
-  const float loud_nan = std::bit_cast<float>(0x7FFFFFFF);
+  const auto loud_nan = std::bit_cast<float>(0x7FFFFFFF);
   const std::vector<std::pair<float, float>> cases{
       {257, 256}, {259, 260}, {-257.01F, -258}, {3.4e38F, INFINITY}, {loud_nan, NAN}};
   for (const Index columns : {16, 19}) {

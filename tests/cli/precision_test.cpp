@@ -51,8 +51,9 @@ TEST_F(PrecisionTest, AGpuNeedsToBeAnAmpereOrLater) {
               HasSubstr("has no hardware for it; using float32"));
 }
 
-TEST_F(PrecisionTest, OnlyTheExactMethodOfEmbeddingsHasProductsToRound) {
-  ProgramTest::SetUp();
+using EmbeddingPrecisionTest = ProgramTest;
+
+TEST_F(EmbeddingPrecisionTest, OnlyTheExactMethodHasProductsToRound) {
   const std::string embed =
       "train run.yaml --overwrite --set train.epochs=1 --set run.device=cuda --set model.hops=1 ";
   EXPECT_THAT(succeed(embed + "--dry-run --set run.precision=tf32", emulated).errors,

@@ -71,13 +71,6 @@ Index EventGenerator::hit_count(Index event) const {
   return draw_hit_count(random);
 }
 
-float EventGenerator::energy(Index event) const {
-  const double per_hit = 0.25 * (1 + label(event));
-  const RandomStream random{options_.seed, Purpose::energies};
-  const double factor = 0.9 + 0.2 * unit(random.block(event, 0), 0);
-  return static_cast<float>(per_hit * static_cast<double>(hit_count(event) + 1) * factor);
-}
-
 void EventGenerator::append(Index event, Hits& hits) const {
   RandomSequence random = random_for(event);
   std::bitset<Sensor::count> lit;
@@ -94,12 +87,15 @@ void EventGenerator::append(Index event, Hits& hits) const {
       lit[sensor] = true;
     }
   }
+  double energy = 0.25;
   for (int sensor = 0; sensor < Sensor::count; ++sensor) {
     if (!lit[sensor]) continue;
+    energy += std::pow(static_cast<double>(sensor) / Sensor::count, 2);
     hits.sensors.push_back(sensor);
     hits.times.push_back(static_cast<float>(950 + 50 * random.unit()));
     hits.charges.push_back(static_cast<float>(0.9 + 0.2 * random.unit()));
   }
+  hits.energies.push_back(static_cast<float>(energy * (0.95 + 0.1 * random.unit())));
 }
 
 }  // namespace edgestep

@@ -28,6 +28,8 @@ struct Hits {
   std::vector<std::int32_t> sensors;
   std::vector<float> times;  ///< in nanoseconds
   std::vector<float> charges;
+  /// Of each event, in MeV: a sum over its hits, of which higher ones stand for more, to within 5%.
+  std::vector<float> energies;
 };
 
 class EventGenerator {
@@ -38,8 +40,6 @@ class EventGenerator {
   Index events() const { return options_.events; }
   static int label(Index event) { return static_cast<int>(event % 3); }
   Index hit_count(Index event) const;
-  /// In MeV. It follows the number of hits and the shape, to within a tenth.
-  float energy(Index event) const;
   void append(Index event, Hits& hits) const;
 
  private:

@@ -25,16 +25,13 @@ NumberTable sensor_table(std::array<double, 3> Sensor::*field) {
 Index add_index(Hdf5Writer& writer, const EventGenerator& generator) {
   std::vector<Index> starts;
   std::vector<std::int32_t> labels;
-  std::vector<float> energies;
   Index hits = 0;
   for (Index event = 0; event < generator.events(); ++event) {
     starts.push_back(std::exchange(hits, hits + generator.hit_count(event)));
     labels.push_back(EventGenerator::label(event));
-    energies.push_back(generator.energy(event));
   }
   writer.write("event_hits_index", starts);
   writer.write("labels", labels);
-  writer.write("energies", energies);
   return hits;
 }
 
@@ -50,6 +47,7 @@ void write_events(const std::filesystem::path& file, const EventGenerator& gener
     auto& sensors = writer.create<std::int32_t>("hit_pmt", {total}, storage);
     auto& times = writer.create<float>("hit_time", {total}, storage);
     auto& charges = writer.create<float>("hit_charge", {total}, storage);
+    auto& energies = writer.create<float>("energies", {generator.events()});
     for (Index event = 0; event < generator.events();) {
       Hits hits;
       while (event < generator.events() && std::ssize(hits.sensors) < hits_at_once)
@@ -57,6 +55,7 @@ void write_events(const std::filesystem::path& file, const EventGenerator& gener
       sensors.append(hits.sensors.data(), std::ssize(hits.sensors));
       times.append(hits.times.data(), std::ssize(hits.times));
       charges.append(hits.charges.data(), std::ssize(hits.charges));
+      energies.append(hits.energies.data(), std::ssize(hits.energies));
     }
     writer.close();
   });

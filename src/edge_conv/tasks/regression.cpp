@@ -232,6 +232,7 @@ Task::ColumnAppender Regression::create_columns(Hdf5Writer& writer,
 
 std::vector<std::string> Regression::csv_header() const {
   std::vector<std::string> header;
+  header.reserve(2 * names_.size());
   for (const std::string& name : names_) header.push_back("prediction_" + name);
   for (Index i = 0; i < targets().width(); ++i) header.push_back("target_" + names_[i]);
   return header;

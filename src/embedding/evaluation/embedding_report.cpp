@@ -122,6 +122,7 @@ std::string EmbeddingReport::to_text() const {
   if (!attention.empty())
     text += fmt::format("attention by hop: {:.3f}\n", fmt::join(attention, " "));
   std::vector<std::string> weights;
+  weights.reserve(blend.size());
   for (std::size_t i = 0; i < blend.size(); ++i)
     weights.push_back(fmt::format("{} {:.2f}", signals[i], blend[i]));
   if (!blend.empty()) text += fmt::format("blend: {}\n", fmt::join(weights, ", "));

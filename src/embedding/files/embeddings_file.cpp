@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "data/edges/graph_output.h"
+#include "edgestep/error.h"
 #include "embedding/ranking/link_model.h"
 #include "formats/hdf5/own_file.h"
 #include "formats/output_file.h"

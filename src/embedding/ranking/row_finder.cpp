@@ -97,7 +97,8 @@ BestRows RowFinder::find(Matrix<const float> queries, const RowChoice& choice,
   BestRows found;
   for (Index first = 0, end = 0; first < queries.rows; first = end) {
     for (Index used = 0; end < queries.rows; ++end) {
-      if ((used += std::ssize(adjustments[end])) > capacity_) break;
+      used += std::ssize(adjustments[end]);
+      if (used > capacity_) break;
     }
     some.queries = queries.with_rows({first, end - first});
     search(some, view_of(adjustments).part(first, end - first), found);

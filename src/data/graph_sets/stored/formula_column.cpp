@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "data/graph_sets/stored/columns.h"
+#include "edgestep/error.h"
 
 namespace edgestep {
 

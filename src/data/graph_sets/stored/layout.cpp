@@ -224,7 +224,7 @@ std::vector<Index> check_offsets(const Array& array, std::vector<Index> offsets,
 
 const Array& array_of_nodes(ArraySource& file, const GraphSetSource& source) {
   // A formula may also name arrays of the graphs, which are smaller.
-  const Array* largest = nullptr;
+  std::string largest;
   std::tuple<bool, Index, Index> most;
   for (const FeatureSource& feature : source.features) {
     if (!feature.formula) return file[feature.datasets().front()];
@@ -232,10 +232,11 @@ const Array& array_of_nodes(ArraySource& file, const GraphSetSource& source) {
       const Array& array = FormulaColumn::find(file, *feature.formula, variable);
       const std::tuple size{array.piece_offsets() != nullptr, array.rows(),
                             Index{std::ssize(array.shape())} - (variable.column ? 1 : 0)};
-      if (largest == nullptr || size > most) std::tie(largest, most) = std::pair(&array, size);
+      if (largest.empty() || size > most)
+        std::tie(largest, most) = std::pair(variable.dataset, size);
     }
   }
-  return *largest;
+  return file[largest];
 }
 
 Layout read_layout(const Context& context, ArraySource& file, const GraphSetSource& source,

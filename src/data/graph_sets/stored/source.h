@@ -124,6 +124,7 @@ struct GraphSetSource {
   /// All that a model keeps of the kind FeatureSource, the features first.
   std::vector<FeatureSource*> all_columns() {
     std::vector<FeatureSource*> all;
+    all.reserve(features.size() + 1 + graph_features.size() + targets.size());
     for (FeatureSource& feature : features) all.push_back(&feature);
     if (coordinates.array) all.push_back(&*coordinates.array);
     for (auto* list : {&graph_features, &targets}) {

@@ -345,6 +345,7 @@ EmbeddingConfig read_embedding_config(Command command, const Value& document,
   check_source(schema, config);
   if (config.method == Method::spectral) check_spectral(schema, config);
   check_combinations(schema, config);
+  config.data.knows_sides = schema.was_given("data.bipartite");
   config.data.weighted |= !config.data.edges.weight.empty();
   return config;
 }

@@ -61,14 +61,22 @@ void check_distinct(const fs::path& input, const fs::path& output) {
 }
 
 void write_output(const fs::path& file, const std::function<void(const fs::path&)>& write) {
-  const fs::path folder = fs::absolute(file).parent_path();
+  // A link stays, and the file that it leads to is replaced.
+  std::error_code unknown;
+  const fs::path target = is_symlink(file, unknown)
+                              ? fs::weakly_canonical(file.parent_path() / read_symlink(file))
+                              : file;
+  const fs::path folder = fs::absolute(target).parent_path();
   const fs::path temporary =
       folder / fmt::format(".edgestep-{}-{}", gettid(), file.filename().string());
   try {
     fs::create_directories(folder);
     write(temporary);
     sync_to_disk(temporary);
-    fs::rename(temporary, file);
+    // Some file systems have no modes.
+    if (const fs::file_status earlier = status(target, unknown); exists(earlier))
+      permissions(temporary, earlier.permissions(), unknown);
+    fs::rename(temporary, target);
     sync_to_disk(folder);
   } catch (const std::exception& error) {
     std::error_code ignored;

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "formats/text/sniff/plausibility.h"
 #include "formats/text/table_reader.h"
 
 namespace edgestep {
@@ -27,6 +28,8 @@ struct EdgeSink {
   std::function<void(std::string_view source, std::string_view target, float weight)> edge;
   /// For the nodes that a format lists, which need not have edges.
   std::function<void(std::string_view id, std::uint8_t side)> node = [](auto...) {};
+  /// Set if the pairs are a graph's edges, whose reading is then judged against the data.
+  std::optional<PairRoles> roles;
 };
 
 /// What was found.

@@ -69,6 +69,22 @@ void warn_of_altered_ids(const Context& context, const NodeIds& ids) {
   }
 }
 
+/// Every row that lacks an id would meet the others in one hub.
+void warn_of_placeholders(const Context& context, const NamedGraph& named) {
+  for (const char* id :
+       {"-", "?", ".", "\\N", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "null", "NULL"}) {
+    const std::array nodes{named.ids.find(id, 0), named.ids.find(id, 1)};
+    if (std::max(nodes[0], nodes[1]) == no_node) continue;
+    const Index edges = std::ranges::count_if(named.graph.edges, [&](Edge edge) {
+      return edge.source == nodes[0] || edge.target == nodes[0] || edge.target == nodes[1];
+    });
+    if (edges > 1) {
+      context.warn("{} is one node with {}; if it stands for a missing id, remove those rows",
+                   quote(id), count_of(edges, "edge"));
+    }
+  }
+}
+
 void warn_of_what_was_left(const Context& context, const NamedGraph& named) {
   if (named.format.directed == true && !named.graph.directed) {
     context.warn(
@@ -98,7 +114,7 @@ std::string NamedGraph::summary() const {
   if (removed.zero_weights > 0) {
     text += fmt::format(", {} of weight 0 left out", count_of(removed.zero_weights, "edge"));
   }
-  return text;
+  return first_edge.empty() ? text : fmt::format("{}\nfirst edge: {}", text, first_edge);
 }
 
 NamedGraph read_graph(const Context& context, const GraphSource& source, NodeIds known) {
@@ -106,14 +122,21 @@ NamedGraph read_graph(const Context& context, const GraphSource& source, NodeIds
   NamedGraph named{.ids = std::move(known)};
   Graph& graph = named.graph;
   GraphBuilder builder(named.ids, graph.edges, source.bipartite);
-  named.format =
-      read_edge_list(context, source.edges,
-                     {"data.edges", source.weighted, source.directed, source.bipartite,
-                      [&](std::string_view from, std::string_view to, float weight) {
-                        builder.add_edge(from, to);
-                        if (source.weighted) graph.weights.push_back(weight);
-                      },
-                      [&](std::string_view id, std::uint8_t side) { builder.add_node(id, side); }});
+  named.format = read_edge_list(
+      context, source.edges,
+      {"data.edges", source.weighted, source.directed, source.bipartite,
+       [&](std::string_view from, std::string_view to, float weight) {
+         if (named.first_edge.empty()) {
+           named.first_edge =
+               fmt::format("{} {} {}", quote(from), source.directed ? "to" : "and", quote(to));
+           if (source.weighted) named.first_edge += fmt::format(", of weight {}", weight);
+         }
+         builder.add_edge(from, to);
+         if (source.weighted) graph.weights.push_back(weight);
+       },
+       [&](std::string_view id, std::uint8_t side) { builder.add_node(id, side); },
+       PairRoles{"data.edges", source.bipartite, source.knows_sides || known_nodes > 0,
+                 source.edges.table.skip.has_value()}});
   builder.finish();
   graph.nodes = named.ids.size();
   graph.directed = source.directed;
@@ -126,6 +149,7 @@ NamedGraph read_graph(const Context& context, const GraphSource& source, NodeIds
     throw InputError(fmt::format("{} has ids that are not UTF-8 text; store them as that", file));
   }
   warn_of_altered_ids(context, named.ids);
+  warn_of_placeholders(context, named);
   if (!source.edges.time.empty()) named.listed = graph;
   named.removed = simplify(graph, source.duplicates);
   if (graph.edges.empty()) {

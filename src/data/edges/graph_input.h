@@ -12,6 +12,7 @@ struct GraphSource {
   bool weighted = false;
   bool bipartite = false;
   Duplicates duplicates = Duplicates::merge;
+  bool knows_sides = false;  ///< whether `bipartite` is more than a default
 };
 
 struct NamedGraph {
@@ -20,8 +21,10 @@ struct NamedGraph {
   Removed removed;
   EdgeListFormat format;
   Graph listed;  ///< if the edges have times: as the file lists them, in the order of format.times
+  std::string first_edge;  ///< as it was read; empty if the graph came from no edge list
 
-  /// Its size and kind, and the counts of duplicates, self loops and isolated nodes.
+  /// Its size and kind, and the counts of duplicates, self loops and isolated nodes. The first edge
+  /// follows, so that a wrong column is seen at once.
   std::string summary() const;
 };
 

@@ -24,6 +24,12 @@ std::string layout_name(const ArraySource& file, const std::string& group) {
   return first_of(file, group, {"encoding-type", "h5sparse_format", "format"});
 }
 
+/// 10x Genomics stores genes by cells in compressed columns, and does not say so.
+bool is_of_10x(const ArraySource& file, const std::string& group) {
+  return layout_name(file, group).empty() && file.has(member_name(group, "barcodes")) &&
+         file.has(member_name(group, "indptr"));
+}
+
 std::string only_text(const Array& array) {
   if (array.rows() != 1 || array.width() != 1)
     array.fail("expected one text, but its shape is " + array.shape_text());
@@ -93,17 +99,19 @@ void read_entries(ArraySource& file, const std::string& group, const std::string
 }  // namespace
 
 bool is_sparse_matrix(const ArraySource& file, const std::string& group) {
-  return file.has(member_name(group, "data")) && !layout_name(file, group).empty() &&
+  return file.has(member_name(group, "data")) &&
+         (!layout_name(file, group).empty() || is_of_10x(file, group)) &&
          !first_of(file, group, {"shape", "h5sparse_shape"}).empty();
 }
 
 EdgeListFormat read_sparse_matrix(ArraySource& file, const std::string& group,
                                   const std::string& ids, const EdgeSink& sink) {
-  const Array& kind = file[layout_name(file, group)];
-  const std::string layout = only_text(kind).substr(0, 3);
+  const bool of_10x = is_of_10x(file, group);
+  const std::string layout =
+      of_10x ? "csc" : only_text(file[layout_name(file, group)]).substr(0, 3);
   if (layout != "csr" && layout != "csc" && layout != "coo") {
-    kind.fail(fmt::format("expected csr, csc or coo, but found {}; convert it with tocsr",
-                          quote(layout)));
+    file[layout_name(file, group)].fail(fmt::format(
+        "expected csr, csc or coo, but found {}; convert it with tocsr", quote(layout)));
   }
   const Array& sizes = file[first_of(file, group, {"shape", "h5sparse_shape"})];
   const std::vector<Index> shape = sizes.read_integers();
@@ -113,10 +121,13 @@ EdgeListFormat read_sparse_matrix(ArraySource& file, const std::string& group,
 
   const bool of_cells = group.starts_with("obsp/") || group.starts_with("/obsp/");
   const bool of_counts = group == "X" || group.starts_with("layers/");
-  const std::string row_ids = !ids.empty()            ? ids
+  const std::string row_ids = !ids.empty() ? ids
+                              : of_10x     ? first_of(file, group, {"features/id", "genes"})
                               : of_cells || of_counts ? anndata_index(file, "obs")
                                                       : "";
-  const std::string column_ids = of_counts ? anndata_index(file, "var") : "";
+  const std::string column_ids = of_10x      ? member_name(group, "barcodes")
+                                 : of_counts ? anndata_index(file, "var")
+                                             : "";
   std::vector<std::string> names[2];
   if (!row_ids.empty()) names[0] = read_names(file[row_ids], shape[0]);
   if (!column_ids.empty()) names[1] = read_names(file[column_ids], shape[1]);

@@ -239,6 +239,10 @@ EmbeddingReport& EmbeddingRun::run(const std::filesystem::path& output, Checkpoi
   }
   if (!context_.ranks().is_root()) return report_;
   report_.attention = embeddings.attention;
+  // They come before the probe, so that its failure cannot lose them.
+  timed(backend(), Stage::save, [&] {
+    write_embeddings(output, named_, embeddings, {config_.data.weighted, config_.data.duplicates});
+  });
   if (evaluation_.labels) {
     const StageRange range(backend(), Stage::evaluate);
     report_.probe =
@@ -246,7 +250,6 @@ EmbeddingReport& EmbeddingRun::run(const std::filesystem::path& output, Checkpoi
                      static_cast<int>(config_.evaluate.folds), config_.evaluation_seed());
   }
   const StageRange range(backend(), Stage::save);
-  write_embeddings(output, named_, embeddings, {config_.data.weighted, config_.data.duplicates});
   if (checkpoints != nullptr)
     figures_ = report_.figures(named_.ids, embeddings,
                                evaluation_.labels ? &*evaluation_.labels : nullptr);

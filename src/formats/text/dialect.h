@@ -22,6 +22,7 @@ struct Dialect {
   char delimiter = ' ';
   std::size_t titles = 0;  ///< the lines above the table, beside comments and blank ones
   std::string first_title;
+  Index first_line = 0;  ///< the number of the first line after the titles
   bool has_header_row = false;
   std::vector<std::string> names;  ///< from that row, or from the comment above the table
   std::size_t width = 0;           ///< the fields of each row

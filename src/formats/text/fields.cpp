@@ -1,6 +1,7 @@
 #include "formats/text/fields.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "base/text.h"
 
@@ -20,6 +21,11 @@ bool Fields::take_quoted(std::string_view& rest) {
 }
 
 bool Fields::split(std::string_view line, char delimiter) {
+  if (delimiter == double_colon) {
+    respelt_ = line;
+    boost::replace_all(respelt_, "::", std::string(1, double_colon));
+    line = respelt_;
+  }
   fields_.clear();
   unquoted_.clear();
   unquoted_.reserve(line.size());  // The fields point into it, so it must not move.
@@ -59,6 +65,8 @@ std::string delimiter_name(char delimiter) {
       return "spaces";
     case '\t':
       return "tabs";
+    case double_colon:
+      return "'::'";
     case ',':
       return "commas";
     case ';':

@@ -10,6 +10,9 @@ namespace edgestep {
 /// The delimiter that stands for any run of spaces and tabs.
 inline constexpr char blanks = ' ';
 
+/// The one that stands for "::".
+inline constexpr char double_colon = '\x1F';
+
 inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
 class Fields {
@@ -28,6 +31,7 @@ class Fields {
 
   std::vector<std::string_view> fields_;
   std::string unquoted_;
+  std::string respelt_;
 };
 
 /// "commas", "spaces".

@@ -63,6 +63,7 @@ void TableLines::take_comment(std::string_view text) {
   ++comments_;
   if (number_ == 0)
     last_comment_ = text.substr(std::min(text.size(), text.find_first_not_of("#% ")));
+  if (comments_ == 1) first_comment_ = last_comment_;
   const bool like_an_id =
       text.size() > 1 && std::string_view(" \t#%,;|-=!").find(text[1]) == std::string_view::npos;
   if (like_an_id && doubtful_comment_ == 0) doubtful_comment_ = lines_.number();

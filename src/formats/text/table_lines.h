@@ -27,6 +27,8 @@ class TableLines {
   // These are for before the first next().
   /// The first lines; none if the table has none.
   const std::deque<Line>& head() const { return ahead_; }
+  /// The first comment above them, without its sign.
+  std::string_view first_comment() const { return first_comment_; }
   /// The last comment above them, without its sign.
   std::string_view last_comment() const { return last_comment_; }
   /// By Excel's line "sep=;".
@@ -52,6 +54,7 @@ class TableLines {
   bool has_comments_;
   std::deque<Line> ahead_;
   std::string current_;
+  std::string first_comment_;
   std::string last_comment_;
   std::optional<char> declared_;
   Index number_ = 0;

@@ -117,8 +117,9 @@ double TableReader::number(std::size_t column) {
   const NumberReader::Reading reading = dialect_.numbers[column].read(text);
   if (reading.value) return *reading.value;
   if (!reading.is_ambiguous) {
-    fail(fmt::format("expected a number for the {}, but found {}", columns_[column].role,
-                     quote(text)));
+    fail(fmt::format(
+        "expected a number for the {0}, but found {1}; if this is the wrong column, set {2}.{0}",
+        columns_[column].role, quote(text), key()));
   }
   throw AmbiguousInput(fmt::format("{}: cannot tell whether a point or a comma marks the decimals, "
                                    "as in {}; set {}.decimal to point or comma",

@@ -24,6 +24,11 @@ class TableReader {
   /// For one column of a table.
   double number(std::size_t column);
 
+  /// All those of the row, with the columns that are not read.
+  const Fields& fields() const { return fields_; }
+  const Dialect& dialect() const { return dialect_; }
+  std::string_view first_comment() const { return lines_.first_comment(); }
+
   [[noreturn]] void fail(std::string_view cause) const;
 
   // These are for after the last row.

@@ -20,6 +20,11 @@ std::string_view recognise_binary(std::string_view start) {
   constexpr std::pair<std::string_view, std::string_view> kinds[]{
       {"PK\x03\x04", "a zip, npz or Excel file; unpack it, or save it as CSV"},
       {"\xD0\xCF\x11\xE0", "an Excel file; save it as CSV"},
+      {"MATLAB 5.0 MAT-file",
+       "a MATLAB file; read its matrix with scipy.io.loadmat, and store it with "
+       "scipy.sparse.save_npz"},
+      {"root\0"sv, "a ROOT file; store its branches as HDF5, with uproot and h5py"},
+      {"SQLite format 3\0"sv, "an SQLite database; save its table with sqlite3 -csv -header"},
       {"PAR1\x15", "Parquet; save it as CSV"},
       {"\x89HDF", "HDF5, which cannot be piped or gzipped; name the file itself"},
       {"\x93NUMPY", "a NumPy array, which cannot be piped or gzipped; name the file itself"},

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "formats/input_file.h"
+#include "formats/text/fields.h"
 
 namespace edgestep::codec {
 namespace {
@@ -176,14 +177,16 @@ Codec<double> duration() {
 }
 
 Codec<char> delimiter() {
-  return {"one character, tab or space",
+  return {"one character, ::, tab or space",
           [](const Value& value) -> std::optional<char> {
             if (lower_case(value.text) == "tab" || value.text == "\\t") return '\t';
             if (value.text == "space") return ' ';
+            if (value.text == "::") return double_colon;
             if (value.text.size() == 1 && value.text != "\"") return value.text[0];
             return std::nullopt;
           },
           [](char value) {
+            if (value == double_colon) return scalar("::");
             return scalar(value == '\t' ? "tab" : value == ' ' ? "space" : std::string(1, value));
           }};
 }

@@ -48,6 +48,7 @@ TEST_F(EdgeListTest, OrdinaryWaysToSaveAListGiveTheSameEdges) {
         "\xEF\xBB\xBF# from, to\n% more\n1,2,0.5\n,,\n2, 3 ,+4\n", "1;2;0,5\n2;3;4\n",
         "1 2 0,5\n2 3 4,0\n", "1|2|0.5\n2|3|4\n", "\"1\",\"2\",\"0,5\"\n\"2\",\"3\",\"4\"\n",
         "left right strength\n1 2 0.5\n2 3 4\n", ",a,b,c\n0,1,2,0.5\n1,2,3,4\n",
+        "1::2::0.5\n2::3::4\n", ":END_ID(Person),:START_ID(Person),weight\n2,1,0.5\n3,2,4\n",
         "Weight,Id,Target,Source\n0.5,7,2,1\n4,8,3,2\n"}) {
     EXPECT_EQ(read_text(text, true), "1>2:0.5 2>3:4 ") << text;
   }
@@ -70,6 +71,8 @@ TEST_F(EdgeListTest, WhatProgramsPutAroundATableIsPassedOver) {
 }
 
 TEST_F(EdgeListTest, ADelimiterInsideFieldsIsNotTakenForTheDelimiter) {
+  EXPECT_EQ(read_text("from,to\n1 1,2 2\n2 2,3 3\n"), "1 1>2 2:1 2 2>3 3:1 ");
+  EXPECT_EQ(read_text("std::a std::b\nstd::b std::c\n"), "std::a>std::b:1 std::b>std::c:1 ");
   EXPECT_EQ(read_text("1,2,a|b\n2,3,c;d\n"), "1>2:1 2>3:1 ");
   EXPECT_EQ(read_text("from,to\nsp|a,sp|b\nsp|b,sp|c\n"), "sp|a>sp|b:1 sp|b>sp|c:1 ");
   EXPECT_EQ(read_text("Doe, J;Roe, K\nRoe, K;Poe, E\n"), "Doe, J>Roe, K:1 Roe, K>Poe, E:1 ");
@@ -236,6 +239,9 @@ TEST_F(EdgeListTest, ABadLineIsNamedWithItsCause) {
            {"1\0 \0"s, "data.edges.encoding, perhaps to UTF-16LE"},
            {"\xFF\xFE\x31\0\x20"s, "ends within a character"},
            {"\xFD\x37zXZ", "compressed with xz"},
+           {"MATLAB 5.0 MAT-file\0"s, "a MATLAB file"},
+           {"root\0\0"s, "a ROOT file"},
+           {"SQLite format 3\0"s, "an SQLite database"},
            {"1 2 1\n" + std::string(3 << 20, 'x'), "e.txt:2: the line is longer"}}) {
     EXPECT_THAT([&] { read_text(fault.first, true); }, is_refused_with(fault.second));
   }

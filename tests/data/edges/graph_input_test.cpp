@@ -18,7 +18,8 @@ class GraphInputTest : public FolderTest {
 TEST_F(GraphInputTest, TheSummaryCountsWhatIsUnusual) {
   EXPECT_EQ(read("a b 1\nb a 1\nc c 1\nd a 0\n", {.weighted = true}).summary(),
             "graph: 4 nodes, 2 edges (undirected, weighted); 1 duplicate, 1 self loop, "
-            "2 isolated nodes, 1 edge of weight 0 left out");
+            "2 isolated nodes, 1 edge of weight 0 left out\n"
+            "first edge: 'a' and 'b', of weight 1");
   EXPECT_THAT([&] { read("# nothing\n"); }, is_refused_with("holds no edges"));
 }
 

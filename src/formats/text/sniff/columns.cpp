@@ -1,15 +1,22 @@
 #include "formats/text/sniff/columns.h"
 
 #include <algorithm>
+#include <regex>
 
 #include "base/text.h"
 
 namespace edgestep {
 namespace {
 
-bool is_spelling_of(std::string_view usual, std::string_view name) {
-  std::string plain = lower_case(name);
+/// Neo4j writes ":START_ID(Person)".
+std::string plain_name(std::string_view name) {
+  std::string plain = lower_case(name.starts_with(':') ? name.substr(1, name.find('(') - 1) : name);
   std::erase_if(plain, [](char c) { return c == ' ' || c == '_' || c == '-' || c == '.'; });
+  return plain;
+}
+
+bool is_spelling_of(std::string_view usual, std::string_view name) {
+  const std::string plain = plain_name(name);
   if (!plain.starts_with(usual)) return false;
   const std::string_view ending = std::string_view(plain).substr(usual.size());
   return ending.empty() || ending == "id" || ending == "node" || ending == "nodeid";
@@ -29,6 +36,8 @@ bool tells_when(std::string_view name) {
   return is_one_of(name, {"time", "timestamp", "date", "datetime", "year"});
 }
 
+}  // namespace
+
 bool tells_how_much(std::string_view name) {
   return is_one_of(name, {"weight", "weights", "edgeweight", "rating", "score", "count"});
 }
@@ -37,7 +46,32 @@ bool may_hold_ids(std::string_view name) {
   return !numbers_rows(name) && !tells_when(name) && !tells_how_much(name);
 }
 
-}  // namespace
+std::optional<std::string> thing_numbered_by(std::string_view name) {
+  // "grid" and "valid" are no ids, so the ending must start a word.
+  static const std::regex id(R"(^()[iI][dD]$|^(.*?)(?:[ _.-]+[iI][dD]|I[dD])$)");
+  std::match_results<std::string_view::const_iterator> match;
+  if (name.size() > 200 || !std::regex_match(name.begin(), name.end(), match, id))
+    return std::nullopt;
+  return plain_name(match.str(2));
+}
+
+bool name_two_kinds(const std::vector<Column>& ends, std::string_view first,
+                    std::string_view second) {
+  const auto thing = [&](std::string_view name) -> std::string {
+    if (is_one_of(name, {"user", "item"})) return plain_name(name).substr(0, 4);
+    return is_usual_name(ends[0], name) || is_usual_name(ends[1], name)
+               ? ""
+               : thing_numbered_by(name).value_or("");
+  };
+  const std::string one = thing(first);
+  const std::string other = thing(second);
+  // Two roles of one kind are often named alike, as are "citing_paper" and "cited_paper".
+  constexpr std::size_t alike = 4;
+  for (std::size_t i = 0; i + alike <= one.size(); ++i) {
+    if (other.find(one.substr(i, alike)) != std::string::npos) return false;
+  }
+  return one.size() > 2 && other.size() > 2;
+}
 
 bool is_usual_name(const Column& column, std::string_view name) {
   return is_one_of(name, column.usual_names);

@@ -8,6 +8,16 @@ namespace edgestep {
 /// "From Node_ID" and "fromnodeid" are one name.
 bool is_usual_name(const Column& column, std::string_view name);
 
+/// As "rating" does.
+bool tells_how_much(std::string_view name);
+/// False for a name that suggests row numbers, times or weights.
+bool may_hold_ids(std::string_view name);
+/// "movie" for "movieId", and nothing if the name is not that of an id.
+std::optional<std::string> thing_numbered_by(std::string_view name);
+/// Whether the names of a pair's two `ends` are those of different things, as users and films are.
+bool name_two_kinds(const std::vector<Column>& ends, std::string_view first,
+                    std::string_view second);
+
 bool is_given_by_name(const Column& column);
 
 /// The position of the name that was given, or else of the most usual one.

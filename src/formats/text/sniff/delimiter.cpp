@@ -38,7 +38,23 @@ char delimiter_of(std::string_view line) {
       return delimiter;
     }
   }
-  return blanks;
+  const bool is_one_word = fields.split(line, blanks) && fields.size() == 1;
+  return is_one_word && line.find("::") != std::string_view::npos ? double_colon : blanks;
+}
+
+/// A first line without blanks has no fields that blanks separate, so its own delimiter holds if it
+/// cuts every line alike.
+char delimiter_of_header(const std::vector<std::string_view>& lines) {
+  if (lines.empty() || std::ranges::any_of(lines.front(), is_blank)) return blanks;
+  const char delimiter = delimiter_of(lines.front());
+  Fields fields;
+  const auto width = [&](std::string_view line) {
+    return fields.split(line, delimiter) ? fields.size() : 0;
+  };
+  const std::size_t first = width(lines.front());
+  return std::ranges::all_of(lines, [&](std::string_view line) { return width(line) == first; })
+             ? delimiter
+             : blanks;
 }
 
 /// One that is neither in a number nor in a sentence.
@@ -82,9 +98,10 @@ DetectedDelimiter detect_delimiter(const std::vector<std::string_view>& lines) {
   }
   if (votes.contains(blanks) && votes.contains('\t') && !tabs_beside_spaces) return {blanks};
   char best = blanks;
-  for (const char delimiter : {',', '|', ';', '\t'}) {
+  for (const char delimiter : {double_colon, ',', '|', ';', '\t'}) {
     if (votes[delimiter] > 0 && votes[delimiter] >= votes[best]) best = delimiter;
   }
+  if (best == blanks) return {delimiter_of_header(lines)};
   return best == ';' || best == '|' ? weigh_against_commas(lines, best) : DetectedDelimiter{best};
 }
 

@@ -26,6 +26,7 @@ class Sniffer {
     const TableHead head = find_head(sample, source_, columns_);
     dialect_.titles = head.titles;
     if (head.titles > 0) dialect_.first_title = sample.lines.front();
+    dialect_.first_line = number_of(head.titles);
     dialect_.has_header_row = head.has_header_row;
     dialect_.names = head.names;
     dialect_.width = head.width;

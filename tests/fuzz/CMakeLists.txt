@@ -8,8 +8,8 @@ endif()
 # The readers alone: the rest of the library takes as long again to compile.
 set(patterns api/model_choice.cpp backend/device_request.cpp base/*.cpp data/edges/*.cpp data/graph/*.cpp
     data/graph_sets/stored/columns.cpp data/graph_sets/stored/tu_folder.cpp edge_conv/config/*.cpp
-    embedding/embedding_config.cpp formats/*.cpp run/config/*.cpp run/tuning/tuning_config.cpp
-    runtime/*.cpp)
+    embedding/embedding_config.cpp embedding/input_keys.cpp formats/*.cpp run/config/*.cpp
+    run/tuning/tuning_config.cpp runtime/*.cpp)
 list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/src/)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 add_executable(fuzz_parsers parsers.cpp ${sources})

@@ -310,3 +310,12 @@ def test_a_table_of_the_graphs_may_come_first_in_a_formula_of_padded_nodes():
         "graph.coordinates": [0],
     }
     assert "9 graphs, 45 nodes" in train_network(keys)[1]
+
+
+def test_a_cut_on_the_truth_can_be_lifted_for_files_that_lack_it():
+    write_jets()
+    write_jets("new.h5", energy=None)
+    train_network({"data.targets": ["energy"], "data.select": "energy > 30"})
+    said = command("predict", "run/model.h5", "new.h5", "-o", "p.h5", status=2)[1]
+    assert "set data.select to null" in said
+    assert len(predict("new.h5", flags=["--set=data.select=null"])["outputs"]) == 24

@@ -1,5 +1,7 @@
 #include "data/graph_sets/stored/graph_tables.h"
 
+#include "edgestep/error.h"
+
 namespace edgestep {
 
 GraphTables::GraphTables(const GraphSetSource& source, bool allows_unknown)
@@ -33,7 +35,12 @@ const Array* GraphTables::witness(ArraySource& file, const GraphSetSource& sourc
 void GraphTables::read(ArraySource& file, Index graphs) {
   std::vector<char> is_selected(graphs, 1);
   if (select_) {
-    select_->meet(file, Layout::of_graphs(graphs));
+    try {
+      select_->meet(file, Layout::of_graphs(graphs));
+    } catch (const InputError& error) {
+      // A model may remember a cut on the truth, which new files lack.
+      throw InputError(std::string(error.what()) + "; to use every graph, set data.select to null");
+    }
     for_each_block(files_, view_of(is_selected), [&](const GraphRange& range) {
       for (Index graph = range.first_graph; const double passes : select_.value().numbers(range))
         is_selected[graph++] = passes != 0 ? 1 : 0;

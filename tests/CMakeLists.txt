@@ -31,8 +31,9 @@ if(MPI_FOUND)
   target_compile_definitions(host_tests PRIVATE EDGESTEP_WITH_MPI=1)
 endif()
 add_dependencies(host_tests edgestep_program)
-gtest_discover_tests(host_tests TEST_FILTER -PublicData*:*NcclThatHangs*)
-gtest_discover_tests(host_tests TEST_FILTER PublicData*:*NcclThatHangs* PROPERTIES LABELS slow)
+set(slow_host_tests PublicData*:*NcclThatHangs*:*AClassifierSurvivesKills)
+gtest_discover_tests(host_tests TEST_FILTER -${slow_host_tests})
+gtest_discover_tests(host_tests TEST_FILTER ${slow_host_tests} PROPERTIES LABELS slow)
 
 # A test builds the example against an installation. Here the warnings and the lint see it.
 add_library(example OBJECT ${PROJECT_SOURCE_DIR}/examples/cpp/main.cpp)
@@ -64,6 +65,7 @@ if(EDGESTEP_PYTHON)
       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;EDGESTEP_BUILD=${PROJECT_BINARY_DIR}")
   endforeach()
   set_tests_properties(python.test_docs python.test_gpu_check python.test_installation python.test_report
+                       python.test_plausibility python.test_purposes python.test_reading python.test_tasks
                        PROPERTIES LABELS slow)
   set_tests_properties(python.test_torch PROPERTIES LABELS torch
     ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_append:${PROJECT_SOURCE_DIR}/build/torch)
@@ -113,6 +115,7 @@ edgestep_test_device(emulated_sanitizers ${on_cuda} ${EDGESTEP_SANITIZER_ENVIRON
   EDGESTEP_CUDA_MODULE=$<TARGET_FILE:emulated_sanitizers> EDGESTEP_EMULATOR_ORDER=shuffled)
 edgestep_test_device(emulated_hooks_forward ${hooks} EDGESTEP_EMULATOR_ORDER=forward)
 edgestep_test_device(emulated_hooks_reversed ${hooks} EDGESTEP_EMULATOR_ORDER=reversed)
+set_tests_properties(device.emulated_hooks_reversed PROPERTIES LABELS slow)
 
 # Where there is a real GPU, the suite runs on it too.
 edgestep_test_device(gpu ${on_cuda} EDGESTEP_CUDA_MODULE=$<TARGET_FILE:edgestep_cuda>)

@@ -57,16 +57,16 @@ const std::vector<double>& FormulaColumn::read(const GraphRange& range, const In
   const auto [entry, is_new] = range.columns_read.try_emplace(key, range.nodes);
   std::vector<double>& values = entry->second;
   if (!is_new) return values;
-  std::vector<double> rows;
   if (input.is_spread) {
+    std::vector<double> rows;
     input.array->read(range.first_graph, range.graphs, rows);
+    for (Index i = 0; i < range.graphs; ++i) {
+      const RowRange nodes = range.nodes_of(i);
+      std::fill_n(values.data() + nodes.first, nodes.count,
+                  rows[i * input.array->width() + input.column]);
+    }
   } else {
     range.read(*input.array, {&input.column, 1}, values.data());
-  }
-  for (Index i = 0; i < range.graphs && input.is_spread; ++i) {
-    const RowRange nodes = range.nodes_of(i);
-    std::fill_n(values.data() + nodes.first, nodes.count,
-                rows[i * input.array->width() + input.column]);
   }
   if (const NumberFormat format = input.array->format(); format.is_integer() && format.bytes == 8) {
     const auto large = std::ranges::find_if_not(values, is_exact_integer);

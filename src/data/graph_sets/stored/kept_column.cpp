@@ -53,10 +53,13 @@ void KeptColumn::read(const GraphRange& range, std::vector<std::string>& values)
   const auto add = [&](Index cell) {
     std::copy_n(cells.begin() + cell * width_, width_, std::back_inserter(values));
   };
-  for (Index node = 0; node < range.nodes && is_of_nodes(); ++node) add(range.cell_of(node));
+  if (is_of_nodes()) {
+    for (Index node = 0; node < range.nodes; ++node) add(range.cell_of(node));
+    return;
+  }
 
   // Such as the graph ids, which a flat table repeats in every row.
-  for (Index i = 0; i < range.graphs && !is_of_nodes(); ++i) {
+  for (Index i = 0; i < range.graphs; ++i) {
     const auto first = cells.begin() + range.first_cell(i) * width_;
     const auto end = cells.begin() + range.first_cell(i + 1) * width_;
     if (first == end || !std::equal(first + width_, end, first)) {

@@ -9,7 +9,8 @@ namespace edgestep {
 
 NamedGraph build_point_graph(const EmbeddingConfig& config, Machine& machine) {
   const Activity activity(machine.context(), "finding the neighbours");
-  Points points = timed(machine.timer(), Stage::read, [&] { return read_points(config.points); });
+  Points points = timed(machine.timer(), Stage::read,
+                        [&] { return read_points(config.points, machine.context()); });
   const Index nodes = points.ids.size();
   const Wiring wiring{config.points.k, points.dimensions, config.points.with_self};
   const Index degree = wiring.degree(nodes);

@@ -44,6 +44,15 @@ Index ParameterLayout::parameter_count() const {
   return count;
 }
 
+Index ParameterLayout::head_start() const {
+  Index start = size_;
+  for (const Entry& entry : entries_) {
+    if (is_in_head(entry.name) && !entry.block.is_statistic)
+      start = std::min(start, entry.block.offset);
+  }
+  return start;
+}
+
 Weights ParameterLayout::initial_weights(std::uint64_t seed) const {
   Weights weights;
   RandomSequence random({seed, RandomUse::weights});

@@ -67,6 +67,8 @@ class ParameterLayout {
   Index size_with_statistics() const { return size_ + statistics_size_; }
   /// The number of parameters, without the padding.
   Index parameter_count() const;
+  /// Where the head's parameters start. They are the last in the array.
+  Index head_start() const;
 
   Weights initial_weights(std::uint64_t seed) const;
   /// Throws InputError, naming `source`, unless `weights` has exactly this layout's tensors.

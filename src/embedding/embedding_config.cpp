@@ -47,33 +47,11 @@ void add_data(Schema& schema, GraphSource& data) {
   schema.add("data.bipartite", data.bipartite, flag(), "Gives each column its own ids.");
 }
 
-void add_points(Schema& schema, PointSource& points) {
-  schema.add("data.points.file", points.file, path(),
-             "In place of data.edges: a file with a table of vectors.");
-  schema.add("data.points.dataset", points.dataset, text("a name"),
-             "The table, with a row for each node.");
-  schema.add("data.points.ids", points.ids, text("a name"),
-             "The nodes' ids; the rows' numbers from 0 if left out.");
-  add_neighbour_count(schema, points.k, points.with_self);
-  schema.add("graph.coordinates", points.coordinates, column_choice(),
-             "The columns that distances are measured in; all if left out.");
-}
-
 void check_source(const Schema& schema, const EmbeddingConfig& config) {
-  const PointSource& points = config.points;
-  const bool has_points = schema.was_given("data.points");
-  schema.needs("graph", points.k > 0 || points.with_self || !points.coordinates.is_all(),
-               has_points, "data.points");
-  if (!has_points) {
+  check_point_source(schema, config.points);
+  if (!schema.was_given("data.points")) {
     if (!config.data.edges.table.file.empty()) return;
     schema.reject("data.edges", "is missing; it must be a path, unless data.points is given");
-  }
-  if (schema.was_given("data.edges"))
-    schema.reject("data.edges", "cannot be used with data.points; keep one");
-  if (points.file.empty() || points.dataset.empty())
-    schema.reject("data.points", "needs a file and a dataset");
-  if (points.k < (points.with_self ? 2 : 1)) {
-    schema.reject("data.points", "needs a graph.k that joins each point to at least one other");
   }
   schema.needs("data.weighted", config.data.weighted, false, "data.edges");
   schema.needs("data.bipartite", config.data.bipartite, false, "data.edges");
@@ -137,7 +115,7 @@ Schema make_schema(EmbeddingConfig& config, const Embedders& embedders, Command 
   if (command == Command::train) add_format_version(schema);
   add_data(schema, config.data);
   if (command != Command::walk) {
-    add_points(schema, config.points);
+    add_point_source(schema, config.points);
     add_model(schema, config, command);
     for (const auto& embedder : embedders) embedder->add_keys(schema);
   }

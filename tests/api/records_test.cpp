@@ -92,7 +92,7 @@ TEST(RecordTest, EveryKeyOfAnEmbeddingIsFoundAgain) {
            table + '}'}};
   const Typed from_points{
       {"data", "{points: {file: /p, dataset: d, ids: i}, directed: true}"},
-      {"graph", "{k: 4, self: true, coordinates: '1:3'}"},
+      {"graph", "{k: 4, self: true, coordinates: '1:3', metric: cosine, search: exact}"},
       {"evaluate", "{links: {holdout: 0.25}, recall_at: 7, refit: false, folds: 3}"}};
   // The spectral method refuses the keys of `run` that count epochs.
   const Typed spectral{

@@ -119,8 +119,7 @@ TEST_F(PointEmbeddingTest, TheGraphOfNearestNeighboursIsEmbedded) {
 }
 
 TEST_F(PointEmbeddingTest, BadPointsAndKeysAreNamed) {
-  expect_failure(2, "data.points needs a file and a dataset",
-                 embed("--set data.points.dataset=null"));
+  succeed(embed("--set data.points.dataset=null"));  // The ids are no table.
   expect_failure(2, "data.weighted has no effect without data.edges",
                  embed("--set data.weighted=true"));
   ids[9] = ids[2];

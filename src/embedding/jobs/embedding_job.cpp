@@ -1,6 +1,7 @@
 #include "embedding/jobs/embedding_job.h"
 
 #include <algorithm>
+#include <array>
 
 #include "embedding/jobs/point_graph.h"
 #include "formats/output_file.h"
@@ -10,8 +11,9 @@ namespace edgestep {
 EmbeddingConfig configure_for_file(Command command, const std::filesystem::path& edges,
                                    const std::filesystem::path& output, const Options& options) {
   std::vector<Value> assignments = parse_settings(options);
-  const bool has_points = find_setting({}, assignments, "graph.k") ||
-                          find_setting({}, assignments, "data.points.dataset");
+  const bool has_points = std::ranges::any_of(
+      std::array{"graph.k", "graph.metric", "graph.search", "data.points.dataset"},
+      [&](const char* key) { return find_setting({}, assignments, key) != nullptr; });
   assignments.push_back(path_argument(has_points ? "data.points.file" : "data.edges.file", edges));
   EmbeddingConfig config = read_embedding_config(command, {}, assignments);
   check_not_an_input(config, output);

@@ -35,47 +35,6 @@ void refuse_odd_labels(const std::vector<std::string>& classes, const std::strin
   }
 }
 
-/// Finds ids in a graph. Where it has no node of that spelling, an id may stand for one that a
-/// program has spelt anew.
-class NodeFinder {
- public:
-  NodeFinder(const Context& context, const NodeIds& ids) : context_(context), ids_(ids) {}
-
-  Node operator()(std::string_view id, std::uint8_t side) {
-    const Node node = ids_.find(id, side);
-    if (node != no_node) return node;
-    for (const std::string& spelling : other_spellings(id)) {
-      const Node other = ids_.find(spelling, side);
-      if (other == no_node) continue;
-      if (!std::exchange(has_said_so_, true))
-        context_.note("taking the id {} for {}, and others like it", quote(id), quote(spelling));
-      return other;
-    }
-    return no_node;
-  }
-
-  /// Returns a test of whether either side of the graph has an id.
-  std::function<bool(std::string_view)> is_known() const {
-    return [&ids = ids_](std::string_view id) {
-      const auto has = [&](std::string_view text) {
-        return std::max(ids.find(text, 0), ids.find(text, 1)) != no_node;
-      };
-      return has(id) || std::ranges::any_of(other_spellings(id), has);
-    };
-  }
-
- private:
-  const Context& context_;
-  const NodeIds& ids_;
-  bool has_said_so_ = false;
-};
-
-/// Shows an unknown id beside a known one, since ids that match no node are most often the right
-/// ones, spelt in another way.
-std::string compare_spelling(const std::string& unknown, const NodeIds& ids) {
-  return fmt::format("such as {}, where the graph has {}", quote(unknown), quote(ids[0]));
-}
-
 std::unique_ptr<ArraySource> open_tables(const Context& context,
                                          const std::filesystem::path& file) {
   std::unique_ptr<ArraySource> arrays = open_array_source(file, context);
@@ -117,6 +76,32 @@ std::string for_each_row(const Context& context, const TableSource& source,
 }
 
 }  // namespace
+
+Node NodeFinder::operator()(std::string_view id, std::uint8_t side) {
+  const Node node = ids_.find(id, side);
+  if (node != no_node) return node;
+  for (const std::string& spelling : other_spellings(id)) {
+    const Node other = ids_.find(spelling, side);
+    if (other == no_node) continue;
+    if (!std::exchange(has_said_so_, true))
+      context_.note("taking the id {} for {}, and others like it", quote(id), quote(spelling));
+    return other;
+  }
+  return no_node;
+}
+
+std::function<bool(std::string_view)> NodeFinder::is_known() const {
+  return [&ids = ids_](std::string_view id) {
+    const auto has = [&](std::string_view text) {
+      return std::max(ids.find(text, 0), ids.find(text, 1)) != no_node;
+    };
+    return has(id) || std::ranges::any_of(other_spellings(id), has);
+  };
+}
+
+std::string compare_spelling(const std::string& unknown, const NodeIds& ids) {
+  return fmt::format("such as {}, where the graph has {}", quote(unknown), quote(ids[0]));
+}
 
 std::vector<Edge> read_pairs(const Context& context, EdgeSource source, const std::string& key,
                              const NamedGraph& named, const PairUse& use) {

@@ -6,6 +6,26 @@
 
 namespace edgestep {
 
+/// Finds ids in a graph. Where it has no node of that spelling, an id may stand for one that a
+/// program has spelt anew.
+class NodeFinder {
+ public:
+  NodeFinder(const Context& context, const NodeIds& ids) : context_(context), ids_(ids) {}
+
+  Node operator()(std::string_view id, std::uint8_t side);
+  /// Returns a test of whether either side of the graph has an id.
+  std::function<bool(std::string_view)> is_known() const;
+
+ private:
+  const Context& context_;
+  const NodeIds& ids_;
+  bool has_said_so_ = false;
+};
+
+/// Shows an unknown id beside a known one, since ids that match no node are most often the right
+/// ones, spelt in another way.
+std::string compare_spelling(const std::string& unknown, const NodeIds& ids);
+
 struct PairUse {
   /// Takes each pair's ids as the file spells them.
   std::function<void(std::string_view, std::string_view)> see_ids;

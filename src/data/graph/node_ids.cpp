@@ -35,7 +35,22 @@ std::size_t NodeIds::find_bucket(std::string_view id, const Bucket& wanted) cons
 }
 
 Node NodeIds::find(std::string_view id, std::uint8_t side) const {
-  return buckets_[find_bucket(id, key_of(id, side))].node;
+  if (full_buckets_ == size()) return buckets_[find_bucket(id, key_of(id, side))].node;
+  for (Node node = 0; node < size(); ++node) {
+    if (sides_[node] == side && (*this)[node] == id) return node;
+  }
+  return no_node;
+}
+
+void NodeIds::index_all() {
+  if (full_buckets_ == size()) return;
+  buckets_.assign(std::bit_ceil<std::size_t>(4 * size() / 3 + 1), {});
+  for (Node node = 0; node < size(); ++node) {
+    Bucket wanted = key_of((*this)[node], sides_[node]);
+    wanted.node = node;
+    buckets_[find_bucket((*this)[node], wanted)] = wanted;
+  }
+  full_buckets_ = size();
 }
 
 void NodeIds::append(std::string_view id, std::uint8_t side) {

@@ -40,8 +40,10 @@ class NodeIds {
   /// The id's number, which is new if the id is.
   Node add(std::string_view id, std::uint8_t side = 0) { return add(id, key_of(id, side)); }
 
-  /// Numbers an id that nobody will look for, which spares the hash table.
+  /// Numbers an id, and spares the hash table. find() then has to scan all the ids, and add() must
+  /// not be called, until index_all() has been.
   void append(std::string_view id, std::uint8_t side);
+  void index_all();
 
   /// Adds many ids at once, so that their cache misses overlap. Every second id is on `odd_side`.
   void add(View<const std::string_view> ids, std::uint8_t odd_side, Node* nodes);

@@ -36,6 +36,20 @@ void create_groups(hid_t file, const std::string& dataset) {
   }
 }
 
+/// Lets the library grow the file in `image`. Its own H5Fget_file_image() spoils a checksum.
+void keep_in_memory(hid_t access, std::string* image) {
+  H5FD_file_image_callbacks_t callbacks{.udata = image};
+  callbacks.image_realloc = [](void*, std::size_t size, H5FD_file_image_op_t, void* bytes) {
+    static_cast<std::string*>(bytes)->resize(size);
+    return static_cast<void*>(static_cast<std::string*>(bytes)->data());
+  };
+  callbacks.image_free = [](void*, H5FD_file_image_op_t, void*) { return 0; };
+  callbacks.udata_copy = [](void* bytes) { return bytes; };
+  callbacks.udata_free = [](void*) { return 0; };
+  checked(H5Pset_fapl_core(access, 1 << 12, false));
+  checked(H5Pset_file_image_callbacks(access, &callbacks));
+}
+
 }  // namespace
 
 Hdf5Handle Hdf5Writer::text_type() {
@@ -45,13 +59,15 @@ Hdf5Handle Hdf5Writer::text_type() {
   return type;
 }
 
-Hdf5Writer::Hdf5Writer(const std::filesystem::path& file, const char* format, Index version) {
+Hdf5Writer::Hdf5Writer(const std::filesystem::path& file, const char* format, Index version,
+                       std::string* image) {
   const Hdf5Lock lock;
   const Hdf5Handle creation(H5Pcreate(H5P_FILE_CREATE));
   H5Pset_obj_track_times(creation, false);
   const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);  // 1.8 brought checksums.
   H5Pset_file_locking(access, false, true);  // No other process knows of the file yet.
+  if (image != nullptr) keep_in_memory(access, image);
   file_ = Hdf5Handle(checked(H5Fcreate(file.c_str(), H5F_ACC_TRUNC, creation, access)));
   write_attribute(file_, "format", text_type(), &format);
   set_attribute("format_version", version);

@@ -11,7 +11,9 @@ namespace edgestep {
 /// attribute `crc32`, of its numbers' bytes or of its texts with their closing zeros.
 class Hdf5Writer {
  public:
-  Hdf5Writer(const std::filesystem::path& file, const char* format, Index version);
+  /// If there is an `image`, that has the file's bytes after close(), and `file` is not touched.
+  Hdf5Writer(const std::filesystem::path& file, const char* format, Index version,
+             std::string* image = nullptr);
 
   void set_attribute(const char* name, Index value);
   void set_attribute(const char* name, const std::string& text);

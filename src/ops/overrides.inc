@@ -60,6 +60,8 @@ EDGESTEP_OPERATION(void, list_offsets(const Offsets&, View<Index>));
 
 EDGESTEP_OPERATION(void, knn(Matrix<const float>, const Neighbours&, Scratch));
 EDGESTEP_OPERATION(Index, knn_scratch_bytes(const BatchShape&, Index));
+EDGESTEP_OPERATION(void, pad_neighbours(View<const Node>, const Neighbours&));
+EDGESTEP_OPERATION(void, homophily(const Neighbours&, const Homophily&));
 EDGESTEP_OPERATION(void, reverse(const Neighbours&, View<std::byte>, Scratch));
 EDGESTEP_OPERATION(Index, reversed_bytes(const BatchShape&));
 EDGESTEP_OPERATION(Index, reverse_scratch_bytes(const BatchShape&));

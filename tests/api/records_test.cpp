@@ -163,6 +163,8 @@ TEST(RecordTest, EveryKeyOfAClassifierIsFoundAgain) {
                        {"data.row_by_row", "true"},
                        {"data.formulas_in_float64", "true"},
                        {"graph.k", "3"},
+                       {"graph.pad", "true"},
+                       {"graph.homophily", "[0]"},
                        {"model.node_context", "true"},
                        {"train.loss", "huber"}};
   expect_every_key_recorded(network_keys(Command::train), read_network_config,

@@ -34,12 +34,13 @@ Doubles as_doubles(const Weights& weights) {
 std::vector<Dense> dropout_factors(const HeadSettings& head, const PlainBatch& batch) {
   std::vector<Dense> factors;
   for (const Index width : head.widths) {
+    const Index layer = std::ssize(factors);
     const Index columns = round_up(width, row_alignment);
     std::vector<float> ones(batch.size() * columns, 1);
     const Matrix<float> rows = as_matrix(view_of(ones), batch.size(), columns);
-    cpu().dropout({static_cast<float>(head.dropout), dropout_stream, std::ssize(factors),
-                   view_of(batch.graphs)},
-                  rows);
+    cpu().dropout(
+        {static_cast<float>(head.dropout_of(layer)), dropout_stream, layer, view_of(batch.graphs)},
+        rows);
     Dense& of_layer = factors.emplace_back();
     for (Index i = 0; i < rows.rows; ++i) of_layer.emplace_back(rows.row(i), rows.row(i) + width);
   }

@@ -108,12 +108,13 @@ struct Evaluation {
   }
 
   Dense layer(const std::string& name, const EdgeNetwork& network, const Dense& x,
-              const Lists& lists) const {
+              const Lists& lists, std::size_t padded_length) const {
     Dense centres;
     Dense sources;
     std::vector<Index> offsets{0};
     for (std::size_t i = 0; i < x.size(); ++i) {
       for (const Node j : lists[i]) sources.push_back(x[j]);
+      sources.resize(std::max(sources.size(), (i + 1) * padded_length), Row(x[i].size()));
       centres.resize(sources.size(), x[i]);
       offsets.push_back(std::ssize(sources));
     }
@@ -141,6 +142,29 @@ Lists neighbours_of(const PlainBatch& batch, const Wiring& wiring) {
   return lists;
 }
 
+/// Each node's features, and then its graph's homophily in some of them.
+Dense inputs_of(const PlainBatch& batch, const Architecture& architecture) {
+  Dense x;
+  for (auto row = batch.features.begin(); row != batch.features.end(); row += batch.feature_count) {
+    x.emplace_back(row, row + batch.feature_count);
+  }
+  for (const Index feature : architecture.settings.homophily) {
+    const Lists lists = neighbours_of(batch, architecture.wiring);
+    for (Index graph = 0; graph < batch.size(); ++graph) {
+      const Index first = batch.graph_offsets[graph];
+      const Index end = batch.graph_offsets[graph + 1];
+      double equal = 0;
+      double edges = 0;
+      for (Index i = first; i < end; ++i) {
+        for (const Node j : lists[i]) equal += x[j][feature] == x[i][feature] ? 1 : 0;
+        edges += static_cast<double>(lists[i].size());
+      }
+      for (Index i = first; i < end; ++i) x[i].push_back(equal / std::max(edges, 1.0));
+    }
+  }
+  return x;
+}
+
 PlainBatch with_points(PlainBatch batch, const Dense& x, std::vector<Index> channels) {
   if (channels.empty() && !x.empty()) {
     channels.resize(x[0].size());
@@ -161,21 +185,20 @@ Dense PlainNetwork::logits(const PlainBatch& batch, bool training,
                            const std::vector<Dense>& kept) const {
   const EdgeConvSettings& settings = architecture.settings;
   const Evaluation evaluate{settings, weights, training};
-  Dense x;
-  for (auto row = batch.features.begin(); row != batch.features.end(); row += batch.feature_count) {
-    x.emplace_back(row, row + batch.feature_count);
-  }
-  x = evaluate.normalised("input_norm", x, settings.input_norm);
+  const Wiring& wiring = architecture.wiring;
+  Dense x = evaluate.normalised("input_norm", inputs_of(batch, architecture), settings.input_norm);
 
-  Dense nodes;
-  Index width = 0;
+  const bool concatenates = settings.concatenate != Concatenate::none;
+  const bool with_input = settings.concatenate == Concatenate::with_input;
+  Dense nodes = with_input ? x : Dense();
+  Index width = with_input ? batch.feature_count + std::ssize(settings.homophily) : 0;
   for (std::size_t i = 0; i < settings.layers.size(); ++i) {
-    const Lists lists =
-        neighbours_of(i > 0 && settings.dynamic ? with_points(batch, x, *settings.dynamic) : batch,
-                      architecture.wiring);
-    x = evaluate.layer("conv" + std::to_string(i + 1), settings.layers[i], x, lists);
-    nodes = settings.concatenate ? side_by_side(nodes, x) : x;
-    width = settings.layers[i].widths.back() + (settings.concatenate ? width : 0);
+    const Lists lists = neighbours_of(
+        i > 0 && settings.dynamic ? with_points(batch, x, *settings.dynamic) : batch, wiring);
+    x = evaluate.layer("conv" + std::to_string(i + 1), settings.layers[i], x, lists,
+                       wiring.pads ? wiring.k : 0);
+    nodes = concatenates ? side_by_side(nodes, x) : x;
+    width = settings.layers[i].widths.back() + (concatenates ? width : 0);
   }
   if (!settings.node_widths.empty()) {
     nodes = evaluate.activated(evaluate.maps("nodes", settings.node_widths.size(), nodes));
@@ -186,9 +209,9 @@ Dense PlainNetwork::logits(const PlainBatch& batch, bool training,
   for (const Pooling kind : settings.poolings)
     graphs = side_by_side(graphs, pooled(nodes, batch.graph_offsets, kind, width));
   const HeadSettings& head = settings.head;
-  const int modules = 2 + (head.batch_norm ? 1 : 0) + (head.dropout > 0 ? 1 : 0);
-  for (int i = 0; i < std::ssize(head.widths); ++i) {
-    graphs = evaluate.activated(evaluate.map("head", i * modules, graphs, head.batch_norm));
+  for (int i = 0, module = 0; i < std::ssize(head.widths); ++i) {
+    graphs = evaluate.activated(evaluate.map("head", module, graphs, head.batch_norm));
+    module += 2 + (head.batch_norm ? 1 : 0) + (head.dropout_of(i) > 0 ? 1 : 0);
     if (!kept.empty()) graphs = combined(graphs, kept[i], std::multiplies<>());
   }
   return evaluate.linear("clf", graphs);

@@ -12,18 +12,18 @@ constexpr Index k = 30;
 constexpr Index largest_graph = 4096;
 constexpr Activation activation{Activation::Kind::tanh};
 
-Neighbours blank_neighbours(Workbench& bench, Index graphs, Index nodes) {
+Neighbours blank_neighbours(Workbench& bench, Index graphs, Index nodes, Index degree = k) {
   std::vector<Index> graph_offsets(graphs + 1);
   std::vector<Index> offsets(nodes + 1);
   for (Index i = 0; i <= graphs; ++i) graph_offsets[i] = i * nodes / graphs;
-  for (Index i = 0; i <= nodes; ++i) offsets[i] = i * k;
+  for (Index i = 0; i <= nodes; ++i) offsets[i] = i * degree;
   return {bench.given(graph_offsets),
           bench.given(offsets),
-          bench.zeros<Node>(nodes * k),
+          bench.zeros<Node>(nodes * degree),
           bench.zeros<Node>(nodes),
           false,
           divide_up(nodes, graphs),
-          k};
+          degree};
 }
 
 Neighbours try_knn(Workbench& bench, Index nodes) {
@@ -35,6 +35,23 @@ Neighbours try_knn(Workbench& bench, Index nodes) {
   bench.run("knn", [&] { backend.knn(points, neighbours, scratch); }, {points},
             {neighbours.sources});
   return neighbours;
+}
+
+/// Pads each list by two places, and compares the neighbours in features that have few values.
+void try_padding(Workbench& bench, const Neighbours& unpadded) {
+  Backend& backend = bench.backend();
+  const Index nodes = unpadded.nodes();
+  Neighbours neighbours = blank_neighbours(bench, unpadded.graphs(), nodes, k + 2);
+  neighbours.unpadded_offsets = unpadded.offsets;
+  bench.run("pad_neighbours", [&] { backend.pad_neighbours(unpadded.sources, neighbours); },
+            {unpadded.sources}, {neighbours.sources});
+
+  std::vector<float> values(3 * nodes);
+  for (float& value : values) value = static_cast<float>(bench.random_below(4));
+  const Homophily homophily{as_matrix(bench.given(values), nodes, 3),
+                            bench.given(std::vector<Index>{2, 0}), bench.zeros(nodes, 2)};
+  bench.run("homophily", [&] { backend.homophily(neighbours, homophily); },
+            {neighbours.sources, homophily.features}, {homophily.out});
 }
 
 /// Each point is whole and has its opposite beside it, so the distances are exact on every device.
@@ -231,6 +248,7 @@ void try_layers(Workbench& bench, Index nodes) {
                 backend.gemm_scratch_bytes(nodes, width, width),
                 backend.gemm_scratch_bytes(width, width, nodes),
                 backend.sum_rows_scratch_bytes(width), Backend::sums_scratch_bytes(width)}));
+  try_padding(bench, neighbours);
   try_messages(bench, neighbours, scratch);
   try_readout(bench, neighbours, scratch);
   try_knn_by_product(bench, nodes);

@@ -18,15 +18,27 @@ class DeviceEdges {
   const Groups& by_centre() const { return by_centre_; }
 
  private:
+  /// Where each node's list starts, when all the lists of a graph have one length.
+  struct Lists {
+    Lists() = default;
+    Lists(MemoryPlan& plan, const BatchShape& capacity);
+
+    Groups lay_out(Backend& backend, const Groups& nodes, const Wiring& wiring);
+
+    std::vector<Index> host_first_edges;  ///< of each graph
+    Buffer<Index> first_edges;
+    Buffer<Index> offsets;
+  };
+
   Backend& backend_;
   Wiring wiring_;
-  Buffer<Index> offsets_;
+  Buffer<Index> stored_offsets_;
   Buffer<Node> sources_;
   Groups by_centre_;
 
   // For nearest neighbours only.
-  std::vector<Index> host_first_edges_;  ///< of each graph
-  Buffer<Index> first_edges_;
+  Lists unpadded_;
+  Lists padded_;
   Buffer<Node> order_;
   SharedScratch scratch_;
 };
@@ -35,7 +47,7 @@ class DeviceEdges {
 class DynamicEdges {
  public:
   DynamicEdges(Backend& backend, MemoryPlan& plan, const BatchShape& capacity,
-               std::vector<Index> channels, Precision precision);
+               std::vector<Index> channels, Precision precision, bool pads);
 
   /// Each node gets as many neighbours as it has in `first`.
   Neighbours find(Neighbours first, ConstMixed input) const;

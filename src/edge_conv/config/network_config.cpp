@@ -80,7 +80,8 @@ void add_weights(Schema& schema, WeightsSource& weights) {
              choice<WeightsLayout>({{"edgestep", WeightsLayout::edgestep},
                                     {"dgcnn", WeightsLayout::dgcnn},
                                     {"weaver", WeightsLayout::weaver},
-                                    {"pyg", WeightsLayout::pyg}}),
+                                    {"pyg", WeightsLayout::pyg},
+                                    {"graphnet", WeightsLayout::graphnet}}),
              "Whose names, shapes and order of columns they have.");
   schema.add("model.weights.head", weights.has_new_head,
              choice<bool>({{"kept", false}, {"new", true}}),
@@ -236,6 +237,8 @@ NetworkConfig read_network_config(Command command, const Value& document,
     if (config.weights.brings_settings) follow_first_model(schema, {document, assignments}, config);
   }
   GraphSetSource& data = config.data;
+  if (config.weights.layout == WeightsLayout::weaver && !schema.was_given("graph.pad"))
+    config.model.pad = data.k > 0;
   if (command == Command::knn && !data.has(tag::node_features)) {
     data.set(tag::node_features, data.list(tag::coordinates));
     data.set(tag::coordinates, {});

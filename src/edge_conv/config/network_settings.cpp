@@ -20,10 +20,13 @@ NetworkSettings resolve_settings(const NetworkConfig& asked, const DataSummary& 
   if (asked.check == DataCheck::automatic)
     settings.check = data.bytes <= most_bytes_checked_first ? DataCheck::first : DataCheck::as_read;
 
-  settings.architecture = {
-      settings.model,      {data.source.k, data.coordinates, data.source.with_self},
-      data.features,       data.outputs.width(),
-      data.graph_features, data.outputs.level()};
+  settings.architecture = {settings.model,
+                           {data.source.k, data.coordinates, data.source.with_self,
+                            settings.model.pad && data.source.k > 0},
+                           data.features,
+                           data.outputs.width(),
+                           data.graph_features,
+                           data.outputs.level()};
   settings.task.sums_nodes = std::ranges::count(settings.model.poolings, Pooling::sum) > 0;
 
   Augmentation& augmentation = settings.training.augmentation;

@@ -19,12 +19,15 @@ struct ForeignLayout {
   const char* name;
   const char* telltale;  ///< matches the name of a tensor that only this layout has
   const char* body;      ///< matches the modules that come before the head, where their names tell
+  const char* last = "head|clf|classif|out";  ///< matches the modules that come after all others
 };
 
 constexpr std::array foreign_layouts{
     ForeignLayout{WeightsLayout::dgcnn, "dgcnn", R"((^|\.)conv1\.0\.weight$)", R"((^|\.)conv\d)"},
     ForeignLayout{WeightsLayout::weaver, "weaver", R"((^|\.)edge_convs\.)",
                   "bn_fts|edge_convs|fusion_block"},
+    ForeignLayout{WeightsLayout::graphnet, "graphnet", R"((^|\.)_conv_layers\.)",
+                  "_conv_layers|_post_processing", "_affine"},
     ForeignLayout{WeightsLayout::pyg, "pyg", R"(\.lins\.|\.module\.|^convs\.|^(lin|fc|mlp))",
                   R"(conv|\.nn\.)"}};
 
@@ -37,10 +40,18 @@ struct Module {
   std::vector<Index> shape() const {
     return tensors.contains("weight") ? tensors.at("weight").shape : std::vector<Index>();
   }
+  bool fits(const Module& other) const {
+    return is_norm() == other.is_norm() && shape() == other.shape();
+  }
   std::string describe() const {
     return fmt::format("{} [{}]", quote(name), fmt::join(shape(), ", "));
   }
 };
+
+/// Compares numbers within the names by their values.
+bool is_named_earlier(const Module& a, const Module& b) {
+  return strverscmp(a.name.c_str(), b.name.c_str()) < 0;
+}
 
 std::vector<Module> modules_of(const Weights& weights) {
   std::vector<Module> modules;
@@ -65,11 +76,62 @@ bool has_own_names(const Weights& weights) {
   return std::ranges::all_of(weights, [](const auto& named) { return has_own_name(named.first); });
 }
 
-/// Turns DGCNN's order of columns, [x_j − x_i, x_i], into ours, [x_i, x_j − x_i].
-void swap_halves(Tensor& weight) {
-  const Index columns = weight.shape[1];
-  for (auto row = weight.values.begin(); row != weight.values.end(); row += columns)
-    std::rotate(row, row + columns / 2, row + columns);
+/// Moves the columns [middle, end) of a map's weight before the columns [first, middle).
+void rotate_columns(Tensor& weight, Index first, Index middle, Index end) {
+  for (auto row = weight.values.begin(); row != weight.values.end(); row += weight.shape[1])
+    std::rotate(row + first, row + middle, row + end);
+}
+
+const LinearMap& map_after_readout(const NetworkMaps& maps) {
+  return maps.head.hidden.empty() ? maps.head.output : maps.head.hidden.front();
+}
+
+/// DGCNN's edge maps take [x[j] − x[i], x[i]]. Its head for segmentation takes the graph's row
+/// before the node's own channels.
+void reorder_dgcnn(Weights& weights, const NetworkMaps& maps) {
+  for (const LayerMaps& layer : maps.layers) {
+    if (layer.theta) continue;
+    Tensor& weight = weights.at(layer.edge_network.front().name + ".weight");
+    rotate_columns(weight, 0, weight.shape[1] / 2, weight.shape[1]);
+  }
+  if (!maps.node_network_only_pools) return;
+  const auto head = weights.find(map_after_readout(maps).name + ".weight");
+  if (head == weights.end()) return;
+  const Index columns = head->second.shape[1];
+  const Index own = weights.at(maps.node_network.front().name + ".weight").shape[1];
+  rotate_columns(head->second, 0, columns - own, columns);
+}
+
+/// GraphNeT's input ends in the homophilies and then the logarithm of the number of nodes. That
+/// logarithm is our last feature, and so comes before the homophilies.
+void reorder_graphnet(Weights& weights, const NetworkMaps& maps) {
+  const auto reorder = [&](Tensor& weight, Index end) {
+    rotate_columns(weight, end - 1 - std::ssize(maps.homophily), end - 1, end);
+  };
+  Tensor& first = weights.at(maps.layers.front().edge_network.front().name + ".weight");
+  const Index inputs = first.shape[1] / 2;
+  reorder(first, inputs);
+  reorder(first, 2 * inputs);
+  reorder(weights.at(maps.node_network.front().name + ".weight"), inputs);
+}
+
+/// A dropout has a number in its Sequential, so the names of a head's maps depend on which layers
+/// have one. This gives the head's modules the network's own numbers, in their order.
+void renumber_head(Weights& weights, const Weights& fresh) {
+  const auto hidden_modules = [](const Weights& all) {
+    std::vector<Module> modules = modules_of(all);
+    std::erase_if(modules, [](const Module& module) { return !module.name.starts_with("head."); });
+    std::ranges::sort(modules, is_named_earlier);
+    return modules;
+  };
+  const std::vector<Module> theirs = hidden_modules(weights);
+  const std::vector<Module> own = hidden_modules(fresh);
+  if (!std::ranges::equal(theirs, own, &Module::fits)) return;
+  std::erase_if(weights, [](const auto& named) { return named.first.starts_with("head."); });
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    for (const auto& [part, tensor] : theirs[i].tensors)
+      weights[fmt::format("{}.{}", own[i].name, part)] = tensor;
+  }
 }
 
 class Translator {
@@ -80,6 +142,7 @@ class Translator {
         source_(source),
         layout_(*std::ranges::find(foreign_layouts, source.layout, &ForeignLayout::layout)),
         body_(layout_.body),
+        last_(layout_.last),
         own_(modules_of(fresh)),
         unused_(modules_of(weights)) {
     if (source.layout == WeightsLayout::dgcnn) {
@@ -91,18 +154,15 @@ class Translator {
       });
     }
     std::ranges::sort(unused_, [&](const Module& a, const Module& b) {
-      return place_of(a) != place_of(b) ? place_of(a) < place_of(b)
-                                        : strverscmp(a.name.c_str(), b.name.c_str()) < 0;
+      return place_of(a) != place_of(b) ? place_of(a) < place_of(b) : is_named_earlier(a, b);
     });
   }
 
   Weights translate(const NetworkMaps& maps) {
+    if (source_.layout == WeightsLayout::graphnet) require_dyn_edge(maps);
     if (maps.input_norm) take_module(*maps.input_norm);
     for (const LayerMaps& layer : maps.layers) {
-      const LinearMap& first = layer.edge_network.front();
-      take_map(first, layer.theta);
-      if (source_.layout == WeightsLayout::dgcnn && !layer.theta)
-        swap_halves(translated_.at(first.name + ".weight"));
+      take_map(layer.edge_network.front(), layer.theta);
       take_maps(std::span(layer.edge_network).subspan(1));
       if (layer.shortcut) take_map(*layer.shortcut);
     }
@@ -111,8 +171,11 @@ class Translator {
       take_maps(maps.head.hidden);
       take_map(maps.head.output);
     }
+    if (source_.layout == WeightsLayout::dgcnn) reorder_dgcnn(translated_, maps);
+    if (source_.layout == WeightsLayout::graphnet) reorder_graphnet(translated_, maps);
     if (unused_.empty()) return translated_;
-    if (!source_.has_new_head || is_body(unused_.front()))
+    if (!source_.has_new_head ||
+        (is_body(unused_.front()) && !starts_dgcnns_head(unused_.front(), maps)))
       refuse("the model has no place for " + describe_unused());
     context_.note("the head is new, in place of {}", describe_unused());
     return translated_;
@@ -132,9 +195,8 @@ class Translator {
   /// Gives our module of this name the tensors of one of theirs, whose name it returns.
   std::string take_module(const std::string& name) {
     const Module& own = *std::ranges::find(own_, name, &Module::name);
-    const auto found = std::ranges::find_if(unused_, [&](const Module& module) {
-      return module.is_norm() == own.is_norm() && module.shape() == own.shape();
-    });
+    const auto found =
+        std::ranges::find_if(unused_, [&](const Module& module) { return module.fits(own); });
     if (found == unused_.end()) {
       refuse(fmt::format("it has no {} for the model's {}{}",
                          own.is_norm() ? "batch norm" : "linear map", own.describe(),
@@ -158,10 +220,33 @@ class Translator {
 
   /// Ranks a module by how late it comes in the network, as far as its name tells.
   int place_of(const Module& module) const {
-    static const std::regex late("head|clf|classif|out");
-    return is_body(module) ? 0 : std::regex_search(module.name, late) ? 2 : 1;
+    return is_body(module) ? 0 : std::regex_search(module.name, last_) ? 2 : 1;
   }
   bool is_body(const Module& module) const { return std::regex_search(module.name, body_); }
+
+  /// DGCNN names its head for segmentation like its body. That head is known by its first map,
+  /// which reads both the input of the node network and its pooled output.
+  bool starts_dgcnns_head(const Module& module, const NetworkMaps& maps) const {
+    if (source_.layout != WeightsLayout::dgcnn || maps.node_network.empty()) return false;
+    const Index reads = translated_.at(maps.node_network.front().name + ".weight").shape[1];
+    const std::vector<Index> shape = module.shape();
+    return shape.size() == 2 && shape[1] == reads + maps.node_network.back().width;
+  }
+
+  /// Refuses a network whose weights have DynEdge's shapes and would still compute something else.
+  void require_dyn_edge(const NetworkMaps& maps) const {
+    const auto is_like_dyn_edges = [](const LayerMaps& layer) {
+      return !layer.theta && layer.aggregation == Pooling::sum;
+    };
+    if (maps.homophily == std::vector<Index>{0, 1, 2, 3} && maps.concatenates_input &&
+        !maps.node_network.empty() && std::ranges::all_of(maps.layers, is_like_dyn_edges))
+      return;
+    throw InputError(fmt::format(
+        "{}, in the layout graphnet: DynEdge needs graph.homophily: [0, 1, 2, 3], "
+        "model.concatenate: with_input, model.aggregation: sum, model.node_widths, and lists in "
+        "model.widths; start from dyn_edge.yaml",
+        source_.file.string()));
+  }
 
   /// Refuses a batch norm that follows its map's activation, which a gap between their numbers in a
   /// Sequential shows.
@@ -195,6 +280,7 @@ class Translator {
   const WeightsSource& source_;
   const ForeignLayout& layout_;
   std::regex body_;
+  std::regex last_;
   std::vector<Module> own_;
   std::vector<Module> unused_;
   Weights translated_;
@@ -261,7 +347,10 @@ Weights adapt_weights(const Context& context, Weights weights, const WeightsSour
   } else if (!has_own_names(weights)) {
     weights = Translator(context, source, weights, fresh).translate(network.maps());
   }
-  if (!source.has_new_head) return weights;
+  if (!source.has_new_head) {
+    renumber_head(weights, fresh);
+    return weights;
+  }
   std::erase_if(weights, [](const auto& named) { return is_in_head(named.first); });
   std::ranges::copy_if(fresh, std::inserter(weights, weights.end()),
                        [](const auto& named) { return is_in_head(named.first); });

@@ -9,7 +9,7 @@
 namespace edgestep {
 
 /// The program whose names, shapes and order of columns some weights follow.
-enum class WeightsLayout { edgestep, dgcnn, weaver, pyg };
+enum class WeightsLayout { edgestep, dgcnn, weaver, pyg, graphnet };
 
 struct WeightsSource {
   std::filesystem::path file;

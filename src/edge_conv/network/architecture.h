@@ -31,10 +31,21 @@ struct EdgeNetwork {
 /// Where the last activation of an edge network acts.
 enum class Activate { messages, outputs, none };
 
+/// What goes on from the layers: the last one's output, or side by side those of all of them, or
+/// the first one's input and then those.
+enum class Concatenate { none, layers, with_input };
+
+/// Whether a node's row for the head has its graph's poolings too. They stand beside the output of
+/// the node network, or beside that of the layers, so that the node network serves the poolings
+/// alone.
+enum class NodeContext { none, beside_node_network, beside_layers };
+
 struct HeadSettings {
   std::vector<Index> widths;  ///< the widths of the hidden layers
   bool batch_norm = false;
-  double dropout = 0;
+  std::vector<double> dropout{0};  ///< a share for each hidden layer, or one for all of them
+
+  double dropout_of(Index layer) const { return dropout.at(dropout.size() > 1 ? layer : 0); }
 };
 
 struct EdgeConvSettings {
@@ -48,16 +59,18 @@ struct EdgeConvSettings {
   bool batch_norm = false;
   bool input_norm = false;
   bool shortcut = false;
-  bool concatenate = false;
+  Concatenate concatenate = Concatenate::none;
   /// If set, each layer after the first finds its own neighbours in these channels, or in all of
   /// them if the list is empty.
   std::optional<std::vector<Index>> dynamic;
   std::vector<Index> node_widths;
   HeadSettings head;
-  bool node_context = false;  ///< whether a node's row for the head has its graph's poolings too
+  NodeContext node_context = NodeContext::none;
   /// Whether the last map of each edge network, and of the node network, has neither a batch norm
   /// nor an activation.
   bool plain_last = false;
+  bool pad = false;              ///< what Wiring::pads is, wherever nearest neighbours are found
+  std::vector<Index> homophily;  ///< the features whose homophily each node is given
 
   Activation activation() const { return {activation_kind, static_cast<float>(negative_slope)}; }
   /// How many layers could keep products for the backward pass. That is all of them if any has a
@@ -85,7 +98,7 @@ struct Architecture {
   Index rows(const BatchShape& shape) const {
     return level == Level::node ? shape.nodes : shape.graphs;
   }
-  bool pools() const { return level == Level::graph || settings.node_context; }
+  bool pools() const { return level == Level::graph || settings.node_context != NodeContext::none; }
 };
 
 }  // namespace edgestep

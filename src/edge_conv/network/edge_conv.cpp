@@ -12,7 +12,7 @@ EdgeConv::EdgeConv(const Architecture& architecture, const LayerSetup& setup)
       output_count_(architecture.outputs),
       layout_(lower_to_maps(architecture)),
       edges_(backend_, setup.plan, architecture.wiring, setup.capacity),
-      input_(setup, architecture.features, layout_.maps().input_norm),
+      input_(setup, architecture.features, layout_.maps()),
       stack_(setup, layout_.maps(), input_.outputs()),
       readout_(setup, layout_.maps(), stack_.outputs(), architecture.graph_features,
                architecture.level),
@@ -20,8 +20,8 @@ EdgeConv::EdgeConv(const Architecture& architecture, const LayerSetup& setup)
       // The readout's two passes lie between the layers' forward and backward passes, so both can
       // use one workspace.
       workspace_(setup.plan.reserve<float>(
-          "activations", setup.capacity.nodes,
-          std::max(stack_.workspace_floats(), readout_.workspace_floats()))),
+          "activations",
+          std::max(stack_.workspace_size(), setup.capacity.nodes * readout_.workspace_floats()))),
       rounded_parameters_(setup.plan.reserve<Bfloat16>(
           "weights", backend_.precision() == Precision::bfloat16 ? layout_.size() : 0)),
       scratch_(setup.plan.reserve_scratch(0)) {

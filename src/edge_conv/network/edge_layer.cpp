@@ -114,7 +114,7 @@ void EdgeLayer::backward(const Pass& pass, Mixed gradient, InputGradient input_g
     return first_.backward_from_operands(pass, workspace, input_gradient);
   }
 
-  const Index half = first_.workspace_floats() * out_.rows;
+  const Index half = first_.workspace_floats() * (out_.rows + pass.neighbours.padding_rows());
   const View<float> gradient_workspace = workspace.part(0, half);
   workspace = workspace.part(half, workspace.size - half);
   if (rest_) {

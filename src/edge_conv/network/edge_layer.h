@@ -15,7 +15,8 @@ class EdgeLayer {
   EdgeLayer(const LayerSetup& setup, const LayerMaps& maps, const Channels& inputs, Keep keep);
 
   const Channels& outputs() const { return rest_ ? rest_->outputs() : first_.outputs(); }
-  /// The floats of workspace for each node. The workspace is free again when a pass returns.
+  /// The floats of workspace for each node, and for each row of padding. The workspace is free
+  /// again when a pass returns.
   Index workspace_floats() const { return workspace_floats_; }
 
   /// Whether the backward pass reads Pass::reversed.

@@ -57,6 +57,8 @@ MixedGradients EdgeMap::operands_in(View<float> gradient_workspace) const {
 Messages EdgeMap::multiply(const Pass& pass, View<float> workspace) const {
   pass.backend.gemm({input_, pass.weights(weights_, precision_), false, true}, parts_in(workspace),
                     pass.scratch);
+  if (const Index rows = pass.neighbours.padding_rows(); rows > 0)
+    pass.backend.zero(workspace.part(input_.rows * workspace_floats(), rows * workspace_floats()));
   const auto [own, relative] = gradients_in(workspace);
   return {own, relative,
           has_batch_norm() ? Matrix<const float>() : norm_.biases().in(pass.parameters)};
@@ -66,7 +68,8 @@ Messages EdgeMap::multiply(const Pass& pass, View<float> workspace) const {
 // A negative scale is then inside the maximum, where it belongs.
 void EdgeMap::normalise(const Pass& pass, View<float> workspace) const {
   const auto [own, relative] = gradients_in(workspace);
-  for (const Matrix<float> part : {own, relative}) {
+  const Index sources = relative.rows + pass.neighbours.padding_rows();
+  for (const Matrix<float> part : {own, relative.top(sources)}) {
     pass.backend.normalise({part, norm_.coefficients()}, part, false);
   }
 }
@@ -96,8 +99,11 @@ void EdgeMap::backward(const Pass& pass, View<float> gradient_workspace,
     // A message is linear in its parts, so its sums over edges are sums over nodes.
     const Messages messages = multiply(pass, workspace);
     norm_.differentiate(pass, [&](Matrix<double> sums) {
-      backend.add_products(gradients.own, messages.own, sums, pass.scratch);
       backend.add_products(gradients.relative, messages.relative, sums, pass.scratch);
+      // The relatives' gradients add up to 0, but only together with the padding's, which are not
+      // kept.
+      backend.zero(View<double>{sums.row(0), sums.columns});
+      backend.add_products(gradients.own, messages.own, sums, pass.scratch);
     });
     backend.message_norm_backward(pass.neighbours, pass.reversed, messages, norm_.coefficients(),
                                   gradients, pass.scratch);

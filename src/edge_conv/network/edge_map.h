@@ -6,7 +6,7 @@ namespace edgestep {
 
 /// The first linear map of an edge network, and its batch norm. One product gives every node its
 /// part as a centre and its part as a neighbour, so nothing is stored for each edge and channel.
-/// A workspace holds workspace_floats() for each node.
+/// A workspace holds workspace_floats() for each node, and then for each row of padding.
 class EdgeMap {
  public:
   EdgeMap(const LayerSetup& setup, const LayerMaps& layer, const Channels& inputs);

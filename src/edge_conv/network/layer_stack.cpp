@@ -5,8 +5,9 @@
 namespace edgestep {
 
 LayerStack::LayerStack(const LayerSetup& setup, const NetworkMaps& maps, const Channels& inputs)
-    : concatenate_(maps.concatenates) {
-  Channels all = setup.outputs(0);
+    : concatenate_(maps.concatenates),
+      input_columns_(maps.concatenates_input ? inputs.columns : 0) {
+  Channels all = setup.outputs(maps.concatenates_input ? inputs.count() : 0);
   Channels last = inputs;
   Index widest[2] = {};
   for (const LayerMaps& layer : maps.layers) {
@@ -17,8 +18,11 @@ LayerStack::LayerStack(const LayerSetup& setup, const NetworkMaps& maps, const C
                        all.columns});
     if (const auto& channels = layer.neighbour_channels) {
       layers_[i].edges.emplace(setup.backend, setup.plan, setup.capacity,
-                               channels->empty() ? last.places : *channels, last.precision);
+                               channels->empty() ? last.places : *channels, last.precision,
+                               layer.pads);
     }
+    const Index rows = setup.capacity.nodes + (layer.pads ? setup.capacity.graphs : 0);
+    workspace_size_ = std::max(workspace_size_, rows * layers_[i].layer.workspace_floats());
     last = layers_[i].layer.outputs();
     all.append(last);
     widest[i % 2] = std::max(widest[i % 2], last.columns);
@@ -38,12 +42,6 @@ LayerStack::LayerStack(const LayerSetup& setup, const NetworkMaps& maps, const C
     return;
   reversed_ = setup.plan.reserve<std::byte>("edges", setup.backend.reversed_bytes(setup.capacity));
   setup.plan.reserve_scratch(setup.backend.reverse_scratch_bytes(setup.capacity));
-}
-
-Index LayerStack::workspace_floats() const {
-  Index most = 0;
-  for (const StackedLayer& each : layers_) most = std::max(most, each.layer.workspace_floats());
-  return most;
 }
 
 Mixed LayerStack::output_of(Index layer, Index nodes) const {
@@ -71,6 +69,10 @@ Mixed LayerStack::gradient(Index nodes) const {
 
 ConstMixed LayerStack::forward(const Pass& pass, ConstMixed input, View<float> workspace) {
   const Index nodes = input.rows;
+  if (input_columns_ > 0) {
+    const StageRange range(pass.backend, Stage::forward);
+    pass.backend.copy(input, activations_.matrix().top(nodes).with_columns(0, input_columns_));
+  }
   Pass own = pass;
   for (Index i = 0; i < std::ssize(layers_); ++i) {
     StackedLayer& each = layers_[i];
@@ -84,9 +86,13 @@ ConstMixed LayerStack::forward(const Pass& pass, ConstMixed input, View<float> w
   return input;
 }
 
-void LayerStack::backward(const Pass& pass, const InputGradient& input_gradient,
+void LayerStack::backward(const Pass& pass, InputGradient input_gradient,
                           View<float> workspace) const {
   const Index nodes = pass.nodes.rows();
+  if (input_columns_ > 0 && input_gradient.is_wanted()) {
+    pass.backend.copy(gradient(nodes).with_columns(0, input_columns_), input_gradient.matrix);
+    input_gradient.adds = true;
+  }
   Pass own = pass;
   own.reversed = reversed_.view();
   bool is_reversed = false;

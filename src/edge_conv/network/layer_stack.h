@@ -10,10 +10,10 @@ class LayerStack {
  public:
   LayerStack(const LayerSetup& setup, const NetworkMaps& maps, const Channels& inputs);
 
-  /// The last layer's channels, or those of all the layers side by side.
+  /// The last layer's channels, or side by side those of all the layers, and perhaps of the input.
   const Channels& outputs() const { return outputs_; }
-  /// The floats of workspace for each node.
-  Index workspace_floats() const;
+  /// The floats of workspace that a pass needs.
+  Index workspace_size() const { return workspace_size_; }
 
   ConstMixed forward(const Pass& pass, ConstMixed input, View<float> workspace);
   /// The last layer's output in the last forward pass, without padding.
@@ -21,7 +21,7 @@ class LayerStack {
 
   /// Where backward() expects the gradient of the output.
   Mixed gradient(Index nodes) const;
-  void backward(const Pass& pass, const InputGradient& input_gradient, View<float> workspace) const;
+  void backward(const Pass& pass, InputGradient input_gradient, View<float> workspace) const;
 
  private:
   struct StackedLayer {
@@ -35,7 +35,9 @@ class LayerStack {
   Mixed gradient_of(Index layer, Index nodes) const;
 
   bool concatenate_;
+  Index input_columns_;  ///< the columns that the input takes among the outputs, perhaps none
   std::vector<StackedLayer> layers_;
+  Index workspace_size_ = 0;
   Channels outputs_;
   MixedBuffer activations_;
   Buffer<std::byte> reversed_;  ///< the reversed edges of one layer at a time

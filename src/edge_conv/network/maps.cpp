@@ -1,8 +1,11 @@
 #include "edge_conv/network/maps.h"
 
+#include <fmt/format.h>
+
 #include <regex>
 
 #include "edge_conv/network/architecture.h"
+#include "edgestep/error.h"
 
 namespace edgestep {
 namespace {
@@ -13,8 +16,8 @@ struct Sequential {
   bool has_bias = true;
   bool has_norm = false;
   Activation activation;
-  float dropout = 0;
   bool plain_last = false;  ///< whether the last map has neither a batch norm nor an activation
+  std::vector<float> dropouts;  ///< one for each map, or none
 
   /// PyTorch numbers the modules in order: a map, its norm, its activation and its dropout.
   std::vector<LinearMap> maps(const std::vector<Index>& widths) const {
@@ -22,6 +25,7 @@ struct Sequential {
     Index number = 0;
     const auto next_name = [&] { return name + '.' + std::to_string(number++); };
     for (const Index width : widths) {
+      const float dropout = dropouts.empty() ? 0 : dropouts[maps.size()];
       maps.push_back({next_name(), width, has_bias, std::nullopt, activation, dropout});
       if (has_norm) maps.back().norm = next_name();
       number += dropout > 0 ? 2 : 1;
@@ -35,14 +39,34 @@ struct Sequential {
 };
 
 Sequential before_pooling(const EdgeConvSettings& settings, const std::string& name) {
-  return {name, settings.bias, settings.batch_norm, settings.activation(), 0, settings.plain_last};
+  return {name, settings.bias, settings.batch_norm, settings.activation(), settings.plain_last};
 }
 
-LayerMaps lower_layer(const EdgeConvSettings& settings, Index number) {
+std::vector<LinearMap> lower_head(const EdgeConvSettings& settings) {
+  const HeadSettings& head = settings.head;
+  Sequential hidden{"head", true, head.batch_norm, settings.activation()};
+  for (Index i = 0; i < std::ssize(head.widths); ++i)
+    hidden.dropouts.push_back(static_cast<float>(head.dropout_of(i)));
+  return hidden.maps(head.widths);
+}
+
+void check_homophily(const Architecture& architecture) {
+  for (const Index feature : architecture.settings.homophily) {
+    if (feature < architecture.features) continue;
+    throw InputError(fmt::format(
+        "graph.homophily names feature {}, but data.features gives only those from 0 to {}; "
+        "list some of those, or none with []",
+        feature, architecture.features - 1));
+  }
+}
+
+LayerMaps lower_layer(const Architecture& architecture, Index number) {
+  const EdgeConvSettings& settings = architecture.settings;
   const EdgeNetwork& network = settings.layers[number];
   const std::string name = "conv" + std::to_string(number + 1);
   LayerMaps layer{.edge_network = before_pooling(settings, name + ".nn").maps(network.widths),
-                  .aggregation = settings.aggregation};
+                  .aggregation = settings.aggregation,
+                  .pads = architecture.wiring.pads};
   if (network.is_dgl) {
     LinearMap& phi = layer.edge_network.front();
     phi.name = name + ".phi";
@@ -66,16 +90,17 @@ LayerMaps lower_layer(const EdgeConvSettings& settings, Index number) {
 
 NetworkMaps lower_to_maps(const Architecture& architecture) {
   const EdgeConvSettings& settings = architecture.settings;
-  NetworkMaps maps;
+  check_homophily(architecture);
+  NetworkMaps maps{.homophily = settings.homophily};
   if (settings.input_norm) maps.input_norm = "input_norm";
   for (Index i = 0; i < std::ssize(settings.layers); ++i)
-    maps.layers.push_back(lower_layer(settings, i));
-  maps.concatenates = settings.concatenate;
+    maps.layers.push_back(lower_layer(architecture, i));
+  maps.concatenates = settings.concatenate != Concatenate::none;
+  maps.concatenates_input = settings.concatenate == Concatenate::with_input;
   maps.node_network = before_pooling(settings, "nodes").maps(settings.node_widths);
+  maps.node_network_only_pools = settings.node_context == NodeContext::beside_layers;
   if (architecture.pools()) maps.poolings = settings.poolings;
-  const Sequential head{"head", true, settings.head.batch_norm, settings.activation(),
-                        static_cast<float>(settings.head.dropout)};
-  maps.head = {head.maps(settings.head.widths), {"clf", architecture.outputs}};
+  maps.head = {lower_head(settings), {"clf", architecture.outputs}};
   return maps;
 }
 

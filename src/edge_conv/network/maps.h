@@ -38,10 +38,14 @@ struct LayerMaps {
   /// If set, the layer finds its own neighbours in these channels of its input, or in all of them
   /// if the list is empty.
   std::optional<std::vector<Index>> neighbour_channels;
+  bool pads = false;  ///< whether some of the neighbours j may be padding, with x[j] = 0
 
   Index width() const { return edge_network.back().width; }
-  /// Whether the layer needs no row for each edge, because it takes the maximum of a single map.
-  bool is_gather() const { return edge_network.size() == 1 && aggregation == Pooling::max; }
+  /// Whether the layer needs no row for each edge, because it takes the maximum of a single map
+  /// over real nodes.
+  bool is_gather() const {
+    return edge_network.size() == 1 && aggregation == Pooling::max && !pads;
+  }
 };
 
 struct HeadMaps {
@@ -51,14 +55,20 @@ struct HeadMaps {
 
 /// The parts of a network, in the order in which a batch passes through them.
 struct NetworkMaps {
+  /// The features whose homophily over the first layer's edges follows each node's own features.
+  std::vector<Index> homophily;
   std::optional<std::string> input_norm;  ///< the name of the features' batch norm, if any
   std::vector<LayerMaps> layers;
   bool concatenates = false;  ///< whether all the layers' outputs go on, or only the last one's
+  bool concatenates_input = false;  ///< whether the first layer's input goes on too, before them
   std::vector<LinearMap> node_network;
+  /// Whether the head reads each node's channels from before the node network.
+  bool node_network_only_pools = false;
   std::vector<Pooling> poolings;  ///< empty if the head reads each node's own channels alone
   HeadMaps head;
 };
 
+/// Throws InputError if the settings name a feature that the data lacks.
 NetworkMaps lower_to_maps(const Architecture& architecture);
 
 // The functions below recognise the names of tensors, such as "clf.bias", in any network.

@@ -18,7 +18,8 @@ Readout::Readout(const LayerSetup& setup, const NetworkMaps& maps, const Channel
   of_graph.append(Channels::padded(graph_features));
   graph_rows_ = setup.plan.reserve<float>("activations", capacity.graphs, of_graph.columns);
 
-  if (level == Level::node) outputs_.append(each);
+  bypasses_network_ = network_ && maps.node_network_only_pools;
+  if (level == Level::node) outputs_.append(bypasses_network_ ? inputs : each);
   own_columns_ = outputs_.columns;
   outputs_.append(of_graph);
   if (level == Level::graph) return;
@@ -35,7 +36,7 @@ void Readout::take_tile(const Pass& pass, Index first_node, const Normalised& ti
     pass.nodes.pool(pass.backend, part.kind, part.winners.matrix(), first_node, tile,
                     graph_rows_.matrix().with_columns(part.first_column, tile.z.columns));
   }
-  if (own_columns_ == 0) return;
+  if (own_columns_ == 0 || bypasses_network_) return;
   pass.backend.normalise(
       tile, node_rows_.matrix().with_rows({first_node, tile.z.rows}).with_columns(0, own_columns_),
       false);
@@ -44,15 +45,14 @@ void Readout::take_tile(const Pass& pass, Index first_node, const Normalised& ti
 void Readout::give_tile_gradient(const Pass& pass, Matrix<const float> gradient, Index first_node,
                                  Mixed tile) const {
   const RowRange rows{first_node, tile.rows};
-  if (own_columns_ > 0) {
-    pass.backend.copy(gradient.with_rows(rows).with_columns(0, own_columns_), tile);
-    gradient = pooled_gradient_.matrix();
-  }
+  const bool has_own = own_columns_ > 0 && !bypasses_network_;
+  if (has_own) pass.backend.copy(gradient.with_rows(rows).with_columns(0, own_columns_), tile);
+  if (own_columns_ > 0) gradient = pooled_gradient_.matrix();
   for (const Part& part : parts_) {
     const auto [groups, pool] =
         pass.nodes.gradient_of(rows, part.kind, part.winners.matrix(),
                                gradient.with_columns(part.first_column, tile.columns));
-    pass.backend.pool_backward(pool, groups, tile, own_columns_ + part.first_column > 0);
+    pass.backend.pool_backward(pool, groups, tile, has_own || part.first_column > 0);
   }
 }
 
@@ -76,6 +76,7 @@ Matrix<const float> Readout::forward(const Pass& pass, ConstMixed nodes,
 
   // Giving each node its graph's row is the backward pass of a sum, and the other way round.
   const Matrix<float> node_rows = node_rows_.matrix().top(nodes.rows);
+  if (bypasses_network_) pass.backend.copy(nodes, node_rows.with_columns(0, own_columns_));
   if (graph_rows.columns > 0) {
     const auto [groups, pool] =
         pass.nodes.gradient_of({0, nodes.rows}, Pooling::sum, {}, graph_rows);
@@ -92,7 +93,8 @@ void Readout::backward(const Pass& pass, Matrix<const float> gradient, Mixed nod
                     pooled_gradient_.matrix());
   }
   if (!network_) return give_tile_gradient(pass, gradient, 0, node_gradient);
-  TileEnds ends = TileEnds::back(nodes_, {}, {node_gradient});
+  if (bypasses_network_) pass.backend.copy(gradient.with_columns(0, own_columns_), node_gradient);
+  TileEnds ends = TileEnds::back(nodes_, {}, {node_gradient, bypasses_network_});
   ends.give_output_gradient = [&](RowRange rows, Mixed tile) {
     give_tile_gradient(pass, gradient, rows.first, tile);
     return OutputGradient{tile};

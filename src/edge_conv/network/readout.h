@@ -7,7 +7,8 @@ namespace edgestep {
 
 /// Makes the head's rows, in float32, from the layers' output. First comes the node network, if
 /// there is one. A graph's row has the poolings of its nodes side by side, and then the graph's
-/// features. A node's row has its own channels, and then its graph's row.
+/// features. A node's row has its own channels, from before or after the node network, and then its
+/// graph's row.
 class Readout {
  public:
   Readout(const LayerSetup& setup, const NetworkMaps& maps, const Channels& inputs,
@@ -48,6 +49,7 @@ class Readout {
 
   // These serve only a task of nodes.
   Index own_columns_ = 0;
+  bool bypasses_network_ = false;  ///< whether a node's own channels are the layers' output
   Buffer<float> node_rows_;
   Buffer<float> pooled_gradient_;
 

@@ -55,6 +55,7 @@ void upgrade_network_from_1(RecordEditor record) {
                           "data.standardise_targets", "evaluate.same_unit"})
     record.add(key, "true");
   record.add("evaluate.weighted", "false");
+  record.add("graph.pad", "false");
   record.add("train.loss", "cross_entropy");
   if (record.has("model.weights.file")) record.add("model.weights.settings", "new");
 }

@@ -34,7 +34,7 @@ Architecture small_particle_net() {
 
 Architecture small_dyn_edge() {
   return configured("dyn_edge.yaml", {"model.widths=[[8, 6], [7, 5]]", "model.node_widths=[7, 5]",
-                                      "model.head.widths=[6]"});
+                                      "graph.homophily=[0, 2]", "model.head.widths=[6]"});
 }
 
 PlainBatch awkward_graphs(Index coordinates = 2) {
@@ -68,12 +68,54 @@ TEST(FamilyTest, RandomMixturesOfTheOptionsPassFiniteDifferences) {
         .batch_norm = coin(),
         .input_norm = coin(),
         .shortcut = coin(),
-        .concatenate = coin()};
+        .concatenate = coin() ? Concatenate::layers : Concatenate::none};
     if (wiring.k > 0 && coin()) settings.dynamic = {3, 0};
     if (coin()) settings.node_widths = {3, 4};
     check_against_finite_differences({settings, wiring, 3, 3}, awkward_graphs(wiring.coordinates),
                                      {.tiling = Tiling{17, 1, trial % 3, trial % 2 == 1}});
   }
+}
+
+/// The first feature has few values, so that some neighbours are equal in it.
+PlainBatch with_equal_features(PlainBatch batch) {
+  for (Index node = 0; node < batch.nodes(); ++node) {
+    float& value = batch.features[node * batch.feature_count];
+    value = std::round(value);
+  }
+  return batch;
+}
+
+TEST(FamilyTest, PaddedNeighboursPassFiniteDifferences) {
+  const PlainBatch batch = with_equal_features(awkward_graphs());
+  for (Architecture architecture : {small_particle_net(), small_dgcnn(), small_dyn_edge(),
+                                    Architecture{{.layers = {4, 3}}, {3, 2}, 3, 3}}) {
+    architecture.wiring.pads = true;
+    check_against_finite_differences(architecture, batch, small_tiles);
+  }
+}
+
+TEST(FamilyTest, PaddingServesABatchOfOnlySmallGraphsOrOfNone) {
+  const Architecture architecture{{.layers = {4}, .batch_norm = true}, {3, 2, false, true}, 3, 3};
+  for (const std::vector<Index>& sizes : {std::vector<Index>{1, 0, 0, 0, 1}, {2}, {0}, {4, 5}})
+    check_against_finite_differences(architecture, random_graphs(sizes, 3, 2));
+}
+
+TEST(FamilyTest, HomophilyAndTheConcatenatedInputPassFiniteDifferences) {
+  for (const Wiring wiring : {Wiring{3, 2, true}, Wiring{}}) {
+    const EdgeConvSettings settings{.layers = {4, EdgeNetwork::of({2, 3})},
+                                    .input_norm = wiring.k > 0,
+                                    .shortcut = true,
+                                    .concatenate = Concatenate::with_input,
+                                    .homophily = {1, 0}};
+    check_against_finite_differences({settings, wiring, 3, 3},
+                                     with_equal_features(awkward_graphs(wiring.coordinates)));
+  }
+}
+
+TEST(FamilyTest, EachHiddenLayerHasItsOwnDropout) {
+  check_against_finite_differences(
+      {{.layers = {4}, .head = {.widths = {6, 5, 4}, .dropout = {0.5, 0, 0.2}}}, {3, 2}, 3, 3},
+      awkward_graphs());
 }
 
 TEST(FamilyTest, ABatchOfOneGraphOrNodeOrNoneTrains) {

@@ -24,7 +24,7 @@ TEST(MapsTest, ModulesAreNumberedAsInPyTorchsSequential) {
   const NetworkMaps maps = lower_to_maps({{.layers = {8, EdgeNetwork::of({4, 6})},
                                            .batch_norm = true,
                                            .node_widths = {5, 3},
-                                           .head = {.widths = {7, 9}, .dropout = 0.5}}});
+                                           .head = {.widths = {7, 9}, .dropout = {0.5}}}});
   EXPECT_THAT(spell(maps.layers[0].edge_network), ElementsAre("conv1.phi conv1.bn activated"));
   EXPECT_EQ(maps.layers[0].theta, "conv1.theta");
   EXPECT_THAT(spell(maps.layers[1].edge_network),
@@ -32,6 +32,12 @@ TEST(MapsTest, ModulesAreNumberedAsInPyTorchsSequential) {
   EXPECT_THAT(spell(maps.node_network),
               ElementsAre("nodes.0 nodes.1 activated", "nodes.3 nodes.4 activated"));
   EXPECT_THAT(spell(maps.head.hidden), ElementsAre("head.0 activated", "head.3 activated"));
+}
+
+TEST(MapsTest, OnlyALayerThatDropsChannelsHasAModuleForThat) {
+  const NetworkMaps maps = lower_to_maps({{.head = {.widths = {7, 9, 4}, .dropout = {0, 0.5, 0}}}});
+  EXPECT_THAT(spell(maps.head.hidden),
+              ElementsAre("head.0 activated", "head.2 activated", "head.5 activated"));
 }
 
 TEST(MapsTest, APlainLastMapLosesItsNormAndActivationButItsShortcutKeepsItsNorm) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <numbers>
 #include <regex>
+#include <utility>
 
 #include "base/text.h"
 #include "edgestep/error.h"
@@ -46,6 +47,20 @@ std::optional<Binding> binding_of(const std::string& text) {
   return found != bindings.end() ? std::optional(found->second) : std::nullopt;
 }
 
+const std::map<std::string, Formula::Summary>& summary_functions() {
+  using enum Formula::Summary;
+  static const std::map<std::string, Formula::Summary> functions{
+      {"graph_max", max}, {"graph_mean", mean}, {"graph_min", min}, {"graph_sum", sum}};
+  return functions;
+}
+
+template <class T>
+Index find_or_add(std::vector<T>& all, const T& one) {
+  const Index index = std::ranges::find(all, one) - all.begin();
+  if (index == std::ssize(all)) all.push_back(one);
+  return index;
+}
+
 std::string own_function_name(const std::string& name) {
   if (name == "maximum" || name == "minimum") return name.substr(0, 3);
   return name.starts_with("arc") ? 'a' + name.substr(3) : name;
@@ -78,7 +93,7 @@ class FormulaParser {
     expression(Binding::choice);
     if (next().text == ")") tree_.fail(next().place, "this bracket closes nothing");
     if (!next().text.empty()) refuse_next();
-    if (tree_.variables.empty()) tree_.fail(0, "it names no dataset");
+    if (tree_.operands.empty()) tree_.fail(0, "it names no dataset");
   }
 
  private:
@@ -179,13 +194,32 @@ class FormulaParser {
     ++read_;
     if (!token.variable) return number(token);
     const Formula::Variable& variable = *token.variable;
+    if (token.is_word && variable.dataset == "node_count") {
+      if (take("(")) close_bracket();
+      return refer_to(token, {variable, Formula::Summary::count});
+    }
     if (token.is_word && take("(")) return call(token, variable.dataset);
     if (token.is_word && variable.dataset == "pi")
       return add({.place = token.place, .number = std::numbers::pi});
-    std::vector<Formula::Variable>& all = tree_.variables;
-    const Index index = std::ranges::find(all, variable) - all.begin();
-    if (index == std::ssize(all)) all.push_back(variable);
-    return add({.place = token.place, .variable = index});
+    find_or_add(tree_.variables, variable);
+    return refer_to(token, {variable});
+  }
+
+  Term refer_to(const Token& token, const Formula::Operand& operand) {
+    return add({.place = token.place, .variable = find_or_add(tree_.operands, operand)});
+  }
+
+  /// The argument is only checked here, since it is computed apart, as a formula of the nodes.
+  Term summary(const Token& token, Formula::Summary kind) {
+    const Index start = next().place;
+    auto outer = std::pair(std::exchange(tree_.nodes, {}), std::exchange(tree_.operands, {}));
+    expression(Binding::choice);
+    if (tree_.operands.empty()) tree_.fail(start, "this names no dataset; node_count counts nodes");
+    std::tie(tree_.nodes, tree_.operands) = std::move(outer);
+    if (next().text == ",") tree_.fail(token.place, "the function has too many arguments");
+    const std::string argument = tree_.text.substr(start, next().place - start);
+    close_bracket();
+    return refer_to(token, {{fmt::format("{}({})", token.text, argument)}, kind, argument});
   }
 
   Term number(const Token& token) {
@@ -198,11 +232,15 @@ class FormulaParser {
   }
 
   Term call(const Token& token, const std::string& typed) {
+    if (const auto found = summary_functions().find(typed); found != summary_functions().end())
+      return summary(token, found->second);
     const std::string name = own_function_name(typed);
     const Index wanted = count_arguments(name);
     if (wanted == 0) {
+      std::vector<std::string_view> names = function_names();
+      for (const auto& entry : summary_functions()) names.push_back(entry.first);
       tree_.fail(token.place, fmt::format("there is no function {}; there are {}", quote(typed),
-                                          fmt::join(function_names(), ", ")));
+                                          fmt::join(names, ", ")));
     }
     std::vector<Index> arguments{expression(Binding::choice).node};
     while (take(",")) arguments.push_back(expression(Binding::choice).node);
@@ -240,6 +278,12 @@ Formula Formula::in_float64() const {
   return copy;
 }
 
+Formula Formula::part(std::string text) const {
+  const Formula formula(std::move(text));
+  return is_in_float64_ ? formula.in_float64() : formula;
+}
+
+const std::vector<Formula::Operand>& Formula::operands() const { return tree_->operands; }
 const std::string& Formula::text() const { return tree_->text; }
 const std::vector<Formula::Variable>& Formula::variables() const { return tree_->variables; }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 #include "formats/formula_tree.h"
 
@@ -89,7 +90,7 @@ constexpr FormulaOperation real_function(std::string_view name) {
 }
 
 constexpr FormulaOperation bit_inversion =
-    operation("~", Yields::same, [](auto x) { return -1 - x; });
+    operation("invert", Yields::same, [](auto x) { return -1 - x; });
 
 constexpr std::array formula_operations{
     operation("+", Yields::number, std::plus()), operation("-", Yields::number, std::minus()),
@@ -169,6 +170,14 @@ ValueType type_of(const NumberFormat& format) {
           format.bytes};
 }
 
+NumberFormat format_of(const ValueType& type) {
+  using enum NumberFormat::Kind;
+  return {type.is_real()                       ? floating
+          : type.kind == ValueType::Kind::flag ? boolean
+                                               : signed_integer,
+          type.bytes};
+}
+
 ValueType common_type(ValueType a, ValueType b) {
   if (a.is_literal != b.is_literal) {
     if (a.is_literal) std::swap(a, b);
@@ -231,6 +240,34 @@ class FormulaRun {
     }
   }
 
+  ValueType result() const { return steps_.back().result; }
+
+  /// Spells out what compute() does, with a step for each rounding.
+  std::vector<Formula::Step> spell() const {
+    std::vector<Formula::Step> spelt;
+    const auto rounded = [&](const ValueType& type, Index step) {
+      if (!type.is_real() || type.bytes == 8) return step;
+      spelt.push_back({type.bytes == 4 ? "float32" : "float16", {step}});
+      return std::ssize(spelt) - 1;
+    };
+    std::vector<Index> results;
+    for (const FormulaTree::Node& node : tree_.nodes) {
+      const Step& step = steps_[results.size()];
+      Formula::Step own{step.operation != nullptr ? step.operation->name : "",
+                        {},
+                        node.variable,
+                        static_cast<double>(node.number)};
+      for (std::size_t i = 0; i < node.operands.size(); ++i) {
+        const Index input = results[node.operands[i]];
+        own.inputs.push_back(is_converted(node, step, i) ? rounded(step.working, input) : input);
+      }
+      spelt.push_back(std::move(own));
+      const Index last = std::ssize(spelt) - 1;
+      results.push_back(step.operation != nullptr ? rounded(step.result, last) : last);
+    }
+    return spelt;
+  }
+
  private:
   struct Step {
     const FormulaOperation* operation = nullptr;
@@ -242,6 +279,12 @@ class FormulaRun {
   /// The first operand of where() only chooses, and has no say in the type.
   static std::size_t first_converted(const FormulaTree::Node& node) {
     return node.operands.size() == 3 ? 1 : 0;
+  }
+
+  /// Whether the type that a node works in may be too narrow for its operand i.
+  bool is_converted(const FormulaTree::Node& node, const Step& step, std::size_t i) const {
+    return i >= first_converted(node) && step.working.is_real() &&
+           step.working.bytes <= steps_[node.operands[i]].result.real_bytes();
   }
 
   void find_types(const FormulaTree::Node& node, Step& step) const {
@@ -313,9 +356,7 @@ class FormulaRun {
       in.fill(values_of(node.operands[0]));
       for (std::size_t i = 0; i < node.operands.size(); ++i) {
         const Index operand = node.operands[i];
-        const bool is_converted = i >= first_converted(node) && step.working.is_real() &&
-                                  step.working.bytes <= steps_[operand].result.real_bytes();
-        if (is_converted) round_to(step.working, {values_of(operand), out.size});
+        if (is_converted(node, step, i)) round_to(step.working, {values_of(operand), out.size});
         in[i] = values_of(operand);
       }
       apply(step, in, out);
@@ -382,6 +423,36 @@ std::vector<std::string_view> function_names() {
 
 void Formula::evaluate(const std::vector<Column>& columns, View<double> out) const {
   FormulaRun(*tree_, columns, is_in_float64_).evaluate(out);
+}
+
+NumberFormat Formula::result_format(const std::vector<Column>& columns) const {
+  return format_of(FormulaRun(*tree_, columns, is_in_float64_).result());
+}
+
+std::vector<Formula::Step> Formula::steps(const std::vector<Column>& columns) const {
+  return FormulaRun(*tree_, columns, is_in_float64_).spell();
+}
+
+NumberFormat summary_format(Formula::Summary summary, NumberFormat values) {
+  using enum Formula::Summary;
+  using Kind = NumberFormat::Kind;
+  if (summary == min || summary == max) return values;
+  if (summary == count || (summary == sum && values.is_integer())) return {Kind::signed_integer, 8};
+  return {Kind::floating, values.is_integer() ? 8 : std::max<Index>(4, values.bytes)};
+}
+
+double summarise(Formula::Summary summary, Formula::Column values, Index count) {
+  using Summary = Formula::Summary;
+  if (summary == Summary::count || count == 0) return static_cast<double>(count);
+  const View<const double> all{values.values, count};
+  if (summary == Summary::min || summary == Summary::max) {
+    if (std::ranges::any_of(all, [](double value) { return std::isnan(value); })) return NAN;
+    return summary == Summary::min ? std::ranges::min(all) : std::ranges::max(all);
+  }
+  double result = std::accumulate(all.begin(), all.end(), 0.0);
+  if (summary == Summary::mean) result /= static_cast<double>(count);
+  round_to(type_of(summary_format(summary, values.format)), {&result, 1});
+  return result;
 }
 
 }  // namespace edgestep

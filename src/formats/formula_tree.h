@@ -14,7 +14,7 @@ Index count_arguments(std::string_view function);
 std::vector<std::string_view> function_names();
 
 struct FormulaTree {
-  /// An operation on earlier nodes, a variable, or else a number.
+  /// An operation on earlier nodes, one of the formula's operands, or else a number.
   struct Node {
     Index place = 0;  ///< the node's position in the text
     const FormulaOperation* operation = nullptr;
@@ -29,6 +29,7 @@ struct FormulaTree {
 
   std::string text;
   std::vector<Formula::Variable> variables;
+  std::vector<Formula::Operand> operands;
   std::vector<Node> nodes;  ///< the last node gives the result
 };
 

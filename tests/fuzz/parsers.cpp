@@ -159,9 +159,8 @@ void read_formula(std::string_view bytes) {
                             1 << (bytes.back() >> 2 & 3)};
   constexpr std::array values{0.0, 1.0, -7.0, 0x1p52, double{NAN}};
   std::array<double, values.size()> results{};
-  formula.evaluate(
-      std::vector<Formula::Column>(formula.variables().size(), {values.data(), format}),
-      {results.data(), std::ssize(results)});
+  formula.evaluate(std::vector<Formula::Column>(formula.operands().size(), {values.data(), format}),
+                   {results.data(), std::ssize(results)});
 }
 
 /// A time on each line.

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "base/text.h"
 #include "edgestep/error.h"
 #include "run/config/point_keys.h"
 
@@ -34,7 +37,8 @@ Schema feature_schema(const std::string& key, FeatureSource& feature) {
   schema.add(key + ".file", feature.file, path(),
              "The table's npz or HDF5 file, if it is not beside the nodes.");
   schema.add(key + ".formula", feature.formula, formula_codec(key + ".formula"),
-             "Computes one column from datasets, in place of dataset.");
+             "Computes one column from datasets. With file, dataset and rows, it can read that "
+             "look-up too.");
   schema.add(key + ".centre", feature.centre, flag(),
              "Subtracts each graph's mean from the values, before they are scaled.");
   schema.add(key + ".scale", feature.scale, per_column(), "Multiplies the values by this.");
@@ -53,6 +57,24 @@ Schema feature_schema(const std::string& key, FeatureSource& feature) {
   return schema;
 }
 
+void check_formula(const Schema& schema, const std::string& key, const FeatureSource& feature) {
+  const std::string own = key + ".formula";
+  if (!feature.values.columns.is_all())
+    schema.reject(own, "cannot be used with columns; write a column as name[0]");
+  if (feature.scale.size() + feature.shift.size() > 2)
+    schema.reject(own, "gives one column, so it takes one scale and one shift");
+  if (!feature.values.given() && !feature.rows.given()) return;
+  if (!feature.values.given() || !feature.rows.given() || feature.file.empty()) {
+    schema.reject(own,
+                  "cannot be used with dataset or rows, unless file, dataset and rows together "
+                  "name a look-up table for it to read");
+  }
+  const std::string table = feature.table_in_formula();
+  if (std::ranges::count(feature.formula.value().variables(), table, &Formula::Variable::dataset) ==
+      0)
+    schema.reject(own, fmt::format("does not read its look-up table, {}", quote(table)));
+}
+
 FeatureSource parse_feature(const std::string& key, Value value) {
   FeatureSource feature;
   Schema schema = feature_schema(key, feature);
@@ -61,12 +83,7 @@ FeatureSource parse_feature(const std::string& key, Value value) {
   schema.read({}, {std::move(value)});
   if (!feature.values.given() && !feature.formula)
     throw InputError(fmt::format("{}: {} needs a dataset or a formula", origin, key));
-  if (feature.formula &&
-      (feature.values.given() || feature.rows.given() || !feature.values.columns.is_all()))
-    schema.reject(key + ".formula",
-                  "cannot be used with dataset, columns or rows; write a column as name[0]");
-  if (feature.formula && feature.scale.size() + feature.shift.size() > 2)
-    schema.reject(key + ".formula", "gives one column, so it takes one scale and one shift");
+  if (feature.formula) check_formula(schema, key, feature);
   if (!feature.ignore.empty() && key != "data.targets[]")
     schema.reject(key + ".ignore", "is only for data.targets");
   if (!feature.ignore.empty() && (feature.centre || feature.one_hot || feature.rows.given()))

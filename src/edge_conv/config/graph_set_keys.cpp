@@ -257,6 +257,8 @@ void check_targets(const Schema& schema, const GraphSetSource& source) {
                                                         : "data.sample_weights";
     if (!column.ignore.empty())
       schema.reject(key, "can ignore only nodes; leave graphs out with data.select");
+    if (column.formula && column.rows.given())
+      schema.reject(key, "cannot have a formula that reads a look-up; put it in data.features");
     if (column.centre)
       schema.reject(key, "has one row for each graph, so `centre` would leave only zeros");
   }

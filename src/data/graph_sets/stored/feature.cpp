@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "data/graph_sets/stored/columns.h"
+#include "data/graph_sets/stored/looked_up_array.h"
 
 namespace edgestep {
 namespace {
@@ -36,13 +37,16 @@ Feature::Feature(FeatureSource source)
   const std::unique_ptr<ArraySource> file =
       source_.table ? nullptr : open_array_source(source_.file);
   const Array& array = source_.table ? *source_.table : (*file)[source_.values.dataset];
-  choose(array, 1);
+  if (!formula_) choose(array, 1);
   own_table_ = array.read_all();
-  add_table(array, own_table_);
+  if (!formula_) add_table(array, own_table_);
 }
 
 std::vector<const Array*> Feature::arrays(Index file) const {
-  return formula_ ? formula_->arrays(file) : std::vector{files_[file].nodes};
+  if (!formula_) return {files_[file].nodes};
+  std::vector<const Array*> all = formula_->arrays(file);
+  if (!looked_up_.empty()) std::ranges::replace(all, looked_up_[file].get(), files_[file].nodes);
+  return all;
 }
 
 InputColumn Feature::scaling(Index i) const {
@@ -95,11 +99,23 @@ RowRange Feature::add_table(const Array& array, const NumberTable& whole) {
   return last_table_;
 }
 
+void Feature::add_to_formula(ArraySource& file, const Layout& layout) {
+  InFile& own = files_.emplace_back();
+  if (!source_.rows.given()) return formula_.value().add_file(file, layout);
+  const Array& rows = file[source_.rows.dataset];
+  layout.check(rows);
+  const Index table_rows = own_table_.shape.front();
+  own = {&rows, {0, table_rows}, choose_column(rows, source_.rows.columns, layout.dimensions())};
+  const Matrix<const double> table =
+      as_matrix(view_of(own_table_.values), table_rows,
+                std::ssize(own_table_.values) / std::max<Index>(1, table_rows));
+  looked_up_.push_back(
+      std::make_unique<LookedUpArray>(table, rows, layout.dimensions(), own.row_column));
+  formula_.value().add_file(file, layout, {source_.table_in_formula(), looked_up_.back().get()});
+}
+
 void Feature::add_file(ArraySource& file, const Layout& layout) {
-  if (formula_) {
-    files_.emplace_back();
-    return formula_->add_file(file, layout);
-  }
+  if (formula_) return add_to_formula(file, layout);
   const Array& nodes = file[source_.datasets().front()];
   layout.check(nodes);
   files_.push_back({&nodes, last_table_});
@@ -118,7 +134,6 @@ void Feature::add_file(ArraySource& file, const Layout& layout) {
 }
 
 void Feature::fail_at_node(const GraphRange& range, Index node, std::string_view cause) const {
-  if (formula_) formula_->fail(range, node, cause);
   const Array& array = *files_[range.file].nodes;
   // A padded row may have nulls that are no nodes, and so are not the cause.
   if (!range.layout.padded) array.refuse_nulls(range.first_row() + range.cell_of(node), 1);
@@ -126,6 +141,7 @@ void Feature::fail_at_node(const GraphRange& range, Index node, std::string_view
 }
 
 void Feature::fail(const GraphRange& range, Index node, std::string_view cause) const {
+  if (formula_) formula_->fail(range, node, cause);
   if (!has_table()) fail_at_node(range, node, cause);
   fail_at_node(range, node, fmt::format("its row of {}: {}", quote(source_.values.dataset), cause));
 }
@@ -172,6 +188,7 @@ std::vector<double> Feature::values(const GraphRange& range) const {
 
 void Feature::read(const GraphRange& range, View<const Index> columns, double* out) const {
   if (formula_) {
+    if (source_.rows.given()) checked_rows(range);
     formula_->evaluate(range, out);
   } else if (has_table()) {
     look_up(range, columns, out);

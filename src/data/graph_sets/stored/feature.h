@@ -11,9 +11,9 @@ class Feature {
  public:
   /// The feature's arrays in one file.
   struct InFile {
-    const Array* nodes;    ///< has each node's values, or its row of the table; null for a formula
-    RowRange table_rows;   ///< within table(), or within `table` if the tables are not held
-    Index row_column = 0;  ///< of `nodes`, if it holds rows
+    const Array* nodes;            ///< has each node's values or its row of the table, or is null
+    RowRange table_rows;           ///< within table(), or within `table` if the tables are not held
+    Index row_column = 0;          ///< of `nodes`, if it holds rows
     const Array* table = nullptr;  ///< if this file holds it
   };
 
@@ -26,7 +26,8 @@ class Feature {
 
   /// The feature's keys, with the one-hot values filled in once they are found.
   const FeatureSource& source() const { return source_; }
-  bool has_table() const { return source_.rows.given(); }
+  /// Whether the values are a table's own. A formula may read a table too, but does so itself.
+  bool has_table() const { return source_.rows.given() && !formula_; }
   /// The arrays that the feature reads beside the nodes of a file.
   std::vector<const Array*> arrays(Index file) const;
   /// The chosen columns of the array of values, which may be the table.
@@ -67,6 +68,7 @@ class Feature {
 
  private:
   void look_up(const GraphRange& range, View<const Index> columns, double* out) const;
+  void add_to_formula(ArraySource& file, const Layout& layout);
   void choose(const Array& array, Index dimensions);
   /// Returns where table() has its rows.
   RowRange add_table(const Array& array, const NumberTable& whole);
@@ -75,6 +77,7 @@ class Feature {
   FeatureSource source_;
   bool seeking_;
   std::optional<FormulaColumn> formula_;
+  std::vector<std::unique_ptr<Array>> looked_up_;  ///< by file, if the formula reads a table
   std::vector<InFile> files_;
   NumberTable own_table_;
   std::vector<double> table_;

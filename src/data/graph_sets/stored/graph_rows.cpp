@@ -8,7 +8,14 @@
 
 namespace edgestep {
 
+Index GraphRows::resident_bytes() const {
+  Index bytes = ArraySource::resident_bytes();
+  for (const auto& [name, array] : summaries_) bytes += array->resident_bytes();
+  return bytes;
+}
+
 const Array& GraphRows::find_or_open(const std::string& name, bool as_pairs) {
+  if (has_summary(name)) return *summaries_[name];
   return file_.repeats_by_node(name) ? ArraySource::find_or_open(name, as_pairs) : file_[name];
 }
 

@@ -15,6 +15,13 @@ class GraphRows final : public ArraySource {
   std::vector<std::string> members(const std::string& name) const override {
     return file_.members(name);
   }
+  Index resident_bytes() const override;
+
+  /// Adds an array that was computed from the nodes.
+  void add_summary(const std::string& name, std::unique_ptr<Array> array) {
+    summaries_[name] = std::move(array);
+  }
+  bool has_summary(const std::string& name) const { return summaries_.contains(name); }
 
  private:
   const Array& find_or_open(const std::string& name, bool as_pairs) override;
@@ -22,6 +29,7 @@ class GraphRows final : public ArraySource {
 
   JoinedTables& file_;
   const Layout& layout_;
+  Arrays summaries_;
 };
 
 }  // namespace edgestep

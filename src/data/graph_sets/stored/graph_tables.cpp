@@ -1,5 +1,6 @@
 #include "data/graph_sets/stored/graph_tables.h"
 
+#include "data/graph_sets/stored/graph_summaries.h"
 #include "edgestep/error.h"
 
 namespace edgestep {
@@ -17,28 +18,44 @@ const Array* GraphTables::array_of_graphs(ArraySource& file, const GraphSetSourc
   if (with_truth && source.labels.values.given() && source.truth_level == Level::graph)
     return &file[source.labels.values.dataset];
   for (const ColumnTag tag : {tag::graph_targets, tag::graph_features, tag::sample_weights}) {
-    const auto first = std::ranges::find(source.columns, tag, &FeatureSource::tag);
-    if (first == source.columns.end() || (tag.role == Role::target && !with_truth)) continue;
-    if (!first->formula) return &file[first->datasets().front()];
-    return &FormulaColumn::find(file, *first->formula, first->formula->variables().front());
+    if (tag.role == Role::target && !with_truth) continue;
+    for (const FeatureSource& column : source.list(tag)) {
+      if (!column.formula) return &file[column.datasets().front()];
+      for (const Formula::Operand& operand : column.formula->operands()) {
+        if (!operand.summary) return &FormulaColumn::find(file, *column.formula, operand);
+      }
+    }
   }
   return nullptr;
 }
 
-void GraphTables::read(ArraySource& file, Index graphs) {
-  std::vector<char> is_selected(graphs, 1);
-  if (select_) {
-    try {
-      select_->add_file(file, Layout::of_graphs(graphs));
-    } catch (const InputError& error) {
-      // A model may remember a cut on the truth, which new files lack.
-      throw InputError(std::string(error.what()) + "; to use every graph, set data.select to null");
-    }
-    for_each_block(files_, view_of(is_selected), [&](const GraphRange& range) {
-      for (Index graph = range.first_graph; const double passes : select_.value().numbers(range))
-        is_selected[graph++] = passes != 0 ? 1 : 0;
-    });
+void GraphTables::select(const SetFiles& files, SlabCache& cache, std::vector<char>& is_selected) {
+  FormulaColumn& cut = select_.value();
+  try {
+    add_summaries(files, {cut.formula()}, view_of(is_selected), cache);
+    cut.add_file(*files.all().back().graph_rows, Layout::of_graphs(std::ssize(is_selected)));
+  } catch (const InputError& error) {
+    // A model may remember a cut on the truth, which new files lack.
+    throw InputError(std::string(error.what()) + "; to use every graph, set data.select to null");
   }
+  for_each_block(files_, view_of(is_selected), [&](const GraphRange& range) {
+    for (Index graph = range.first_graph; const double passes : cut.numbers(range))
+      is_selected[graph++] = passes != 0 ? 1 : 0;
+  });
+}
+
+void GraphTables::read(const SetFiles& files, SlabCache& cache) {
+  ArraySource& file = *files.all().back().graph_rows;
+  const Index graphs = files.all().back().layout.graphs();
+  std::vector<char> is_selected(graphs, 1);
+  if (select_) select(files, cache, is_selected);
+  std::vector<Formula> formulas;
+  for (const GraphValues* values : {&targets, &features, &weights}) {
+    for (const Feature& feature : values->features()) {
+      if (const auto& formula = feature.source().formula) formulas.push_back(*formula);
+    }
+  }
+  add_summaries(files, formulas, view_of(is_selected), cache);
   for (Index graph = 0; graph < graphs; ++graph) {
     if (is_selected[graph] != 0) selected.push_back(graphs_ + graph);
   }

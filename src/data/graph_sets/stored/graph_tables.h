@@ -2,6 +2,7 @@
 
 #include "data/graph_sets/stored/graph_values.h"
 #include "data/graph_sets/stored/labels.h"
+#include "data/graph_sets/stored/set_files.h"
 
 namespace edgestep {
 
@@ -15,8 +16,8 @@ class GraphTables {
   static const Array* array_of_graphs(ArraySource& file, const GraphSetSource& source,
                                       bool with_truth);
 
-  /// Adds the next file.
-  void read(ArraySource& file, Index graphs);
+  /// Adds the last of the files. Formulas that summarise nodes read those through the cache.
+  void read(const SetFiles& files, SlabCache& cache);
   /// Forgets the labels and the targets, and reads no more of them.
   void drop_truth();
   /// Call after the last file.
@@ -31,6 +32,8 @@ class GraphTables {
   GraphValues weights;
 
  private:
+  void select(const SetFiles& files, SlabCache& cache, std::vector<char>& is_selected);
+
   std::optional<FormulaColumn> select_;
   Index files_ = 0;
   Index graphs_ = 0;

@@ -90,9 +90,13 @@ void take_first_rows(const IdColumn& column, const Layout& layout, std::vector<I
 std::set<std::string> own_tables(const ArraySource& file, const GraphSetSource& source) {
   std::set<std::string> tables;
   for (const std::string& name :
-       {source.layout_as<ByOffsets>().dataset, source.layout_as<ByCounts>().dataset,
-        source.list(tag::node_features).front().datasets().front()}) {
+       {source.layout_as<ByOffsets>().dataset, source.layout_as<ByCounts>().dataset}) {
     if (!name.empty()) tables.insert(table_of(file, name));
+  }
+  for (const FeatureSource& feature : source.list(tag::node_features)) {
+    if (feature.datasets().empty()) continue;
+    tables.insert(table_of(file, feature.datasets().front()));
+    break;
   }
   return tables;
 }

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "data/graph_sets/stored/columns.h"
 #include "data/graph_sets/stored/formula_column.h"
+#include "edgestep/error.h"
 
 namespace edgestep {
 namespace {
@@ -293,7 +294,8 @@ const Array& array_of_nodes(ArraySource& file, const GraphSetSource& source) {
   std::string largest;
   std::tuple<bool, Index, Index> most;
   for (const FeatureSource& feature : source.list(tag::node_features)) {
-    if (!feature.formula) return file[feature.datasets().front()];
+    if (feature.rows.given()) return file[feature.rows.dataset];
+    if (!feature.formula) return file[feature.values.dataset];
     for (const Formula::Variable& variable : feature.formula->variables()) {
       const Array& array = FormulaColumn::find(file, *feature.formula, variable);
       const std::tuple size{array.piece_offsets() != nullptr, array.rows(),
@@ -302,7 +304,8 @@ const Array& array_of_nodes(ArraySource& file, const GraphSetSource& source) {
         std::tie(largest, most) = std::pair(variable.dataset, size);
     }
   }
-  return file[largest];
+  if (!largest.empty()) return file[largest];
+  throw InputError("data.features names no dataset, so nothing tells where the nodes are; add one");
 }
 
 Layout read_layout(const Context& context, ArraySource& file, const GraphSetSource& source,

@@ -169,6 +169,19 @@ void SetFiles::select_nodes(GraphRange& range) const {
   cuts_.apply_selection(range);
 }
 
+void SetFiles::cut_nodes(GraphRange& range) const {
+  select_nodes(range);
+  cuts_.apply_limit(range);
+}
+
+void SetFiles::scan_uncounted(View<const Index> graphs,
+                              const std::function<void(const GraphRange&)>& visit) const {
+  scan(graphs, &SetFiles::cut_nodes, [&](const GraphRange& range) {
+    visit(range);
+    return [] {};
+  });
+}
+
 void SetFiles::prepare(GraphRange& range) const {
   select_nodes(range);
   const File& file = files_[range.file];

@@ -4,7 +4,7 @@
 #include <functional>
 #include <mutex>
 
-#include "data/graph_sets/stored/joined_tables.h"
+#include "data/graph_sets/stored/graph_rows.h"
 #include "data/graph_sets/stored/node_cuts.h"
 #include "data/graph_sets/stored/stored_edges.h"
 
@@ -22,10 +22,10 @@ class SetFiles {
     std::optional<StoredEdges> edges;
     const Array* mask = nullptr;
     Index mask_column = 0;
-    std::vector<Node> selected_nodes;         ///< by graph, if data.select_nodes is set
-    std::unique_ptr<JoinedTables> tables;     ///< the source's arrays, in the graphs' order
-    std::unique_ptr<ArraySource> graph_rows;  ///< the tables' arrays, with a row for each graph
-    std::vector<const Array*> node_arrays;    ///< the arrays that a batch reads
+    std::vector<Node> selected_nodes;       ///< by graph, if data.select_nodes is set
+    std::unique_ptr<JoinedTables> tables;   ///< the source's arrays, in the graphs' order
+    std::unique_ptr<GraphRows> graph_rows;  ///< the tables' arrays, with a row for each graph
+    std::vector<const Array*> node_arrays;  ///< the arrays that a batch reads
   };
 
   /// No range is longer, unless it is one graph.
@@ -53,6 +53,10 @@ class SetFiles {
   void refuse_divided_graphs(const ArrayPart& graph_ids) const;
 
   NodeCuts& cuts() { return cuts_; }
+  const NodeCuts& cuts() const { return cuts_; }
+  /// Visits the graphs' ranges, with the nodes that are kept, on any threads and in any order.
+  void scan_uncounted(View<const Index> graphs,
+                      const std::function<void(const GraphRange&)>& visit) const;
   /// Finds how many nodes the cuts leave these graphs. Call before the functions below.
   void count_selected_nodes(View<const Index> graphs);
   Index kept_nodes(Index graph) const;
@@ -83,6 +87,7 @@ class SetFiles {
   void use(Index number) const;
   /// Leaves out the padding, and the nodes that are not selected.
   void select_nodes(GraphRange& range) const;
+  void cut_nodes(GraphRange& range) const;
   void leave_out_padding(GraphRange& range) const;
   void scan(View<const Index> graphs, void (SetFiles::*preparation)(GraphRange&) const,
             const RangeReader& read) const;

@@ -92,8 +92,13 @@ struct FeatureSource {
     if (!formula) return {(rows.given() ? rows : values).dataset};
     std::vector<std::string> names;
     for (const Formula::Variable& variable : formula->variables())
-      names.push_back(variable.dataset);
+      names.push_back(variable.dataset == table_in_formula() ? rows.dataset : variable.dataset);
     return names;
+  }
+  /// What the formula calls its look-up table, or "". A model keeps the table in another group, so
+  /// this is the last part of its name.
+  std::string table_in_formula() const {
+    return values.dataset.substr(values.dataset.rfind('/') + 1);
   }
 };
 

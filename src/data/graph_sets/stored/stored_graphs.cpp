@@ -26,7 +26,7 @@ constexpr Index least_numbers_per_read = 256;
 Index formula_columns(const GraphSetSource& source) {
   Index columns = source.cuts_nodes() ? 4 : 0;
   const auto add = [&](const std::optional<Formula>& formula) {
-    if (formula) columns += std::ssize(formula->variables());
+    if (formula) columns += std::ssize(formula->variables()) + std::ssize(formula->operands());
   };
   for (const FeatureSource& column : source.columns) {
     if (column.tag.role != Role::weight) add(column.formula);
@@ -240,7 +240,7 @@ void StoredGraphs::add_file(const Context& context, std::unique_ptr<ArraySource>
   files_.cuts().add_file(tables, file.layout);
   if (source_.k == 0) file.edges.emplace(tables, file.layout, source_.edges);
   note_storage(file);
-  tables_.read(*file.graph_rows, file.layout.graphs());
+  tables_.read(files_, *cache_);
 
   std::erase_if(kept_, [&](const KeptColumn& column) {
     if (truth == Truth::required || arrays.has(column.name())) return false;
@@ -254,7 +254,8 @@ void StoredGraphs::add_file(const Context& context, std::unique_ptr<ArraySource>
   for (KeptColumn& column : kept_) {
     const bool is_by_graph = source_.truth_level == Level::graph &&
                              (tables.is_id_of_nodes(column.name()) || first.rows == first.graphs());
-    column.add_file(is_by_graph ? *file.graph_rows : tables, file.layout);
+    column.add_file(is_by_graph ? *file.graph_rows : static_cast<ArraySource&>(tables),
+                    file.layout);
   }
   file.layout.ids = GraphIds();
 }

@@ -51,6 +51,7 @@ class StoredGraphs final : public GraphSet {
 
   /// The source, with patterns expanded and with what the data decided filled in.
   const GraphSetSource& resolved() const { return resolved_; }
+  const SetFiles& files() const { return files_; }
   /// The tables' labels and targets are empty unless every file has them.
   const GraphTables& tables() const { return tables_; }
   /// Null unless every file has labels. For labels of nodes, these are the distinct ones, and a

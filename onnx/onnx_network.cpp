@@ -84,7 +84,8 @@ class NetworkWriter {
 
   /// Standardises in doubles, so that values far from zero keep their digits.
   Name standardise(const Name& rows, Index first, Index count) {
-    const auto& [mean, deviation] = model_.standardisation;
+    const std::vector<double>& mean = model_.standardisation.mean;
+    const std::vector<double>& deviation = model_.standardisation.deviation;
     if (mean.empty()) return rows;
     const Name centred = graph_.apply("Sub", {graph_.cast(rows, onnx::TensorProto::DOUBLE),
                                               graph_.doubles(view_of(mean).part(first, count))});

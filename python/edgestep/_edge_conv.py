@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import h5py
 import numpy as np
@@ -53,8 +53,9 @@ class EdgeConv(Estimator):
     coordinates: Sequence[int] | None = None
     """The features that distances are measured in; all by default."""
     widths: Sequence[int | Sequence[int]] | None = None
+    """By default, edgestep chooses the network, the scaling and the training."""
     activation: str | None = None
-    standardise: bool = False
+    standardise: bool | Literal["geometric"] | None = None
     batch_size: int | None = None
     validation_share: float = 0.0
     """Above 0, it keeps the model of the epoch with the lowest validation loss."""
@@ -79,11 +80,11 @@ class EdgeConv(Estimator):
         with h5py.File(file) as model:
             if "settings" not in model or self._setting("model.weights.settings") == "new":
                 return None
-            names = model["target_names" if "target_names" in model else "classes"]
+            names = model.get("target_names", model.get("classes"))
             return FirstModel(
                 yaml.safe_load(model["settings"].asstr()[0])["graph"].get("k"),
                 []
-                if self._setting("model.weights.head") == "new"
+                if names is None or self._setting("model.weights.head") == "new"
                 else [str(name) for name in (names.asstr() if names.dtype == object else names)[:]],
             )
 
@@ -137,7 +138,7 @@ class EdgeConv(Estimator):
                 "data.files": held,
                 "data.features": features or None,
                 "data.per_node": self.per_node,
-                "data.standardise": self.standardise or None,
+                "data.standardise": self.standardise,
                 "data.split": [1 - self.validation_share, self.validation_share, 0],
                 "graph.k": k,
                 "graph.coordinates": self.coordinates,
@@ -229,6 +230,8 @@ class EdgeConv(Estimator):
             if found.is_named and not found.is_table:
                 self._match_frames(found)
             layout = found.layout | dict.fromkeys(("data.labels", "data.targets", "data.keep"))
+            if "outputs" in self._settings["data"]:
+                layout["data.outputs"] = None
             offsets = self._settings["data"].get("offsets")
             if found.is_table and offsets and offsets not in found.arrays:
                 layout["data.offsets"] = None  # The table's lists say where each graph ends.

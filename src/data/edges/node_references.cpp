@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "data/edges/odd_spelling.h"
 #include "edgestep/error.h"
-#include "formats/tables/column_table.h"
+#include "formats/tables/table_rows.h"
 #include "runtime/context.h"
 
 namespace edgestep {
@@ -33,46 +33,6 @@ void refuse_odd_labels(const std::vector<std::string>& classes, const std::strin
                     "as it is written, set evaluate.labels.verbatim to true",
                     file, doubt));
   }
-}
-
-std::unique_ptr<ArraySource> open_tables(const Context& context,
-                                         const std::filesystem::path& file) {
-  std::unique_ptr<ArraySource> arrays = open_array_source(file, context);
-  if (arrays->holds_tables()) return arrays;
-  throw InputError(fmt::format("{} holds arrays, but a table is needed; save it as CSV or Parquet",
-                               file.string()));
-}
-
-using Choice = std::function<std::vector<ChosenColumn>(const TableOutline&)>;
-/// Takes a row's cells, and returns the cause if the row is at fault.
-using RowVisitor = std::function<std::optional<std::string>(View<const std::string_view>)>;
-
-/// Visits the chosen columns of a table in any format, and returns its description.
-std::string for_each_row(const Context& context, const TableSource& source,
-                         const std::string& dataset, const std::string& key,
-                         const HeaderClues& clues, const Choice& choose, const RowVisitor& visit) {
-  if (holds_arrays(source.file)) {
-    const std::unique_ptr<ArraySource> file = open_tables(context, source.file);
-    ColumnTable table(*file, dataset, key);
-    table.select(choose(table.outline()));
-    table.for_each_row([&](Index row, View<const std::string_view> cells) {
-      if (const auto fault = visit(cells)) table[0].fail(fmt::format("row {}: {}", row, *fault));
-    });
-    return table.description();
-  }
-  if (!dataset.empty())
-    throw InputError(
-        fmt::format("{}.dataset is set, but {} is text; remove it", key, source.file.string()));
-  TableReader table(TextStream(source.file, key, source.encoding), source, clues);
-  if (table.outline().columns.empty()) return "an empty table";
-  const std::vector<ChosenColumn> chosen = choose(table.outline());
-  table.select(chosen);
-  std::vector<std::string_view> cells(chosen.size());
-  while (table.next()) {
-    for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = table[i];
-    if (const auto fault = visit(view_of(cells))) table.fail(*fault);
-  }
-  return table.description();
 }
 
 }  // namespace
@@ -178,7 +138,7 @@ NodeLabels read_labels(const Context& context, const LabelSource& source, const 
   const std::array given{source.node, source.label};
   HeaderClues clues = clues_for_labels(given);
   clues.is_known_value = find.is_known();
-  const std::string description = for_each_row(
+  const std::string description = read_table_rows(
       context, source.table, source.dataset, key, clues,
       [&](const TableOutline& table) { return choose_label_columns(table, key, given); }, add);
 
@@ -246,7 +206,7 @@ std::vector<bool> read_node_list(const Context& context, TableSource source, con
   }
   HeaderClues clues = clues_for_ids();
   clues.is_known_value = find.is_known();
-  for_each_row(context, source, "", key, clues, choose_id_columns, add);
+  read_table_rows(context, source, "", key, clues, choose_id_columns, add);
   if (known == 0) {
     throw InputError(
         fmt::format("{} lists none of the graph's nodes{}; check {}", file.string(),

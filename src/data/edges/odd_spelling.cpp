@@ -25,14 +25,17 @@ std::vector<std::string> other_spellings(std::string_view text) {
   return {compose_accents(text), separate_accents(text), visible_text(text)};
 }
 
+bool looks_missing(std::string_view text) {
+  constexpr auto placeholders = std::to_array<std::string_view>(
+      {"?", ".", "\\N", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "None", "null", "NULL"});
+  return std::ranges::count(placeholders, text) > 0 ||
+         text.find_first_not_of('-') == std::string_view::npos;
+}
+
 std::string doubt_spelling(std::string_view text,
                            const std::function<bool(std::string_view)>& is_another) {
   if (std::ranges::all_of(text, is_digit)) return "";
-  constexpr auto placeholders = std::to_array<std::string_view>(
-      {"?", ".", "\\N", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "None", "null", "NULL"});
-  if (std::ranges::count(placeholders, text) > 0 ||
-      text.find_first_not_of('-') == std::string_view::npos)
-    return fmt::format("{} may stand for a missing one", quote(text));
+  if (looks_missing(text)) return fmt::format("{} may stand for a missing one", quote(text));
   if (text.find_first_of("([") == 0 && text.find_first_of(")]") == std::string_view::npos)
     return fmt::format("{} starts a bracket, which may stand around its row", quote(text));
   if (text.size() > 4 && text.substr(text.size() - 4, 2) == "E+" && is_number(text))

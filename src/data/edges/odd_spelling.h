@@ -12,6 +12,9 @@ namespace edgestep {
 /// form, or the same without its odd spaces or a remark at its end.
 std::vector<std::string> other_spellings(std::string_view text);
 
+/// Whether the text is empty, or one that programs write for a missing value, such as NA.
+bool looks_missing(std::string_view text);
+
 /// Why this id or label may not be meant, in words that start with the text itself; empty if
 /// nothing says so. `is_another` recognises the file's other ids or labels.
 std::string doubt_spelling(std::string_view text,

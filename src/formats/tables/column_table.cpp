@@ -53,8 +53,12 @@ ColumnTable::ColumnTable(ArraySource& file, std::string table, std::string key)
 
 void ColumnTable::select(std::vector<ChosenColumn> chosen) {
   chosen_ = std::move(chosen);
-  for (const auto& [role, position, may_be_empty] : chosen_) {
+  for (const auto& [role, position, may_be_empty, is_one_of_many] : chosen_) {
     const Array& array = file_[member_name(table_, outline_.columns.at(position).name)];
+    if (holds_lists(array) && is_one_of_many) {
+      array.fail(fmt::format(
+          "it holds lists; leave it out of {0}.columns, or name it alone in {0}.dataset", key_));
+    }
     if (holds_lists(array)) {
       array.fail(fmt::format("it holds lists; give each {0} a row of its own, or set {1}.{0}", role,
                              key_));

@@ -38,7 +38,8 @@ std::string TableOutline::key_for(std::size_t position) const {
 std::string describe_choice(const TableOutline& table, const std::vector<ChosenColumn>& chosen) {
   std::string text;
   for (const ChosenColumn& column : chosen) {
-    if (!table.has_names || column.position >= table.columns.size()) continue;
+    if (!table.has_names || column.is_one_of_many || column.position >= table.columns.size())
+      continue;
     text +=
         fmt::format(", {} in column {}", column.role, quote(table.columns[column.position].name));
   }

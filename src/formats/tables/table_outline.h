@@ -37,6 +37,9 @@ struct ChosenColumn {
   std::string role;  ///< the column's role in messages, such as "source"
   std::size_t position = 0;
   bool may_be_empty = false;
+  /// Whether it is one of the many that a key `columns` chooses. Such a column may hold line
+  /// breaks, and descriptions do not list it.
+  bool is_one_of_many = false;
 };
 
 /// Describes a choice, as in ", source in column 'a', target in column 'b'; 1 column ignored: 'c'".

@@ -24,7 +24,7 @@ void TableReader::select(std::vector<ChosenColumn> chosen) {
   }
 }
 
-/// A quoted field may hold line breaks, though not in a column that is read.
+/// A quoted field may hold line breaks, though not in a column of ids or numbers.
 void TableReader::split_over_lines(std::string_view line) {
   const std::string cause =
       fmt::format("a quotation mark is not closed where its field ends, in {}", quote(line));
@@ -38,7 +38,7 @@ void TableReader::split_over_lines(std::string_view line) {
   line_ = joined_;
   if (!fields_.split(line_, dialect_.delimiter)) fail(cause);
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    if ((*this)[i].find('\n') != std::string_view::npos) fail(cause);
+    if (!columns_[i].is_one_of_many && (*this)[i].find('\n') != std::string_view::npos) fail(cause);
   }
 }
 

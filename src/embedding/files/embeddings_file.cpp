@@ -17,6 +17,7 @@
 namespace edgestep {
 namespace {
 
+constexpr const char* embeddings_format = "edgestep embeddings";
 constexpr Index embeddings_version = 3;
 
 /// The attributes that say what the embeddings are for, and how their edges were read.
@@ -88,38 +89,55 @@ EdgeReading read_reading(const Hdf5File& file) {
   return reading;
 }
 
+void write_all(Hdf5Writer writer, const NamedGraph& named, const Embeddings& embeddings,
+               const EdgeRules& rules) {
+  add_nodes(writer, named);
+  writer.write("embeddings", embeddings.values, {named.graph.nodes, embeddings.dimension});
+  writer.write("attention", embeddings.attention);
+  writer.set_attribute("purpose", embeddings.purpose);
+  if (embeddings.scoring == Scoring::cosine) writer.set_attribute("method", "spectral");
+  if (!embeddings.blend.empty()) {
+    writer.write("blend", embeddings.blend);
+    writer.write("factors", embeddings.factors, {named.graph.nodes, embeddings.rank});
+  }
+  add_edges(writer, named.graph);
+  std::vector<Node> ends;
+  for (const Edge edge : embeddings.earlier_edges)
+    ends.insert(ends.end(), {edge.source, edge.target});
+  if (!ends.empty()) writer.write("earlier_edges", ends, {std::ssize(ends) / 2, 2});
+  if (rules.weighted) writer.set_attribute("weighted", *rules.weighted ? 1 : 0);
+  writer.set_attribute("duplicates", rules.duplicates == Duplicates::sum ? "sum" : "merge");
+  write_reading(writer, named.format.reading);
+  writer.close();
+}
+
 }  // namespace
 
 void write_embeddings(const std::filesystem::path& file, const NamedGraph& named,
                       const Embeddings& embeddings, const EdgeRules& rules) {
   write_output(file, [&](const std::filesystem::path& temporary) {
-    Hdf5Writer writer(temporary, "edgestep embeddings", embeddings_version);
-    add_nodes(writer, named);
-    writer.write("embeddings", embeddings.values, {named.graph.nodes, embeddings.dimension});
-    writer.write("attention", embeddings.attention);
-    writer.set_attribute("purpose", embeddings.purpose);
-    if (embeddings.scoring == Scoring::cosine) writer.set_attribute("method", "spectral");
-    if (!embeddings.blend.empty()) {
-      writer.write("blend", embeddings.blend);
-      writer.write("factors", embeddings.factors, {named.graph.nodes, embeddings.rank});
-    }
-    add_edges(writer, named.graph);
-    std::vector<Node> ends;
-    for (const Edge edge : embeddings.earlier_edges)
-      ends.insert(ends.end(), {edge.source, edge.target});
-    if (!ends.empty()) writer.write("earlier_edges", ends, {std::ssize(ends) / 2, 2});
-    writer.set_attribute("weighted", rules.weighted == true ? 1 : 0);
-    writer.set_attribute("duplicates", rules.duplicates == Duplicates::sum ? "sum" : "merge");
-    write_reading(writer, named.format.reading);
-    writer.close();
+    write_all({temporary, embeddings_format, embeddings_version}, named, embeddings, rules);
   });
 }
 
+std::string image_of(const StoredEmbeddings& stored) {
+  std::string image;
+  // HDF5 would mistake two images that have one name for one file.
+  write_all(
+      {fmt::format("<image {}>", fmt::ptr(&image)), embeddings_format, embeddings_version, &image},
+      stored.named, stored.embeddings, stored.rules);
+  return image;
+}
+
 EmbeddingsReader::EmbeddingsReader(const std::filesystem::path& path)
-    : file_(open_own_file(path, "embeddings", embeddings_version, "pass the embeddings.h5 of a run",
-                          "node_ids")),
-      table_(file_, "embeddings"),
-      ids_(file_, "node_ids") {
+    : EmbeddingsReader(open_own_file(path, "embeddings", embeddings_version,
+                                     "pass the embeddings.h5 of a run", "node_ids")) {}
+
+EmbeddingsReader::EmbeddingsReader(const std::filesystem::path& name, std::string_view image)
+    : EmbeddingsReader(check_own_file(Hdf5File(name, image), embeddings_version, "node_ids")) {}
+
+EmbeddingsReader::EmbeddingsReader(Hdf5File file)
+    : file_(std::move(file)), table_(file_, "embeddings"), ids_(file_, "node_ids") {
   const std::vector<hsize_t> shape = table_.whole().count;
   if (shape.size() != 2 || shape[1] == 0 || shape[1] % 2 != 0)
     table_.fail("damaged: expected [nodes, an even dimension]");
@@ -169,15 +187,13 @@ void EmbeddingsReader::read_tables(Embeddings& embeddings, bool with_factors) co
   read_rows(NodeTable::factors, {0, nodes}, embeddings.factors.data());
 }
 
-StoredEmbeddings EmbeddingsReader::read_nodes(const std::vector<std::string>* sought) const {
+StoredEmbeddings EmbeddingsReader::read_nodes(bool indexed) const {
   StoredEmbeddings stored = outline_;
-  NodeIds wanted;
-  for (std::size_t i = 0; sought != nullptr && i < sought->size(); ++i) wanted.add((*sought)[i]);
   const std::vector<std::uint8_t>& sides = stored.named.graph.sides;
   Node node = 0;
   verify_dataset(file_, "node_ids", [&](const std::string& id) {
     const std::uint8_t side = sides.empty() ? 0 : sides[node];
-    if (sought != nullptr && wanted.find(id) == no_node) {
+    if (!indexed) {
       stored.named.ids.append(id, side);
     } else if (stored.named.ids.add(id, side) != node) {
       ids_.fail("damaged: an id comes twice");

@@ -23,16 +23,20 @@ struct StoredEmbeddings {
 
 void write_embeddings(const std::filesystem::path& file, const NamedGraph& named,
                       const Embeddings& embeddings, const EdgeRules& rules);
+/// The bytes of such a file.
+std::string image_of(const StoredEmbeddings& stored);
 
 /// Reads the file in parts. Each throws InputError if its part is damaged.
 class EmbeddingsReader {
  public:
   /// Throws InputError unless the file holds embeddings of a version that this edgestep knows.
   explicit EmbeddingsReader(const std::filesystem::path& path);
+  /// Opens the bytes that image_of() gave. The name is for messages.
+  EmbeddingsReader(const std::filesystem::path& name, std::string_view image);
 
-  /// Reads all but the edges and the tables of embeddings and factors.
-  /// If only some ids are `sought`, the others cannot be looked up.
-  StoredEmbeddings read_nodes(const std::vector<std::string>* sought = nullptr) const;
+  /// Reads all but the edges and the tables of embeddings and factors. Ids that are not `indexed`
+  /// take less memory, and are slow to look up until NodeIds::index_all() is called.
+  StoredEmbeddings read_nodes(bool indexed = true) const;
   void read_tables(Embeddings& embeddings, bool with_factors) const;
   void read_rows(NodeTable table, RowRange rows, float* values) const;
   void read_edges(Graph& graph) const;
@@ -40,6 +44,8 @@ class EmbeddingsReader {
   StoredEmbeddings read_all() const;
 
  private:
+  explicit EmbeddingsReader(Hdf5File file);
+
   Hdf5File file_;
   Hdf5Dataset table_;
   std::optional<Hdf5Dataset> factors_;

@@ -16,6 +16,7 @@ EmbeddingConfig configure_for_file(Command command, const std::filesystem::path&
       [&](const char* key) { return find_setting({}, assignments, key) != nullptr; });
   assignments.push_back(path_argument(has_points ? "data.points.file" : "data.edges.file", edges));
   EmbeddingConfig config = read_embedding_config(command, {}, assignments);
+  if (output.empty() && command == Command::embed) return config;
   check_not_an_input(config, output);
   (command == Command::walk ? check_text_output : check_output)(
       output, options.overwrite || options.dry_run);

@@ -41,11 +41,9 @@ void place_factors(const Graph& grown, Embeddings& embeddings) {
   embeddings.factors = std::move(factors.values);
 }
 
-Result extend_file(const Context& context, const std::filesystem::path& file,
-                   const ExtensionConfig& config, const std::filesystem::path& output,
-                   bool dry_run) {
-  const Activity activity(context, "extending");
-  StoredEmbeddings stored = open_embeddings(context, file);
+/// Adds the new nodes and edges, and returns the summary. `file` is for messages.
+std::string grow(const Context& context, const std::filesystem::path& file,
+                 StoredEmbeddings& stored, const ExtensionConfig& config) {
   const Graph& old = stored.named.graph;
   const std::string old_id(stored.named.ids[0]);
   const EdgeRules rules{config.weighted ? config.weighted : stored.rules.weighted,
@@ -78,29 +76,48 @@ Result extend_file(const Context& context, const std::filesystem::path& file,
     context.warn("no path leads from {} to an old one, so each has a vector of zeros",
                  count_of(unplaced, "new node"));
   }
-  const std::string summary =
+  std::string summary =
       fmt::format("added {} and {}\n", count_of(added, "node"),
                   count_of(std::ssize(grown.graph.edges) - std::ssize(old.edges), "edge"));
-  if (dry_run) return {.summary = summary};
   place_factors(grown.graph, stored.embeddings);
-  write_embeddings(output, grown, stored.embeddings, rules);
-  return {.summary = fmt::format("{}embeddings: {}\n", summary, output.string()), .device = "cpu"};
+  stored.named = std::move(grown);
+  stored.rules = rules;
+  return summary;
+}
+
+ExtensionConfig configure_extension(const std::filesystem::path& edges, const Options& options) {
+  std::vector<Value> assignments = parse_settings(options);
+  assignments.push_back(path_argument("data.edges.file", edges));
+  return read_extension_config(assignments);
 }
 
 }  // namespace
 
+void extend_stored(const Context& context, const std::filesystem::path& name,
+                   StoredEmbeddings& stored, const std::filesystem::path& edges,
+                   const Options& options) {
+  const ExtensionConfig config = configure_extension(edges, options);
+  context.execute(
+      [&] { during(context, "extending", [&] { return grow(context, name, stored, config); }); });
+}
+
 Result extend_embeddings(const Context& context, const std::filesystem::path& embeddings,
                          const std::filesystem::path& edges, const std::filesystem::path& output,
                          const Options& options) {
-  std::vector<Value> assignments = parse_settings(options);
-  assignments.push_back(path_argument("data.edges.file", edges));
-  const ExtensionConfig config = read_extension_config(assignments);
+  const ExtensionConfig config = configure_extension(edges, options);
   check_distinct(embeddings, output);
   check_distinct(edges, output);
   check_output(output, options.overwrite || options.dry_run);
   Result result;
-  context.execute(
-      [&] { result = extend_file(context, embeddings, config, output, options.dry_run); });
+  context.execute([&] {
+    const Activity activity(context, "extending");
+    StoredEmbeddings stored = open_embeddings(context, embeddings);
+    result.summary = grow(context, embeddings, stored, config);
+    if (options.dry_run) return;
+    write_embeddings(output, stored.named, stored.embeddings, stored.rules);
+    result.summary += fmt::format("embeddings: {}\n", output.string());
+    result.device = "cpu";
+  });
   return result;
 }
 

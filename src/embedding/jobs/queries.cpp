@@ -48,7 +48,7 @@ void EmbeddingQueries::rank_once(const Context& context, const std::filesystem::
   std::optional<Activity> reading(std::in_place, context, "reading the embeddings");
   const EmbeddingsReader reader(file);
   const bool has_filter = !query.among.empty() || !query.exclude.empty() || !query.settings.empty();
-  EmbeddingQueries queries(file, reader.read_nodes(nodes && !has_filter ? &*nodes : nullptr),
+  EmbeddingQueries queries(file, reader.read_nodes(has_filter || (nodes && nodes->size() > 8)),
                            [&](NodeTable table, RowRange rows, float* values) {
                              reader.read_rows(table, rows, values);
                            });

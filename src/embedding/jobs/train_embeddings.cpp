@@ -62,14 +62,21 @@ Result train_embeddings(const Context& context, EmbeddingConfig settings, const 
 }
 
 Result embed_edges(const Context& context, const std::filesystem::path& edges,
-                   const std::filesystem::path& output, const Options& options) {
+                   const std::filesystem::path& output, const Options& options,
+                   StoredEmbeddings* kept) {
+  if (output.empty() && kept == nullptr) throw InputError("the output's name is empty; give one");
   EmbeddingConfig settings = configure_for_file(Command::embed, edges, output, options);
   check_ranks(context, settings);
   return with_machine(context, settings.run, options, [&](Machine& machine) -> Result {
     EmbeddingRun job(settings, machine, load_graph(settings, machine));
     const std::string plan = job.plan(options.dry_run);
     if (options.dry_run) return {.summary = plan};
-    return summarise(job.run(save_to(output, settings), nullptr), output);
+    const auto save = [&](const NamedGraph& named, const Embeddings& embeddings) {
+      if (!output.empty()) save_to(output, settings)(named, embeddings);
+      if (kept != nullptr)
+        *kept = {named, embeddings, {settings.data.weighted, settings.data.duplicates}};
+    };
+    return summarise(job.run(save, nullptr), output);
   });
 }
 

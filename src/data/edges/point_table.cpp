@@ -14,6 +14,9 @@
 namespace edgestep {
 namespace {
 
+/// The squares of thousands of such values still add up to a finite float.
+constexpr double largest_coordinate = 1e17;
+
 /// Finds the arrays of a file that could be its table of vectors.
 class TableFinder {
  public:
@@ -128,6 +131,12 @@ Points read_points(const PointSource& source, const Context& context) {
         table.fail(
             fmt::format("row {}, column {}: {} is not a finite float; correct it, or leave "
                         "the column out of graph.coordinates",
+                        row, column, values[column]));
+      }
+      if (source.metric == Metric::euclidean && std::abs(values[column]) > largest_coordinate) {
+        table.fail(
+            fmt::format("row {}, column {}: {:g} is too large for its distances to fit a float; "
+                        "correct it if it marks a missing value, or scale the table down",
                         row, column, values[column]));
       }
     }

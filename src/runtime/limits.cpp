@@ -50,7 +50,8 @@ GroupLimits read_group_limits(const fs::path& root) {
 int cores_by_affinity() { return tbb::info::default_concurrency(); }
 
 int usable_cores() {
-  const double quota = read_group_limits().cores.value_or(INFINITY);
+  // Each job asks, and a question from Python may take less time than reading those files.
+  static const double quota = read_group_limits().cores.value_or(INFINITY);
   return static_cast<int>(std::min<double>(std::ceil(quota), cores_by_affinity()));
 }
 

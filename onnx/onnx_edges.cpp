@@ -11,10 +11,10 @@ const char* reduction_for(Pooling kind) {
                                 : "ReduceMean";
 }
 
-OnnxEdges::OnnxEdges(OnnxGraph& graph, const Wiring& wiring, Name nodes)
+OnnxEdges::OnnxEdges(OnnxGraph& graph, const Wiring& wiring, Name nodes, const Name& edges_input)
     : graph_(graph), wiring_(wiring), nodes_(std::move(nodes)) {
   if (wiring.k == 0) {
-    const Name ends = graph.input("edge_index", onnx::TensorProto::INT64, {2, "edges"});
+    const Name ends = graph.input(edges_input, onnx::TensorProto::INT64, {2, "edges"});
     sources_ = graph.apply("Gather", {ends, graph.integer(0)});
     targets_ = graph.apply("Gather", {ends, graph.integer(1)});
     const Name shape = graph.apply("Shape", {graph.unsqueeze(targets_, 1)});
@@ -61,6 +61,29 @@ void OnnxEdges::find_nearest(const Name& points, Index width) {
   sources_ = graph_.apply("TopK", {distances, degrees_}, {{"largest", 0}}, 2);
 }
 
+OnnxEdges::Name OnnxEdges::at_sources(const Name& rows, Index width) const {
+  OnnxGraph& graph = graph_;
+  if (!wiring_.pads) return graph.apply("Gather", {rows, sources_});
+  const Name zeros = graph.constant({{1, width}, std::vector<float>(width)});
+  const Name lacking = graph.apply("Sub", {graph.integers({wiring_.k}), degrees_});
+  const Name shape = graph.apply("Concat", {graph.unsqueeze(nodes_, 0), lacking}, {{"axis", 0}});
+  return graph.apply("Gather",
+                     {graph.apply("Concat", {rows, zeros}, {{"axis", 0}}),
+                      graph.side_by_side({sources_, graph.apply("Expand", {nodes_, shape})})});
+}
+
+OnnxEdges::Name OnnxEdges::homophily(const Name& rows, Index width) const {
+  OnnxGraph& graph = graph_;
+  constexpr auto type = onnx::TensorProto::FLOAT;
+  const Name are_equal =
+      graph.apply("Equal", {graph.apply("Gather", {rows, sources_}), at_centres(rows)});
+  const Name by_edge =
+      graph.apply("Reshape", {graph.cast(are_equal, type), graph.integers({-1, width})});
+  const Name edges = graph.cast(graph.apply("Size", {sources_}), type);
+  return graph.apply("Div", {graph.apply("ReduceSum", {by_edge, graph.integers({0})}),
+                             graph.apply("Max", {edges, graph.scalar(1)})});
+}
+
 OnnxEdges::Name OnnxEdges::at_centres(const Name& rows) const {
   return wiring_.k > 0 ? graph_.unsqueeze(rows, 1) : graph_.apply("Gather", {rows, targets_});
 }
@@ -87,7 +110,7 @@ OnnxEdges::Name OnnxEdges::aggregate(const Name& messages, Pooling kind, Index w
 }
 
 OnnxEdges::Name OnnxEdges::zero_without_edges(const Name& rows) const {
-  return graph_.apply("Where", {has_edges_, rows, graph_.scalar(0)});
+  return wiring_.pads ? rows : graph_.apply("Where", {has_edges_, rows, graph_.scalar(0)});
 }
 
 }  // namespace edgestep

@@ -1,5 +1,8 @@
 #include "onnx_graph.h"
 
+#include <algorithm>
+
+#include "edgestep/error.h"
 #include "formats/arrays/binary_numbers.h"
 
 namespace edgestep {
@@ -36,10 +39,22 @@ OnnxGraph::Name OnnxGraph::input(const Name& name, Type type, const Dimensions& 
   return name;
 }
 
-void OnnxGraph::output(const Name& name, const Name& value, const Dimensions& dimensions) {
+void OnnxGraph::output(const Name& name, const Name& value, const Dimensions& dimensions,
+                       Type type) {
+  if (std::ranges::count(graph_.input(), name, &onnx::ValueInfoProto::name) > 0) {
+    throw InputError(
+        "the dataset '" + name +
+        "' has the name of an output, which ONNX does not allow; export without --raw");
+  }
   apply("Identity", {value});
   graph_.mutable_node()->rbegin()->set_output(0, name);
-  describe_value(*graph_.add_output(), name, onnx::TensorProto::FLOAT, dimensions);
+  describe_value(*graph_.add_output(), name, type, dimensions);
+}
+
+std::vector<OnnxGraph::Name> OnnxGraph::input_names() const {
+  std::vector<Name> names;
+  for (const onnx::ValueInfoProto& input : graph_.input()) names.push_back(input.name());
+  return names;
 }
 
 void OnnxGraph::describe(const std::string& key, const std::string& value) {

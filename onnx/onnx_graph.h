@@ -20,7 +20,9 @@ class OnnxGraph {
   OnnxGraph();
 
   Name input(const Name& name, Type type, const Dimensions& dimensions);
-  void output(const Name& name, const Name& value, const Dimensions& dimensions);
+  void output(const Name& name, const Name& value, const Dimensions& dimensions,
+              Type type = onnx::TensorProto::FLOAT);
+  std::vector<Name> input_names() const;
   void describe(const std::string& key, const std::string& value);
 
   Name constant(const Tensor& tensor);

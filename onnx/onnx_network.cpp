@@ -1,12 +1,11 @@
 // The forward pass of a network's maps in ONNX's standard operators. Each batch norm is
 // folded into the linear map before it.
-#include <nlohmann/json.hpp>
-
 #include <cmath>
 #include <span>
 
 #include "edge_conv/deployment/trained_model.h"
 #include "onnx_edges.h"
+#include "onnx_inputs.h"
 #include "ops/edge_conv/norm_operations.h"
 
 namespace edgestep {
@@ -28,31 +27,31 @@ struct ChannelMap {
 
 class NetworkWriter {
  public:
-  explicit NetworkWriter(const TrainedModel& model)
+  NetworkWriter(const TrainedModel& model, const RawProgram* program)
       : model_(model),
         architecture_(model.architecture),
         maps_(lower_to_maps(architecture_)),
-        features_(
-            graph_.input("features", onnx::TensorProto::FLOAT, {"nodes", architecture_.features})),
-        nodes_(graph_.apply("Gather", {graph_.apply("Shape", {features_}), graph_.integer(0)})),
-        edges_(graph_, architecture_.wiring, nodes_) {}
+        inputs_(graph_, model, program),
+        nodes_(
+            graph_.apply("Gather", {graph_.apply("Shape", {inputs_.features}), graph_.integer(0)})),
+        edges_(graph_, architecture_.wiring, nodes_, inputs_.edges_input) {}
 
   std::string write() {
     if (model_.has_own_coordinates()) {
-      edges_.find_nearest(graph_.input("coordinates", onnx::TensorProto::FLOAT, {"nodes", "axes"}),
-                          0);
+      edges_.find_nearest(inputs_.coordinates, 0);
     } else if (!model_.has_own_edges()) {
-      edges_.find_nearest(graph_.columns(features_, model_.coordinate_columns),
+      edges_.find_nearest(graph_.columns(inputs_.features, model_.coordinate_columns),
                           std::ssize(model_.coordinate_columns));
     }
-    Name rows = standardise(features_, 0, architecture_.features);
+    Name rows = standardise(inputs_.features, 0, architecture_.features);
+    if (const std::vector<Index>& chosen = maps_.homophily; !chosen.empty())
+      rows = beside_each(rows, edges_.homophily(graph_.columns(rows, chosen), std::ssize(chosen)));
     if (const auto norm = batch_norm(maps_.input_norm))
       rows = add(graph_.apply("Mul", {rows, vector(norm->scale)}), norm->shift);
-    rows = readout(apply(maps_.node_network, layers(rows)));
+    rows = readout(layers(rows));
     write_outputs(apply(maps_.head.output, apply(maps_.head.hidden, rows)));
-    graph_.describe("output_names",
-                    nlohmann::json(model_.outputs.columns())
-                        .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+    inputs_.add_kept_nodes(architecture_.level);
+    graph_.describe("output_names", json_list(model_.outputs.columns()));
     return graph_.serialise();
   }
 
@@ -154,7 +153,7 @@ class NetworkWriter {
     const auto [centre_map, source_map] = first_map(maps);
     const Activation first_activation = maps.edge_network.front().activation;
     const Name centres = apply(centre_map, input);
-    Name rows = edges_.at_sources(apply(source_map, input));
+    Name rows = edges_.at_sources(apply(source_map, input), source_map.weight.shape[1]);
     if (maps.is_gather()) {
       // A maximum commutes with every activation.
       rows = graph_.apply("Add", {centres, edges_.aggregate(rows, Pooling::max, maps.width())});
@@ -171,7 +170,8 @@ class NetworkWriter {
 
   Name layers(Name rows) {
     std::vector<Name> outputs;
-    Index width = architecture_.features;
+    if (maps_.concatenates_input) outputs.push_back(rows);
+    Index width = architecture_.features + std::ssize(maps_.homophily);
     for (const LayerMaps& maps : maps_.layers) {
       if (const auto& channels = maps.neighbour_channels) {
         edges_.find_nearest(channels->empty() ? rows : graph_.columns(rows, *channels),
@@ -183,22 +183,27 @@ class NetworkWriter {
     return maps_.concatenates ? graph_.side_by_side(outputs) : rows;
   }
 
-  Name readout(const Name& rows) {
+  /// Puts the graph's one row beside each node's.
+  Name beside_each(const Name& rows, const Name& of_graph) {
+    const Name repeats =
+        graph_.apply("Concat", {graph_.unsqueeze(nodes_, 0), graph_.integers({1})}, {{"axis", 0}});
+    return graph_.side_by_side({rows, graph_.apply("Tile", {of_graph, repeats})});
+  }
+
+  Name readout(const Name& of_layers) {
+    const Name rows = apply(maps_.node_network, of_layers);
     std::vector<Name> parts;
     for (const Pooling kind : maps_.poolings) {
       const Name pooled = graph_.apply(reduction_for(kind), {rows, graph_.integers({0})});
       const Name has_nodes = graph_.apply("Greater", {nodes_, graph_.integer(0)});
       parts.push_back(graph_.apply("Where", {has_nodes, pooled, graph_.scalar(0)}));
     }
-    if (const Index count = architecture_.graph_features; count > 0) {
-      const Name given = graph_.input("graph_features", onnx::TensorProto::FLOAT, {1, count});
-      parts.push_back(standardise(given, architecture_.features, count));
-    }
+    if (const Index count = architecture_.graph_features; count > 0)
+      parts.push_back(standardise(inputs_.graph_features, architecture_.features, count));
     if (architecture_.level == Level::graph) return graph_.side_by_side(parts);
     if (parts.empty()) return rows;
-    const Name repeats =
-        graph_.apply("Concat", {graph_.unsqueeze(nodes_, 0), graph_.integers({1})}, {{"axis", 0}});
-    return graph_.side_by_side({rows, graph_.apply("Tile", {graph_.side_by_side(parts), repeats})});
+    return beside_each(maps_.node_network_only_pools ? of_layers : rows,
+                       graph_.side_by_side(parts));
   }
 
   void write_outputs(Name rows) {
@@ -213,21 +218,22 @@ class NetworkWriter {
       rows =
           graph_.apply("Add", {rows, graph_.apply("Mul", {nodes, vector(model_.bias_per_node)})});
     }
-    OnnxGraph::Dimensions shape{1, output.width()};
-    if (output.level == Level::node) shape[0] = "nodes";
-    graph_.output(output.has_classes() ? "probabilities" : "outputs", rows, shape);
+    inputs_.add_output(output.has_classes() ? "probabilities" : "outputs", rows, output.level,
+                       {output.width()});
   }
 
   const TrainedModel& model_;
   const Architecture& architecture_;
   NetworkMaps maps_;
   OnnxGraph graph_;
-  Name features_;
+  OnnxInputs inputs_;
   Name nodes_;
   OnnxEdges edges_;
 };
 
-std::string serialise(const TrainedModel& model) { return NetworkWriter(model).write(); }
+std::string serialise(const TrainedModel& model, const RawProgram* program) {
+  return NetworkWriter(model, program).write();
+}
 
 }  // namespace
 }  // namespace edgestep

@@ -178,10 +178,11 @@ void bind_jobs(nb::module_& module) {
       released);
   module.def(
       "export_file",
-      [](const Path& file, const std::string& format, const Path& output, const Job& job) {
-        api::export_file(file, format, output, job.options.overwrite, job.caller);
+      [](const Path& file, const std::string& format, const Path& output, const Job& job,
+         bool raw) {
+        api::export_file(file, format, output, job.options.overwrite, raw, job.caller);
       },
-      released);
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg("raw") = false, released);
   module.def(
       "choose_columns",
       [](const Path& file, const std::string& key, const Texts& given, bool weighted,

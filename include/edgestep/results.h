@@ -78,7 +78,7 @@ Result extend(const std::filesystem::path& embeddings, const std::filesystem::pa
 /// Writes embeddings as word2vec, tsv, npy, parquet or projector (a folder), or a model as
 /// safetensors or onnx.
 void export_file(const std::filesystem::path& file, const std::string& format,
-                 const std::filesystem::path& output, bool overwrite = false);
+                 const std::filesystem::path& output, bool overwrite = false, bool raw = false);
 
 }  // namespace edgestep
 #pragma GCC visibility pop

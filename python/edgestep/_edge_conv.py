@@ -18,6 +18,13 @@ from ._estimator import Estimator
 from ._graph_sets import GraphSet, gather, has_edges
 from ._jobs import FilePath, given, run, scratch_folder
 from ._memory import as_array
+from ._named_columns import (
+    ModelInputs,
+    refuse_padding,
+    split_into_graphs,
+    stands_for_file,
+    value_of_each_graph,
+)
 from ._tables import Table, is_table
 from ._truth import Truth, aligned
 
@@ -32,8 +39,10 @@ def _attributes(graph: Any, names: Sequence[str]) -> str:
     return ", ".join(own)
 
 
-def listed(graphs: Any) -> Any:
+def listed(graphs: Any, inputs: ModelInputs | None = None) -> Any:
     """So that they can be counted and read twice. Whatever has an index keeps it."""
+    if isinstance(graphs, Mapping):
+        return split_into_graphs(graphs, inputs or ModelInputs())
     return graphs if is_table(graphs) or hasattr(graphs, "loc") else list(graphs)
 
 
@@ -61,6 +70,8 @@ class EdgeConv(Estimator):
     """Above 0, it keeps the model of the epoch with the lowest validation loss."""
     per_node: bool = False
     """Whether `y` and the predictions are lists, with an array of its nodes for each graph."""
+
+    _inputs = ModelInputs()
 
     def _setting(self, key: str) -> Any:
         """From `settings`, where it may also lie in the map of a shorter key."""
@@ -161,6 +172,7 @@ class EdgeConv(Estimator):
         self._model = file.read_bytes()
         with h5py.File(file) as model:
             self._settings = yaml.safe_load(model["settings"].asstr()[0])
+            self._inputs = ModelInputs.of(model)
             self._adopt_task(model)
         self.per_node = self._settings["data"].get("per_node", False)
 
@@ -174,6 +186,12 @@ class EdgeConv(Estimator):
         features = self._settings["data"].get("features", [])
         return [str(own.get("formula") or own.get("dataset")) for own in features]
 
+    @property
+    def inputs_(self) -> list[str]:
+        """The stored columns that the features and the cuts of nodes read."""
+        self._require("_model")
+        return [name for name in self._inputs.rows if name not in self._inputs.tables]
+
     def _match_frames(self, found: GraphSet) -> None:
         """By name, unless the model's features were the columns of an array, which have none."""
         columns = {name: name.rpartition("/")[2] for name in self.features_}
@@ -185,9 +203,14 @@ class EdgeConv(Estimator):
         has_arrays = list(columns) == ["features"] or (width > len(columns) and not is_named)
         if has_arrays and width == len(found.nodes):
             return found.join_columns()
+        for name in list(found.arrays):
+            if name in found.nodes and self._inputs.rows_of(name) == "graph":
+                found.arrays[name] = value_of_each_graph(found.arrays[name], found.nodes[name])
+            found.arrays.setdefault(self._inputs.full_name(name), found.arrays[name])
+        # An older model lists no inputs, so only its plain features can be matched.
         for name, column in columns.items():
-            if column in found.nodes and name not in found.arrays:
-                found.arrays[name] = found.arrays[column]
+            if column in found.nodes and not self._inputs.rows:
+                found.arrays.setdefault(name, found.arrays[column])
 
     def _mapping_for_arrays(self) -> list[dict[str, Any]]:
         """The model's data.features, for graphs that are one array each."""
@@ -197,7 +220,9 @@ class EdgeConv(Estimator):
             return [features[0] | {"dataset": "features"}]
         if any(feature != plain | {"dataset": feature.get("dataset")} for feature in features):
             raise _core.InputError(
-                "this model's features come from several datasets; pass a file or table with them"
+                "this model's features come from several datasets; pass each graph as a dict or a "
+                f"frame with the columns {self.inputs_ or self.features_}, or a file or table "
+                "with them"
             )
         return [{"dataset": "features"}]
 
@@ -207,14 +232,41 @@ class EdgeConv(Estimator):
         with open(file, "wb" if overwrite else "xb") as stored:
             stored.write(self._model)
 
-    def export(self, format: str, output: FilePath, *, overwrite: bool = False) -> None:
-        """As onnx or safetensors."""
+    def export(
+        self, format: str, output: FilePath, *, overwrite: bool = False, raw: bool = False
+    ) -> None:
+        """As onnx or safetensors. With `raw`, an ONNX file takes the stored columns."""
         with scratch_folder() as folder:
             self.save(folder / "model.h5")
             run(
-                lambda job: _core.export_file(folder / "model.h5", format, output, job),
+                lambda job: _core.export_file(folder / "model.h5", format, output, job, raw),
                 overwrite=overwrite,
             )
+
+    def _gather(self, graphs: Any) -> GraphSet:
+        """Some graphs in memory, with the settings that replace those of the model's own files."""
+        data = self._settings["data"]
+        if isinstance(graphs, Mapping) and stands_for_file(graphs, data, self._inputs):
+            found = GraphSet({name: graphs[name] for name in graphs}, {})
+        else:
+            found = gather(
+                listed(graphs, self._inputs),
+                with_edges="k" not in self._settings["graph"],
+                inputs=self._inputs,
+                edges=data.get("edges", {}).get("dataset", "edge_index"),
+            )
+        if found.nodes and found.is_named and not found.is_table:
+            refuse_padding(found.arrays, next(iter(found.nodes.values())), data)
+            self._match_frames(found)
+        found.arrays = self._inputs.tables | found.arrays
+        found.layout |= dict.fromkeys(("data.labels", "data.targets", "data.keep"))
+        if "outputs" in data:
+            found.layout["data.outputs"] = None
+        if found.is_table and data.get("offsets") and data["offsets"] not in found.arrays:
+            found.layout["data.offsets"] = None  # The table's lists say where each graph ends.
+        if not found.is_named:
+            found.layout["data.features"] = self._mapping_for_arrays()
+        return found
 
     def _run_model(
         self, graphs: Any, device: str | None, *, embeds: bool = False
@@ -226,18 +278,8 @@ class EdgeConv(Estimator):
         self._require("_model")
         layout: dict[str, Any] = {}
         if not isinstance(graphs, str | os.PathLike):
-            found = gather(graphs, with_edges="k" not in self._settings["graph"], is_strict=False)
-            if found.is_named and not found.is_table:
-                self._match_frames(found)
-            layout = found.layout | dict.fromkeys(("data.labels", "data.targets", "data.keep"))
-            if "outputs" in self._settings["data"]:
-                layout["data.outputs"] = None
-            offsets = self._settings["data"].get("offsets")
-            if found.is_table and offsets and offsets not in found.arrays:
-                layout["data.offsets"] = None  # The table's lists say where each graph ends.
-            if not found.is_named:
-                layout["data.features"] = self._mapping_for_arrays()
-            graphs = found.held()
+            found = self._gather(graphs)
+            layout, graphs = found.layout, found.held()
         rows, nodes = run(
             lambda job: _core.predict(self._model, graphs, embeds, job),
             given(self._resources(device) | {"data.unpadded": self._setting("data.unpadded")}),
@@ -249,7 +291,8 @@ class EdgeConv(Estimator):
 
     def _judge(self, graphs: Any, y: Any, noun: str) -> tuple[NDArray[np.float32], Truth]:
         """The predictions, and the truth for the same rows."""
-        graphs = graphs if isinstance(graphs, str | os.PathLike) else listed(graphs)
+        self._require("_model")
+        graphs = graphs if isinstance(graphs, str | os.PathLike) else listed(graphs, self._inputs)
         rows, nodes = self._run_model(graphs, None)
         truth = Truth.of(graphs, y, noun, nodes is not None)
         truth.check_sizes(nodes, noun)

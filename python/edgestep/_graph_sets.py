@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ._core import InputError
 from ._memory import Held, Ragged, Unreadable, as_array
+from ._named_columns import ModelInputs, join_columns, named_columns
 from ._tables import Table, as_lists, is_table
 from ._truth import Truth
 
@@ -45,8 +46,13 @@ def _join(name: str, pieces: list[NDArray[Any]]) -> Ragged:
     return Ragged.of(pieces)
 
 
+def _edges_of(graph: Any, name: str = "edge_index") -> Any:
+    columns = named_columns(graph)
+    return getattr(graph, "edge_index", None) if columns is None else columns.get(name)
+
+
 def has_edges(graph: Any) -> bool:
-    return getattr(graph, "edge_index", None) is not None
+    return _edges_of(graph) is not None
 
 
 def _free_name(name: str, taken: Container[str]) -> str:
@@ -143,13 +149,33 @@ def _of_frames(frames: list[Table], *, is_strict: bool) -> GraphSet:
     return GraphSet(columns, dict.fromkeys(names, sizes))
 
 
+def _of_dicts(graphs: list[Any], inputs: ModelInputs, edges: str) -> GraphSet:
+    dicts = [named_columns(graph) for graph in graphs]
+    if None in dicts:
+        raise InputError("some graphs have named columns and others do not; use one kind")
+    arrays, nodes, sizes = join_columns(
+        [
+            {str(name): own[name] for name in own if name != edges}
+            for own in dicts
+            if own is not None
+        ],
+        inputs,
+    )
+    return GraphSet(arrays, dict.fromkeys(nodes, sizes))
+
+
 def _of_arrays(graphs: list[Any]) -> GraphSet:
     rows = _join("features", [_features_of(graph, i) for i, graph in enumerate(graphs)])
     return GraphSet({"features": rows}, {"features": np.diff(rows.offsets)}, is_named=False)
 
 
-def gather(graphs: Any, *, with_edges: bool, is_strict: bool = True) -> GraphSet:
-    """Of a table, or of a list of graphs. Unless it is strict, frames may differ in columns."""
+def gather(
+    graphs: Any, *, with_edges: bool, inputs: ModelInputs | None = None, edges: str = "edge_index"
+) -> GraphSet:
+    """Of a table, or of a list of graphs. A dict has its edges under the name `edges`.
+
+    `inputs` are those of a trained model, which picks its own columns, so frames may then differ.
+    """
     if is_table(graphs):
         return _of_table(Table(graphs))
     graphs = list(graphs)
@@ -158,15 +184,21 @@ def gather(graphs: Any, *, with_edges: bool, is_strict: bool = True) -> GraphSet
         raise InputError("there are no graphs")
     if 0 < len(frames) < len(graphs):
         raise InputError("some graphs are frames and others have no names of columns; use one kind")
-    found = _of_frames(frames, is_strict=is_strict) if frames else _of_arrays(graphs)
+    if frames:
+        found = _of_frames(frames, is_strict=inputs is None)
+    elif named_columns(graphs[0]) is None:
+        found = _of_arrays(graphs)
+    else:
+        found = _of_dicts(graphs, inputs or ModelInputs(), edges)
     if not found.nodes:
         raise InputError("the frames have no column in common")
     offsets = np.cumsum([0, *next(iter(found.nodes.values()))])
     found.layout = {"data.offsets": found.add("offsets", offsets), "data.closing_offset": True}
     if with_edges:
-        if frames or not all(map(has_edges, graphs)):
-            raise InputError("every graph needs an edge_index, unless k is set")
-        ends = _join("edges", [as_array(graph.edge_index).T for graph in graphs])
+        if frames or any(_edges_of(graph, edges) is None for graph in graphs):
+            named = "" if edges == "edge_index" else f", which a dict has as {edges!r}"
+            raise InputError(f"every graph needs an edge_index, unless k is set{named}")
+        ends = _join("edges", [as_array(_edges_of(graph, edges)).T for graph in graphs])
         found.layout["data.edges"] = {
             "dataset": found.add("edge_index", np.concatenate(ends.parts).T),
             "offsets": found.add("edge_offsets", ends.offsets),

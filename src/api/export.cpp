@@ -38,12 +38,13 @@ void export_model(const Context& context, const fs::path& file, const fs::path& 
 }  // namespace
 
 void api::export_file(const fs::path& file, const std::string& format, const fs::path& output,
-                      bool overwrite, const Caller& caller) {
+                      bool overwrite, bool raw, const Caller& caller) {
   const Context context(caller.log, caller.should_stop);
   const Activity activity(context, "exporting");
+  if (raw && format != "onnx") throw InputError("--raw is only for --format onnx");
   if (format == "safetensors" || format == "onnx") {
     check_outputs(file, {output}, overwrite);
-    format == "onnx" ? export_onnx(file, output) : export_model(context, file, output);
+    format == "onnx" ? export_onnx(file, output, raw) : export_model(context, file, output);
     return context.note("wrote {}", output.string());
   }
   for (const ExportFormat& known : export_formats()) {

@@ -37,6 +37,6 @@ void rank_nodes(const Path& embeddings, int threads, bool is_similar,
                 const LinkVisitor& visit);
 
 void export_file(const Path& file, const std::string& format, const Path& output, bool overwrite,
-                 const Caller& caller);
+                 bool raw, const Caller& caller);
 
 }  // namespace edgestep::api

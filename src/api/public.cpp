@@ -1,8 +1,6 @@
 // What include/edgestep/ declares, with standard error for its log.
 #include "api/jobs.h"
 #include "backend/world.h"
-#include "edge_conv/deployment/graph_predictor.h"
-#include "edgestep/predictor.h"
 #include "edgestep/results.h"
 #include "embedding/jobs/jobs.h"
 #include "embedding/jobs/queries.h"
@@ -47,8 +45,9 @@ Result walk(const Path& edges, const Path& output, const WalkShape& shape, const
   return api::walk(edges, output, shape, options, {});
 }
 
-void export_file(const Path& file, const std::string& format, const Path& output, bool overwrite) {
-  api::export_file(file, format, output, overwrite, {});
+void export_file(const Path& file, const std::string& format, const Path& output, bool overwrite,
+                 bool raw) {
+  api::export_file(file, format, output, overwrite, raw, {});
 }
 
 std::string inspect(const Path& file) {
@@ -113,23 +112,6 @@ void NodeEmbeddings::recommend_all(const Query& query, const LinkVisitor& visit)
 void NodeEmbeddings::score(const Path& pairs, const std::vector<std::string>& settings,
                            const LinkVisitor& visit) const {
   contents_->queries.score(contents_->context, pairs, settings, visit);
-}
-
-struct Predictor::Contents : GraphPredictor {
-  using GraphPredictor::GraphPredictor;
-};
-
-Predictor::Predictor(const Path& model)
-    : contents_(std::make_shared<Contents>(read_model(model))) {}
-
-std::int64_t Predictor::feature_count() const { return contents_->model().architecture.features; }
-
-const std::vector<std::string>& Predictor::output_names() const {
-  return contents_->model().outputs.columns();
-}
-
-std::vector<float> Predictor::predict(const GraphInput& graph) const {
-  return contents_->predict(graph);
 }
 
 }  // namespace edgestep

@@ -154,6 +154,7 @@ void add_recommend(CLI::App& program) {
 void add_export(CLI::App& program) {
   const auto given = std::make_shared<ResultArguments>();
   const auto format = std::make_shared<std::string>();
+  const auto raw = std::make_shared<bool>();
   CLI::App& app = *program.add_subcommand("export", "Write a result in another program's format");
   app.add_option("FILE", given->file, "The embeddings.h5 or model.h5 of a run")->required();
   app.add_option("--format", *format,
@@ -162,8 +163,11 @@ void add_export(CLI::App& program) {
   app.add_option("-o,--output", given->output, "The file to write; for projector, the folder")
       ->required();
   app.add_flag("--overwrite", given->overwrite, "Replaces existing files");
-  app.callback(
-      [given, format] { export_file(given->file, *format, given->output, given->overwrite); });
+  app.add_flag("--raw", *raw,
+               "For onnx: take the stored datasets, and compute the features inside");
+  app.callback([given, format, raw] {
+    export_file(given->file, *format, given->output, given->overwrite, *raw);
+  });
 }
 
 }  // namespace edgestep::cli

@@ -246,8 +246,14 @@ class FormulaRun {
   std::vector<Formula::Step> spell() const {
     std::vector<Formula::Step> spelt;
     const auto rounded = [&](const ValueType& type, Index step) {
-      if (!type.is_real() || type.bytes == 8) return step;
-      spelt.push_back({type.bytes == 4 ? "float32" : "float16", {step}});
+      if (type.kind == ValueType::Kind::integer) {
+        spelt.push_back({});
+        spelt.push_back({"where", {step, step, std::ssize(spelt) - 1}});  // It turns −0 into 0.
+      } else if (type.is_real() && type.bytes < 8) {
+        spelt.push_back({type.bytes == 4 ? "float32" : "float16", {step}});
+      } else {
+        return step;
+      }
       return std::ssize(spelt) - 1;
     };
     std::vector<Index> results;

@@ -1,6 +1,6 @@
 // serve_graphs MODEL GRAPHS THREADS [ROUNDS] gives a JSON list of graphs to one Predictor from
 // several threads. It prints their outputs, and the median seconds of a round. A test and a
-// benchmark run it.
+// benchmark run it. A graph that has `raw` gives its stored columns there.
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -20,6 +20,7 @@ struct OwnedGraph {
   Floats coordinates;
   std::vector<std::int64_t> edge_index;
   Floats graph_features;
+  std::map<std::string, std::variant<Floats, std::vector<double>, std::vector<std::int64_t>>> raw;
 };
 
 std::vector<OwnedGraph> read_graphs(const std::string& file) {
@@ -28,8 +29,24 @@ std::vector<OwnedGraph> read_graphs(const std::string& file) {
     graphs.push_back({graph.value("features", Floats()), graph.value("coordinates", Floats()),
                       graph.value("edge_index", std::vector<std::int64_t>()),
                       graph.value("graph_features", Floats())});
+    for (const nlohmann::json& column : graph.value("raw", nlohmann::json::array())) {
+      auto& values = graphs.back().raw[column.at("name")];
+      if (column.at("type") == "float64") values = std::vector<double>();
+      if (column.at("type") == "int64") values = std::vector<std::int64_t>();
+      std::visit([&](auto& typed) { column.at("values").get_to(typed); }, values);
+    }
   }
   return graphs;
+}
+
+Floats predict(const edgestep::Predictor& predictor, const OwnedGraph& graph) {
+  if (graph.raw.empty())
+    return predictor.predict(
+        {graph.features, graph.coordinates, graph.edge_index, graph.graph_features});
+  edgestep::RawColumns columns;
+  for (const auto& column : graph.raw)
+    std::visit([&](const auto& values) { columns[column.first] = values; }, column.second);
+  return predictor.predict_raw(columns);
 }
 
 }  // namespace
@@ -41,11 +58,8 @@ int main(int count, char** words) try {
   const std::size_t threads = std::stoul(arguments.at(2));
   std::vector<Floats> outputs(graphs.size());
   const auto serve = [&](std::size_t thread) {
-    for (std::size_t i = thread; i < graphs.size(); i += threads) {
-      const OwnedGraph& graph = graphs[i];
-      outputs[i] = predictor.predict(
-          {graph.features, graph.coordinates, graph.edge_index, graph.graph_features});
-    }
+    for (std::size_t i = thread; i < graphs.size(); i += threads)
+      outputs[i] = predict(predictor, graphs[i]);
   };
 
   std::vector<double> seconds(arguments.size() > 3 ? std::stoul(arguments[3]) : 1);

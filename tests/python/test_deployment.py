@@ -44,6 +44,11 @@ CASES = {name: network(name) for name in ("detector", "dgcnn", "particle_net", "
     "plain last": LABELS
     | NORMS
     | {"model.widths": [[4], [5, 6]], "model.plain_last": True, "model.node_widths": [7, 8]},
+    "padding": LABELS | NORMS | {"graph.pad": True, "model.widths": [4, [5, 6]], "graph.k": 5},
+    "context beside the layers": PARTS
+    | {"model.node_context": "beside_layers", "model.node_widths": [7]},
+    "own edges, homophily": OWN_EDGES
+    | {"graph.homophily": [3, 0], "model.concatenate": "with_input"},
     "own edges": OWN_EDGES | {"model.widths": [4, [5, 6]], "model.shortcut": True},
     "own edges, mean": OWN_EDGES | {"model.aggregation": "mean"},
     "own edges, min": OWN_EDGES | {"model.aggregation": "min", "model.activate": "none"},
@@ -54,7 +59,7 @@ def write_graphs(sizes):
     """Returns each graph's inputs."""
     random = np.random.default_rng(len(sizes))
     positions = [random.normal(size=(size, 3)).astype("f4") for size in sizes]
-    charges = [random.uniform(1, 9, size).astype("f4") for size in sizes]
+    charges = [random.integers(1, 9, size).astype("f4") for size in sizes]
     ends = [random.integers(0, max(size, 1), (2, size + size // 2)) for size in sizes]
     arrays = write_jets(
         count=len(sizes),

@@ -1,3 +1,4 @@
+#include "edge_conv/deployment/raw_program.h"
 #include "edge_conv/deployment/trained_model.h"
 #include "edge_conv/files/model_file.h"
 #include "edge_conv/jobs/jobs.h"
@@ -19,9 +20,11 @@ const OnnxModule& onnx_module() {
 
 }  // namespace
 
-void export_onnx(const std::filesystem::path& model, const std::filesystem::path& output) {
+void export_onnx(const std::filesystem::path& model, const std::filesystem::path& output,
+                 bool is_raw) {
   const TrainedModel trained(read_model(model));
-  write_text(output, onnx_module().serialise(trained));
+  const RawProgram program = is_raw ? lower_to_steps(trained) : RawProgram();
+  write_text(output, onnx_module().serialise(trained, is_raw ? &program : nullptr));
 }
 
 }  // namespace edgestep

@@ -1,5 +1,7 @@
 #include "edge_conv/deployment/trained_model.h"
 
+#include <fmt/format.h>
+
 #include "backend/device.h"
 #include "data/graph_sets/stored/columns.h"
 #include "edge_conv/config/network_settings.h"
@@ -8,11 +10,47 @@
 #include "edge_conv/tasks/regression.h"
 
 namespace edgestep {
+namespace {
+
+/// Names the columns of a model that did not keep their names. An entry of its settings may give
+/// several columns, and then only their places are known.
+std::vector<std::string> name_by_settings(const std::vector<FeatureSource>& entries,
+                                          Index columns) {
+  std::vector<std::string> names(columns);
+  for (Index i = 0; i < columns; ++i) {
+    names[i] = std::ssize(entries) != columns ? fmt::format("column_{}", i)
+               : entries[i].formula           ? entries[i].formula.value().text()
+                                              : entries[i].values.dataset;
+  }
+  return names;
+}
+
+}  // namespace
+
+const StoredInputs& TrainedModel::stored_inputs() const {
+  if (!inputs.datasets.empty()) return inputs;
+  throw InputError(fmt::format(
+      "{} was written before models kept the shapes of their datasets; to write it again with "
+      "them, run its training with --set model.weights={} --set train.epochs=0 and a new "
+      "run.output",
+      file.string(), file.string()));
+}
 
 TrainedModel::TrainedModel(const StoredModel& stored)
-    : standardisation(stored.standardisation), weights(stored.weights), outputs(stored.outputs) {
+    : file(stored.file),
+      yaml(stored.settings),
+      standardisation(stored.standardisation),
+      weights(stored.weights),
+      outputs(stored.outputs) {
   const NetworkConfig config = read_model_settings(stored, stored.file);
-  const GraphSetSource& data = config.data;
+  const GraphSetSource& data = source = config.data;
+  for (FeatureSource& column : source.columns) {
+    const auto found = stored.tables.find(column.values.dataset);
+    if (!column.file.empty() && found != stored.tables.end()) column.table = found->second;
+  }
+  inputs = stored.inputs.value_or(StoredInputs{
+      .features = name_by_settings(data.list(tag::node_features), stored.features),
+      .graph_features = name_by_settings(data.list(tag::graph_features), stored.graph_features)});
   if (data.k > 0 && !data.has(tag::coordinates))
     coordinate_columns = resolve(data.coordinates, stored.features);
   const NetworkSettings settings =

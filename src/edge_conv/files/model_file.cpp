@@ -122,6 +122,7 @@ StoredModel read_contents(const Hdf5File& file, Index file_bytes) {
     const Hdf5Dataset files(file, "seen_files");
     model.seen->files = files.read<Index>(files.whole());
   }
+  model.inputs = read_stored_inputs(file);
   model.file = file.path();
   for (const std::string& name : file.list_datasets()) {
     if (!name.starts_with("tables/")) continue;
@@ -156,6 +157,7 @@ void write_model(const fs::path& file, const StoredModel& model, const LookUpTab
       writer.write("seen_files", model.seen->files);
       writer.set_attribute("seen_is_sample", model.seen->is_sample ? 1 : 0);
     }
+    if (model.inputs) write_stored_inputs(writer, *model.inputs);
     writer.close();
   });
 }

@@ -5,6 +5,7 @@
 
 #include "data/graph_sets/standardisation.h"
 #include "edge_conv/files/seen_graphs.h"
+#include "edge_conv/files/stored_inputs.h"
 #include "edge_conv/network/parameters.h"
 #include "edge_conv/tasks/output.h"
 #include "formats/arrays/array.h"
@@ -19,7 +20,8 @@ struct StoredModel {
   Standardisation standardisation;
   std::optional<bool> closing_offset;  ///< of the files that it was trained on
   Index graph_features = 0;
-  std::optional<SeenGraphs> seen;  ///< empty if it is not known what the model has seen
+  std::optional<SeenGraphs> seen;      ///< empty if it is not known what the model has seen
+  std::optional<StoredInputs> inputs;  ///< empty in a model of version 1 or 2
 
   // Only a model that was read from a file has these.
   std::filesystem::path file;

@@ -31,7 +31,9 @@ PredictedArrays predict_arrays(const Context& context, std::string_view model,
                                const std::filesystem::path& input, bool embeds_graphs,
                                const Options& options);
 
-/// Writes the model, with its search for neighbours, as an ONNX graph.
-void export_onnx(const std::filesystem::path& model, const std::filesystem::path& output);
+/// Writes the model, with its search for neighbours, as an ONNX graph. With `is_raw`, that takes
+/// the stored datasets in place of the features.
+void export_onnx(const std::filesystem::path& model, const std::filesystem::path& output,
+                 bool is_raw);
 
 }  // namespace edgestep

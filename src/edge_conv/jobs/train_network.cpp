@@ -302,7 +302,8 @@ class NetworkJob {
          task_.criterion().convert_head(runner().layout().unpack(runner().get_parameters()),
                                         Criterion::Units::stored),
          std::move(standardisation), closing_offset, settings_.architecture.graph_features,
-         seen_after(settings_, data_.set(), split, contents_.checksums())},
+         seen_after(settings_, data_.set(), split, contents_.checksums()),
+         find_stored_inputs(data_.set())},
         tables);
   }
 

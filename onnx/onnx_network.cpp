@@ -1,6 +1,7 @@
 // The forward pass of a network's maps in ONNX's standard operators. Each batch norm is
 // folded into the linear map before it.
 #include <cmath>
+#include <numeric>
 #include <span>
 
 #include "edge_conv/deployment/trained_model.h"
@@ -51,7 +52,7 @@ class NetworkWriter {
     rows = readout(layers(rows));
     write_outputs(apply(maps_.head.output, apply(maps_.head.hidden, rows)));
     inputs_.add_kept_nodes(architecture_.level);
-    graph_.describe("output_names", json_list(model_.outputs.columns()));
+    graph_.describe("output_names", json_list(model_.prediction_names));
     return graph_.serialise();
   }
 
@@ -206,20 +207,34 @@ class NetworkWriter {
                        graph_.side_by_side(parts));
   }
 
+  void write_output(const Output& output, const Name& rows) {
+    const auto give = [&](const char* name, const Name& value) {
+      inputs_.add_output(output.prefixed(name), value, output.level, {output.width()});
+    };
+    if (output.has_classes()) return give("probabilities", graph_.apply("Softmax", {rows}));
+    if (output.kind() == OutputKind::binary)
+      return give("probabilities", graph_.apply("Sigmoid", {rows}));
+    if (output.kind() == OutputKind::numbers) return give("outputs", rows);
+    const Name length = graph_.apply("ReduceL2", {rows, graph_.integers({1})});
+    give("outputs",
+         graph_.apply("Div", {rows, graph_.apply("Max", {length, graph_.scalar(1e-30F)})}));
+    if (!output.loss->has_kappa) return;
+    inputs_.add_output(output.prefixed("kappa"),
+                       graph_.apply("Squeeze", {length, graph_.integers({1})}), output.level, {});
+  }
+
   void write_outputs(Name rows) {
-    const Output& output = model_.outputs.only();
-    if (output.has_classes()) rows = graph_.apply("Softmax", {rows});
-    if (output.kind() == OutputKind::direction) {
-      const Name length = graph_.apply("ReduceL2", {rows, graph_.integers({1})});
-      rows = graph_.apply("Div", {rows, graph_.apply("Max", {length, graph_.scalar(1e-30F)})});
-    }
     if (!model_.bias_per_node.empty()) {
       const Name nodes = graph_.cast(nodes_, onnx::TensorProto::FLOAT);
       rows =
           graph_.apply("Add", {rows, graph_.apply("Mul", {nodes, vector(model_.bias_per_node)})});
     }
-    inputs_.add_output(output.has_classes() ? "probabilities" : "outputs", rows, output.level,
-                       {output.width()});
+    const Outputs& outputs = model_.outputs;
+    for (Index i = 0; i < outputs.size(); ++i) {
+      std::vector<Index> own(outputs.list[i].width());
+      std::iota(own.begin(), own.end(), outputs.head_columns(i).first);
+      write_output(outputs.list[i], outputs.size() == 1 ? rows : graph_.columns(rows, own));
+    }
   }
 
   const TrainedModel& model_;

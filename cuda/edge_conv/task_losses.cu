@@ -8,7 +8,7 @@ template <class Loss>
 __global__ void __launch_bounds__(block_size, 1)
     differentiate(Loss loss, Matrix<float> gradient, Matrix<float> terms) {
   for (Index row = thread_index(); row < terms.rows; row += thread_count())
-    loss.differentiate(row, gradient.row(row), terms.row(row));
+    differentiate_row(loss, row, gradient.row(row), terms.row(row));
 }
 
 /// A block for each column.

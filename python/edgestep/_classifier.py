@@ -30,6 +30,48 @@ def _names_of(classes: NDArray[Any]) -> NDArray[Any]:
     return np.array([str(label) for label in classes], dtype=object)
 
 
+class Labels:
+    """A user's labels, and the names that a model gives their classes."""
+
+    def __init__(self, truth: Truth) -> None:
+        labels = _labels_in(truth)
+        if np.any(labels != labels) or (labels.dtype == object and None in labels):
+            raise InputError("a label is NaN or None; leave its graph out")
+        self.sizes = truth.sizes
+        self.classes, self.places = np.unique(labels, return_inverse=True)
+        self.names = _names_of(self.classes)
+        if self.classes.dtype.kind == "f" and self.names.dtype == object:
+            warnings.warn(
+                f"the labels are not whole numbers, but each of the {len(self.classes)} values is "
+                "taken for a class; EdgeConvRegressor predicts numbers",
+                stacklevel=3,
+            )
+
+    def add_to(self, found: GraphSet) -> dict[str, Any]:
+        """Returns the keys of `labels` that read them."""
+        if self.sizes is None or self.names.dtype != object:
+            return {"dataset": found.add("labels", self.names[self.places], self.sizes)}
+        # A file's labels of nodes are numbers.
+        dataset = found.add("labels", self.places, self.sizes)
+        return {"dataset": dataset, "map": dict(enumerate(self.names))}
+
+    def own_classes(self, stored: NDArray[Any]) -> NDArray[Any]:
+        """The user's own labels, in the order of a model's classes."""
+        own = dict(zip(self.names.tolist(), self.classes, strict=True))
+        return np.array([own.get(name, name) for name in stored.tolist()])
+
+
+def read_classes(stored: h5py.Dataset) -> NDArray[Any]:
+    return np.asarray(stored.asstr()[...].astype(str) if stored.dtype == object else stored[...])
+
+
+def likeliest(classes: NDArray[Any], probabilities: NDArray[np.float32]) -> NDArray[Any]:
+    """A row that the model has cut gets None."""
+    labels = np.asarray(classes[probabilities.argmax(axis=1)])
+    is_cut = np.isnan(probabilities[:, 0])
+    return np.where(is_cut, np.array(None), labels) if is_cut.any() else labels
+
+
 @dataclass(eq=False, kw_only=True)
 class EdgeConvClassifier(EdgeConv):
     """A classifier of graphs or of their nodes.
@@ -55,53 +97,30 @@ class EdgeConvClassifier(EdgeConv):
         """Without `y`, the labels are those of PyG's data. `sample_weight` is by graph."""
         graphs = listed(graphs)
         truth = Truth.of(graphs, y, "label", self.per_node)
-        labels = _labels_in(truth)
-        if np.any(labels != labels) or (labels.dtype == object and None in labels):
-            raise InputError("a label is NaN or None; leave its graph out")
-        classes, places = np.unique(labels, return_inverse=True)
-        names = _names_of(classes)
-        if classes.dtype.kind == "f" and names.dtype == object:
-            warnings.warn(
-                f"the labels are not whole numbers, but each of the {len(classes)} values is taken "
-                "for a class; EdgeConvRegressor predicts numbers",
-                stacklevel=2,
-            )
+        labels = Labels(truth)
         keys: dict[str, Any] = {}
         if not ((first := self._first_model()) and first.outputs):
             ignored = _as_texts(self._setting("data.labels.ignore"))
-            keys["classes"] = [name for name in names.tolist() if str(name) not in ignored]
-        if self.per_node and names.dtype == object:  # A file's labels of nodes are numbers.
-            keys["map"] = dict(enumerate(names))
+            keys["classes"] = [name for name in labels.names.tolist() if str(name) not in ignored]
 
         def add_task(found: GraphSet) -> dict[str, Any]:
-            stored = places if "map" in keys else names[places]
-            return {"data.labels": keys | {"dataset": found.add("labels", stored, truth.sizes)}}
+            return {"data.labels": keys | labels.add_to(found)}
 
         self._train(graphs, truth, "label", add_task, sample_weight, device)
-        # The user's own labels, in the model's order, which `settings` may have changed.
-        own = dict(zip(names.tolist(), classes, strict=True))
-        self.classes_: Any = np.array([own.get(name, name) for name in self.classes_.tolist()])
+        self.classes_: Any = labels.own_classes(self.classes_)
         return self
 
     def _adopt_task(self, model: h5py.File) -> None:
-        classes = model["classes"]
-        self.classes_ = (
-            classes.asstr()[...].astype(str) if classes.dtype == object else classes[...]
-        )
+        self.classes_ = read_classes(model["classes"])
 
     def predict_proba(self, graphs: Any, *, device: str | None = None) -> Any:
         """`graphs` may also be the path of a file that is laid out as the model's own were."""
         return by_graph(*self._run_model(graphs, device))
 
-    def _likeliest(self, probabilities: NDArray[np.float32]) -> NDArray[Any]:
-        labels = np.asarray(self.classes_[probabilities.argmax(axis=1)])
-        is_cut = np.isnan(probabilities[:, 0])
-        return np.where(is_cut, np.array(None), labels) if is_cut.any() else labels
-
     def predict(self, graphs: Any, *, device: str | None = None) -> Any:
         """A graph or a node that the model cuts gets None."""
         probabilities, nodes = self._run_model(graphs, device)
-        return by_graph(self._likeliest(probabilities), nodes)
+        return by_graph(likeliest(self.classes_, probabilities), nodes)
 
     def score(self, graphs: Any, y: Any = None) -> float:
         """The accuracy, without the rows that the model cuts or whose label it ignores."""
@@ -111,4 +130,4 @@ class EdgeConvClassifier(EdgeConv):
         ignored = _as_texts(self._settings["data"].get("labels", {}).get("ignore"))
         is_ignored = np.array([str(name) in ignored for name in _names_of(distinct)])[places]
         counts = ~is_ignored & ~np.isnan(probabilities[:, 0])
-        return float(np.mean(self._likeliest(probabilities[counts]) == labels[counts]))
+        return float(np.mean(likeliest(self.classes_, probabilities[counts]) == labels[counts]))

@@ -156,3 +156,19 @@ class Truth:
             )
             for own in (known.ravel(), spread.ravel(), *spread.T)
         )
+
+
+class JointTruth(Truth):
+    """The truths of several outputs, none of which a feature may give away."""
+
+    def __init__(self, parts: list[Truth]) -> None:
+        first = parts[0]
+        super().__init__(first.rows, [name for part in parts for name in part.names], first.sizes)
+        self.parts = parts
+
+    def check_sizes(self, nodes: Any, noun: str) -> None:
+        for part in self.parts:
+            part.check_sizes(nodes, noun)
+
+    def are_in(self, name: str, values: NDArray[Any], nodes: Any = None) -> bool:
+        return any(part.are_in(name, values, nodes) for part in self.parts)

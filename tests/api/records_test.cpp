@@ -167,11 +167,19 @@ TEST(RecordTest, EveryKeyOfAClassifierIsFoundAgain) {
                        {"graph.homophily", "[0]"},
                        {"model.node_context", "true"},
                        {"train.loss", "huber"}};
-  expect_every_key_recorded(network_keys(Command::train), read_network_config,
-                            {plain + with_neighbours, common + of_nodes, plain + by_ids,
-                             plain + Typed{{"data.counts", "n"}},
-                             plain + Typed{{"data.mask", "{dataset: m, columns: [3]}"}},
-                             common + Typed{{"data.tu", "/t"}}});
+  const Typed with_outputs{
+      {"data.files", "[/a]"},
+      {"data.features", "[{dataset: x}]"},
+      {"data.outputs",
+       "[{name: a, labels: {formula: y > 1}}, {name: b, targets: [{dataset: z}], loss: huber, "
+       "weight: 0.5}]"}};
+  expect_every_key_recorded(
+      network_keys(Command::train), read_network_config,
+      {common + with_outputs, plain + Typed{{"data.labels", "{formula: y > 1}"}},
+       plain + Typed{{"data.labels", "{datasets: [a, b]}"}}, plain + with_neighbours,
+       common + of_nodes, plain + by_ids, plain + Typed{{"data.counts", "n"}},
+       plain + Typed{{"data.mask", "{dataset: m, columns: [3]}"}},
+       common + Typed{{"data.tu", "/t"}}});
 }
 
 std::vector<std::string> differing_keys(const std::string& before, const std::string& after) {

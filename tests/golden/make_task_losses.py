@@ -1,6 +1,7 @@
 """Writes task_losses.json with PyTorch: python make_task_losses.py > task_losses.json"""
 
 import json
+import math
 
 import torch
 from torch.nn import functional
@@ -14,7 +15,37 @@ weights = (0.5 + torch.rand(6)).double()
 labels = torch.tensor([0, 2, -1, 1, 2, 0])
 class_weights = torch.tensor([1, 0.5, 3]).double()
 
+answers = torch.randint(2, (6, 3)).double()
+answers[1, 0] = answers[2] = answers[5, 1] = math.nan
+# Their lengths lie on both sides of 16, where edgestep changes from one series to another.
+KAPPAS = torch.tensor([0.001, 1, 9, 17, 40, 3000])[:, None]
+means = (
+    (
+        functional.normalize(
+            targets + targets.norm(dim=1)[:, None] * torch.randn(6, 3) / (1 + KAPPAS).sqrt()
+        )
+        * KAPPAS
+    )
+    .float()
+    .double()
+    .requires_grad_()
+)
+
+
+def von_mises_fisher(axes: int) -> torch.Tensor:
+    """The density's negative logarithm, on a circle or on a sphere."""
+    vectors = means[:, :axes]
+    kappa = vectors.norm(dim=1)
+    scaled = torch.special.i0e(kappa) if axes == 2 else -torch.expm1(-2 * kappa) / kappa
+    along = (vectors * functional.normalize(targets[:, :axes])).sum(1)
+    return (2 * math.pi * scaled).log() + kappa - along
+
+
+cells = functional.binary_cross_entropy_with_logits(outputs, answers.nan_to_num(), reduction="none")
 rows = {
+    "binary": (cells * answers.isfinite()).mean(1),
+    "von_mises": von_mises_fisher(2),
+    "von_mises_fisher": von_mises_fisher(3),
     "mse": functional.mse_loss(outputs, targets, reduction="none").mean(1),
     "huber": functional.huber_loss(outputs, targets, reduction="none").mean(1),
     "log_cosh": (outputs - targets).cosh().log().mean(1),
@@ -30,13 +61,19 @@ golden = {
     "weights": weights.tolist(),
     "labels": labels.tolist(),
     "class_weights": class_weights.tolist(),
+    "answers": answers.nan_to_num(-1).flatten().tolist(),
+    "means": means.flatten().tolist(),
+}
+shares = {
+    "cross_entropy": class_weights[labels] * (labels >= 0),
+    "binary": answers.isfinite().double().mean(1),
 }
 for name, row in rows.items():
-    shares = class_weights[labels] * (labels >= 0) if name == "cross_entropy" else 1
-    loss = (weights * row).sum() / (weights * shares).sum()
+    loss = (weights * row).sum() / (weights * shares.get(name, 1)).sum()
+    given = means if name.startswith("von_mises") else outputs
     golden[name] = {
         "rows": (weights * row).tolist(),
         "loss": loss.item(),
-        "gradient": torch.autograd.grad(loss, outputs)[0].flatten().tolist(),
+        "gradient": torch.autograd.grad(loss, given)[0].flatten().tolist(),
     }
 print(json.dumps(golden))

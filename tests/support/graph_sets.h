@@ -62,7 +62,7 @@ class GraphsInMemory final : public GraphSet {
 
 /// A label for each graph of the set.
 inline Targets labelled(const GraphSet& set, const std::vector<int>& labels) {
-  return {&set, {}, labels, {labels.begin(), labels.end()}};
+  return {&set, {}, labels, {labels.begin(), labels.end()}, {}, {{{0, 1}}}};
 }
 
 /// The task of predicting those labels, with the targets that it refers to.

@@ -49,9 +49,9 @@ Schema feature_schema(const std::string& key, FeatureSource& feature) {
   schema.add(key + ".one_hot", feature.one_hot,
              flag_or_list(finite(), "true, false or a list of values"),
              "Gives each value a column; true finds the values in the data.");
-  schema.add(
-      key + ".ignore", feature.ignore, list_of(any_number(), "a list of numbers, nan or inf"),
-      "For a target of nodes: the values that mean that a node has none. NaN then does too.");
+  schema.add(key + ".ignore", feature.ignore,
+             list_of(any_number(), "a list of numbers, nan or inf"),
+             "The values that mean that a target is unknown. NaN then does too.");
   schema.add(key + ".name", feature.name, text("a name"),
              "What a target is called in the results.");
   return schema;
@@ -84,7 +84,7 @@ FeatureSource parse_feature(const std::string& key, Value value) {
   if (!feature.values.given() && !feature.formula)
     throw InputError(fmt::format("{}: {} needs a dataset or a formula", origin, key));
   if (feature.formula) check_formula(schema, key, feature);
-  if (!feature.ignore.empty() && key != "data.targets[]")
+  if (!feature.ignore.empty() && !key.ends_with(".targets[]"))
     schema.reject(key + ".ignore", "is only for data.targets");
   if (!feature.ignore.empty() && (feature.centre || feature.one_hot || feature.rows.given()))
     schema.reject(key + ".ignore", "cannot be used with centre, one_hot or rows");
@@ -119,6 +119,11 @@ Codec<FeatureSource> feature_codec(const std::string& key) {
       "a dataset, or a map of the keys of a feature",
       [key](const Value& value) { return parse_feature(key, value); },
       [](FeatureSource source) { return feature_schema("feature", source).write().items.front(); }};
+}
+
+Codec<std::vector<FeatureSource>> feature_list(const std::string& key) {
+  return or_empty(list_of(feature_codec(key + "[]"),
+                          "a list of datasets, or of maps of the keys of a feature"));
 }
 
 std::vector<KeyReference> feature_keys(const std::string& key, bool of_target) {

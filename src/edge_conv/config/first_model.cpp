@@ -223,48 +223,111 @@ class Inheritance {
   }
 
   void take_outputs() {
-    const bool has_targets = !model_.outputs.only().has_classes();
-    if (const char* other = has_targets ? "data.labels.dataset" : "data.targets";
-        !yaml_of(own_, other).empty())
-      refuse(other, has_targets ? "targets" : "classes", true);
-    has_targets ? take_targets() : take_classes();
+    const GraphSetSource& data = config_.data;
+    const bool is_named = !data.named_outputs.empty();
+    if (model_.outputs.are_named()) {
+      if (!is_named && (data.has_labels() || data.has_targets()))
+        refuse(data.has_labels() ? "data.labels" : "data.targets", "data.outputs", true);
+      return is_named ? take_named_outputs() : take_unless_given("data.outputs");
+    }
+    const Output& trained = model_.outputs.list.front();
+    const char* const kind = trained.has_classes() ? "classes" : "targets";
+    if (is_named) refuse("data.outputs", fmt::format("one output of {}", kind), true);
+    if (trained.has_classes() ? data.has_targets() : data.has_labels())
+      refuse(trained.has_classes() ? "data.targets" : "data.labels", kind, true);
+    trained.has_classes() ? take_classes(trained) : take_targets(trained);
   }
 
-  void take_classes() {
+  static bool reads_same_labels(const Value& own, const Value& stored, const std::string& key) {
+    return std::ranges::all_of(std::array{".dataset", ".formula", ".datasets"}, [&](auto* part) {
+      return yaml_of(own, key + part) == yaml_of(stored, key + part);
+    });
+  }
+
+  static Value kept_classes(const Output& trained, const GraphLabelSource& labels) {
+    Value classes{.kind = Value::Kind::list, .key = "classes"};
+    for (const std::string& name : trained.columns) {
+      if (std::ranges::count(labels.ignore, name) == 0) classes.items.push_back(scalar(name));
+    }
+    return classes;
+  }
+
+  void take_classes(const Output& trained) {
     if (!schema_.was_given("data.labels") && config_.data.tu.empty())
       return take_unless_given("data.labels");
-    if (yaml_of(own_, "data.labels.dataset") == yaml_of(stored_, "data.labels.dataset"))
-      take_unless_given("data.labels.map");
-    if (schema_.was_given("data.labels.classes")) return;
-    Value classes{Value::Kind::list};
-    for (const std::string& name : model_.outputs.columns()) {
-      if (std::ranges::count(config_.data.labels.ignore, name) == 0)
-        classes.items.push_back(scalar(name));
-    }
-    assign("data.labels.classes", std::move(classes));
+    if (reads_same_labels(own_, stored_, "data.labels")) take_unless_given("data.labels.map");
+    if (!schema_.was_given("data.labels.classes"))
+      assign("data.labels.classes", kept_classes(trained, config_.data.unnamed_output.labels));
+  }
+
+  /// Throws InputError if the given loss would give the trained head's columns another meaning.
+  void check_loss(const std::string& key, const std::string& given, const Output& trained) const {
+    const Loss* loss = find_loss(given);
+    if (loss == nullptr || loss->kind == trained.kind()) return;
+    refuse(key, trained.kind() == OutputKind::numbers ? "separate targets" : trained.loss->name,
+           true);
   }
 
   /// The targets keep the order of their list, and the head's rows follow their names later.
-  void take_targets() {
-    const Loss* given = config_.task.loss;
-    const Loss& trained = *model_.outputs.only().loss;
-    const bool is_direction = trained.kind == OutputKind::direction;
-    if (given != nullptr && (given->kind == OutputKind::direction) != is_direction)
-      refuse("train.loss", is_direction ? "direction" : "separate targets", true);
-    if (given == nullptr && is_direction) assign("train.loss", scalar(trained.name));
-
-    const std::string key = "data.targets";
-    if (!schema_.was_given(key)) return take_unless_given(key);
-    const std::vector<Value> stored = entries_of(find_setting(stored_, {}, key));
-    const std::vector<Value> typed = typed_entries(key);
-    Value list{Value::Kind::list, "", entries_of(find_setting(own_, {}, key))};
+  Value scaled_targets(const std::string& key, const Value* stored_list, const Value* own_list,
+                       const std::vector<Value>& typed) const {
+    const std::vector<Value> stored = entries_of(stored_list);
+    Value list{Value::Kind::list, "", entries_of(own_list), "targets"};
     for (std::size_t i = 0; i < list.items.size(); ++i) {
       Value& target = list.items[i];
       const auto same = std::ranges::find(stored, source_of(target), source_of);
       if (same == stored.end()) continue;
       take_scaling(key, *same, typed.at(i), target);
-      const Value* name = find_setting(*same, {}, "name");
-      if (name != nullptr && yaml_of(target, "name").empty()) target.items.push_back(*name);
+      for (const char* part : {"name", "ignore"}) {
+        const Value* value = find_setting(*same, {}, part);
+        if (value != nullptr && yaml_of(target, part).empty()) target.items.push_back(*value);
+      }
+    }
+    return list;
+  }
+
+  void take_targets(const Output& trained) {
+    const std::string& given = config_.data.unnamed_output.loss;
+    check_loss("train.loss", given, trained);
+    if (given.empty() && trained.kind() != OutputKind::numbers)
+      assign("train.loss", scalar(trained.loss->name));
+
+    const std::string key = "data.targets";
+    if (!schema_.was_given(key)) return take_unless_given(key);
+    assign(key, scaled_targets(key, find_setting(stored_, {}, key), find_setting(own_, {}, key),
+                               typed_entries(key)));
+  }
+
+  /// Each listed output takes what it leaves out from the stored one of its name.
+  void take_named_outputs() {
+    const std::string key = "data.outputs";
+    const std::vector<Value> all_stored = entries_of(find_setting(stored_, {}, key));
+    const std::vector<Value> all_typed = typed_entries(key);
+    Value list{Value::Kind::list, "", entries_of(find_setting(own_, {}, key))};
+    for (std::size_t i = 0; Value & own : list.items) {
+      const OutputSource& given = config_.data.named_outputs[i];
+      const Value& typed = all_typed.at(i++);
+      const auto trained = std::ranges::find(model_.outputs.list, given.name, &Output::name);
+      if (trained == model_.outputs.list.end() || trained->has_classes() != given.labels.given())
+        refuse(key, model_.outputs.describe(), true);
+      check_loss(key, given.loss, *trained);
+      const Value& stored = all_stored.at(trained - model_.outputs.list.begin());
+      for (Value& part : own.items) {
+        const Value* stored_part = find_setting(stored, {}, part.key);
+        if (part.key == "targets") {
+          part = scaled_targets(key, stored_part, &part,
+                                entries_of(find_setting(typed, {}, "targets")));
+        } else if (part.key == "labels") {
+          const Value* map = find_setting(stored, {}, "labels.map");
+          if (map != nullptr && given.labels.map.empty() &&
+              reads_same_labels(own, stored, "labels"))
+            part.items.push_back(*map);
+          if (given.labels.classes.empty())
+            part.items.push_back(kept_classes(*trained, given.labels));
+        } else if (stored_part != nullptr && find_setting(typed, {}, part.key) == nullptr) {
+          part = *stored_part;
+        }
+      }
     }
     assign(key, std::move(list));
   }

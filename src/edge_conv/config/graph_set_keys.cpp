@@ -2,57 +2,16 @@
 
 #include <fmt/format.h>
 #include <algorithm>
-#include <set>
 
 #include "base/text.h"
 #include "edge_conv/config/feature_keys.h"
+#include "edge_conv/config/output_keys.h"
 #include "run/config/point_keys.h"
 
 namespace edgestep {
 namespace {
 
 using namespace codec;
-
-Codec<decltype(GraphLabelSource::map)> label_map() {
-  using Map = decltype(GraphLabelSource::map);
-  return {"a map from stored labels to new ones, each once",
-          [](const Value& value) -> std::optional<Map> {
-            Map map;
-            for (const Value& item : value.items) {
-              const auto repeats = [&](const auto& entry) { return entry.first == item.key; };
-              if (item.text.empty() || std::any_of(map.begin(), map.end(), repeats))
-                return std::nullopt;
-              map.emplace_back(item.key, item.text);
-            }
-            return value.kind == Value::Kind::map ? std::optional(map) : std::nullopt;
-          },
-          [](const Map& map) {
-            Value value{Value::Kind::map};
-            for (const auto& [from, to] : map)
-              value.items.push_back({Value::Kind::scalar, to, {}, from});
-            return value;
-          }};
-}
-
-Codec<std::vector<std::string>> labels() {
-  const auto parse = [](const Value& value) {
-    return value.kind == Value::Kind::scalar ? std::optional(value.text) : std::nullopt;
-  };
-  return list_of<std::string>({"", parse, scalar}, "a list of labels");
-}
-
-/// Adds a key whose value is no field of its own, but is kept by `set` and found again by `get`.
-template <class T, class Get, class Set>
-Schema::Key& add_indirect(Schema& schema, const std::string& name, const Codec<T>& codec, Get get,
-                          Set set, const std::string& help) {
-  const auto parsed = std::make_shared<T>();
-  Schema::Key& key = schema.add(name, *parsed, codec, help);
-  key.read = [parsed, set, read = key.read](const Value& value) {
-    return read(value) && (set(*parsed), true);
-  };
-  key.write = [get, format = codec.format] { return format(get()); };
-  return key;
-}
 
 /// The first such key that is given chooses the layout, and check_layout() refuses a second kind.
 template <class Kind, class Owner, class T>
@@ -93,13 +52,11 @@ void add_layout(Schema& schema, GraphSetSource& source) {
 
 using Columns = std::vector<FeatureSource>;
 
-/// Targets take their level from data.per_node, and not from `tag`.
 Schema::Key& add_columns(Schema& schema, GraphSetSource& source, const std::string& name,
                          ColumnTag tag, const Codec<Columns>& codec, const std::string& help) {
-  const auto now = [&source, tag] { return tag.role == Role::target ? source.target_tag() : tag; };
   return add_indirect(
-      schema, name, codec, [&source, now] { return source.list(now()); },
-      [&source, now](const Columns& columns) { source.set(now(), columns); }, help);
+      schema, name, codec, [&source, tag] { return source.list(tag); },
+      [&source, tag](const Columns& columns) { source.set(tag, columns); }, help);
 }
 
 /// A list that has one entry or none, and is written as that entry.
@@ -133,31 +90,6 @@ void add_coordinates(Schema& schema, GraphSetSource& source) {
         return Choice{source.coordinates, source.list(tag::coordinates)};
       },
       set, "What distances are measured in, before standardisation; all the features if left out.");
-}
-
-void add_labels(Schema& schema, GraphLabelSource& source) {
-  add_part(
-      schema, "data.labels", source.values,
-      "Each graph's label: a whole number, text, or one-hot columns. A node's is a whole number.",
-      "The label's column, or its one-hot columns.");
-  add_part(schema, "data.labels.graph_ids", source.graph_ids,
-           "The graph of each label or row of targets, if that column is not named like "
-           "data.graph_ids. It also sets the graphs' order.");
-  schema.add("data.labels.per_file", source.per_file, flag(),
-             "Labels each graph with its file's name. If classes lists the names without their "
-             "numbers, those are dropped.");
-  schema.add("data.labels.map", source.map, label_map(),
-             "Renames or merges labels. Others stay as they are.");
-  schema.add("data.labels.classes", source.classes, labels(),
-             "The outputs' order; the distinct labels, sorted, if left out.");
-  schema.add("data.labels.ignore", source.ignore, labels(),
-             "Graphs or nodes with these labels, before or after the map, are neither trained nor "
-             "tested on.");
-}
-
-Codec<Columns> feature_list(const std::string& key) {
-  return or_empty(list_of(feature_codec(key + "[]"),
-                          "a list of datasets, or of maps of the keys of a feature"));
 }
 
 void add_cuts(Schema& schema, GraphSetSource& source) {
@@ -209,22 +141,6 @@ void check_layout(const Schema& schema, const GraphSetSource& source) {
   check_part(schema, "data.mask", source.layout_as<ByMask>());
 }
 
-void check_labels(const Schema& schema, const GraphSetSource& source) {
-  const GraphLabelSource& labels = source.labels;
-  check_part(schema, "data.labels.graph_ids", labels.graph_ids);
-  if (labels.per_file && (labels.values.given() || !source.tu.empty())) {
-    schema.reject("data.labels.per_file", "cannot be used with stored labels; keep one");
-  }
-  if (labels.graph_ids.given() && !source.tu.empty())
-    schema.reject("data.labels.graph_ids", "cannot be used with data.tu");
-  std::set<std::string_view> seen(labels.ignore.begin(), labels.ignore.end());
-  for (const std::string& name : labels.classes) {
-    if (seen.insert(name).second) continue;
-    schema.reject("data.labels.classes",
-                  fmt::format("has {} twice, or ignores it too; list it once", quote(name)));
-  }
-}
-
 void check_cuts(const Schema& schema, const GraphSetSource& source) {
   if (schema.was_given("data.max_nodes.count") != schema.was_given("data.max_nodes.by"))
     schema.reject("data.max_nodes",
@@ -235,28 +151,13 @@ void check_cuts(const Schema& schema, const GraphSetSource& source) {
   }
 }
 
-void check_targets(const Schema& schema, const GraphSetSource& source) {
-  const GraphLabelSource& labels = source.labels;
-  const bool of_nodes = source.truth_level == Level::node;
-  if (source.has_targets() && source.has_labels())
-    schema.reject("data.targets", "cannot be used with data.labels; keep one");
-  if (source.has_targets() &&
-      !(labels.map.empty() && labels.classes.empty() && labels.ignore.empty()))
-    schema.reject("data.labels",
-                  "has no effect on data.targets; leave graphs out with data.select");
-  if (!source.tu.empty() && (of_nodes || source.has_targets()))
-    schema.reject("data.tu",
-                  "has a label for each graph, so it takes neither data.targets nor data.per_node");
-  if (of_nodes && labels.per_file)
-    schema.reject("data.labels.per_file", "cannot be used with data.per_node");
-
+void check_graph_columns(const Schema& schema, const GraphSetSource& source) {
   for (const FeatureSource& column : source.columns) {
     if (column.tag.level == Level::node) continue;
     const char* key = column.tag.role == Role::feature  ? "data.graph_features"
-                      : column.tag.role == Role::target ? "data.targets"
-                                                        : "data.sample_weights";
-    if (!column.ignore.empty())
-      schema.reject(key, "can ignore only nodes; leave graphs out with data.select");
+                      : column.tag.role != Role::target ? "data.sample_weights"
+                      : source.named_outputs.empty()    ? "data.targets"
+                                                        : "data.outputs";
     if (column.formula && column.rows.given())
       schema.reject(key, "cannot have a formula that reads a look-up; put it in data.features");
     if (column.centre)
@@ -293,20 +194,7 @@ void add_input_mapping(Schema& schema, GraphSetSource& source) {
   add_columns(schema, source, "data.graph_features", tag::graph_features,
               feature_list("data.graph_features"),
               "Features of each whole graph, which join its pooled features.");
-  add_labels(schema, source.labels);
-  add_columns(schema, source, "data.targets", tag::graph_targets, feature_list("data.targets"),
-              "The numbers to predict, in place of labels.")
-      .members = feature_keys("data.targets[]", true);
-  const auto set_level = [&source](bool per_node) {
-    source.truth_level = per_node ? Level::node : Level::graph;
-    for (FeatureSource& column : source.columns) {
-      if (column.tag.role == Role::target) column.tag = source.target_tag();
-    }
-  };
-  add_indirect(
-      schema, "data.per_node", or_unset(flag()),
-      [&source] { return source.truth_level == Level::node; }, set_level,
-      "Whether the labels or the targets have a row for each node, and not for each graph.");
+  add_outputs(schema, source);
   add_cuts(schema, source);
   schema.add("data.keep", source.keep, or_empty(list_of(text(""), "a list of datasets")),
              "Datasets that are copied into the predictions, such as the events' numbers.");
@@ -325,8 +213,8 @@ void add_sample_weights(Schema& schema, GraphSetSource& source) {
 
 void check_input_mapping(const Schema& schema, const GraphSetSource& source) {
   check_layout(schema, source);
-  check_labels(schema, source);
-  check_targets(schema, source);
+  check_outputs(schema, source);
+  check_graph_columns(schema, source);
   check_cuts(schema, source);
   check_edges(schema, source);
 }

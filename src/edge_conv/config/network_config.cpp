@@ -8,6 +8,7 @@
 #include "edge_conv/config/first_model.h"
 #include "edge_conv/config/graph_set_keys.h"
 #include "edge_conv/config/model_keys.h"
+#include "edge_conv/config/output_keys.h"
 #include "edge_conv/config/task_keys.h"
 #include "edge_conv/files/model_file.h"
 
@@ -63,7 +64,7 @@ void add_training(Schema& schema, NetworkConfig& config) {
              "The weight decay. adamw decouples it, and the others add it to the gradient.");
   schema.add("train.momentum", training.optimiser.momentum, fraction(), "The momentum of SGD.");
   training.schedule.add_keys(schema);
-  add_loss_keys(schema, config.task);
+  add_loss_keys(schema, config);
   add_augmentation(schema, config);
   schema.add("train.patience", training.patience, or_unset(integer(1)),
              "Stops after this many epochs without a lower validation loss.");
@@ -196,7 +197,10 @@ void check_unused(const Schema& schema, const NetworkConfig& config) {
 
 /// `knn` reads nothing but the coordinates.
 void drop_task(GraphSetSource& data) {
-  if (std::exchange(data.truth_level, Level::graph) == Level::node) data.labels.values = {};
+  if (std::exchange(data.truth_level, Level::graph) == Level::node) {
+    data.unnamed_output = {};
+    data.named_outputs.clear();
+  }
   data.set(tag::node_targets, {});
   data.set(tag::sample_weights, {});
   data.keep = {};
@@ -280,8 +284,7 @@ NetworkConfig read_model_settings(const StoredModel& model, const std::filesyste
   Schema schema = model_schema(config);
   schema.read(parse_yaml(model.settings, model.file), {});
   check_architecture(schema, config.model, config.data);
-  if (config.data.truth_level != model.outputs.level())
-    schema.reject("data.per_node", "contradicts the model's outputs, so its file is damaged");
+  check_stored_outputs(schema, config.data, model.outputs);
   // The model holds its tables, whatever it is called by now.
   for (FeatureSource& column : config.data.columns) {
     if (!column.file.empty()) column.file = tables;
@@ -301,8 +304,6 @@ NetworkConfig adapt_model_settings(NetworkConfig model, const std::vector<Value>
   check_order_of_columns(schema, stored);
   if (config.data.truth_level != model.data.truth_level)
     schema.reject("data.per_node", "cannot differ from what the model was trained for");
-  if (!model.data.has_targets() && config.data.has_targets())
-    schema.reject("data.targets", "has no use, since this model predicts classes");
   check_input_mapping(schema, config.data);
   if (config.model.dynamic && config.data.k == 0) {
     schema.reject("graph.k", "is missing, but this model finds its own neighbours");

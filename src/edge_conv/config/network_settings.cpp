@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "edge_conv/config/output_keys.h"
 #include "edgestep/error.h"
 
 namespace edgestep {
@@ -15,7 +16,7 @@ constexpr Index most_bytes_checked_first = Index{128} << 20;
 NetworkSettings resolve_settings(const NetworkConfig& asked, const DataSummary& data) {
   NetworkSettings settings{asked};
   settings.data = data.source;
-  if (data.outputs.only().has_classes()) settings.data.labels.classes = data.outputs.columns();
+  list_classes(settings.data, data.outputs);
   settings.split.files = data.split_files;
   if (asked.check == DataCheck::automatic)
     settings.check = data.bytes <= most_bytes_checked_first ? DataCheck::first : DataCheck::as_read;

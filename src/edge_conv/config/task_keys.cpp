@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "edge_conv/config/output_keys.h"
+
 namespace edgestep {
 namespace {
 
@@ -64,22 +66,6 @@ Codec<ClassWeights> class_weights() {
           }};
 }
 
-Codec<const Loss*> loss_choice() {
-  std::vector<std::pair<std::string, const Loss*>> choices;
-  for (const Loss& loss : all_losses()) choices.emplace_back(loss.name, &loss);
-  choices.emplace_back("auto", nullptr);
-  return choice(choices);
-}
-
-/// "mse, huber or direction"
-std::string losses_for_targets() {
-  std::vector<std::string> names;
-  for (const Loss& loss : all_losses()) {
-    if (loss.kind != OutputKind::classes) names.push_back(loss.name);
-  }
-  return list_choices(names);
-}
-
 }  // namespace
 
 void add_split(Schema& schema, NetworkConfig& config) {
@@ -92,8 +78,9 @@ void add_split(Schema& schema, NetworkConfig& config) {
   schema.add("data.split_seed", config.split_seed, seed(), "Decides the split and the folds.");
 }
 
-void add_loss_keys(Schema& schema, TaskSettings& task) {
-  schema.add("train.loss", task.loss, loss_choice(),
+void add_loss_keys(Schema& schema, NetworkConfig& config) {
+  TaskSettings& task = config.task;
+  schema.add("train.loss", config.data.unnamed_output.loss, loss_choice(),
              "The loss. With auto, it is cross_entropy for labels and mse for targets.");
   schema.add("train.class_weights", task.class_weights, class_weights(),
              "Each class's weight in the loss. With balanced, it is inverse to the class's size in "
@@ -129,21 +116,16 @@ void settle_split(const Schema& schema, NetworkConfig& config) {
 }
 
 void settle_task(const Schema& schema, NetworkConfig& config) {
-  TaskSettings& task = config.task;
+  settle_losses(schema, config.data);
+  const TaskSettings& task = config.task;
   const bool has_targets = config.data.has_targets();
-  if (task.loss == nullptr)
-    task.loss = default_loss(has_targets ? OutputKind::numbers : OutputKind::classes);
-  if ((task.loss->kind == OutputKind::classes) == has_targets) {
-    schema.reject("train.loss",
-                  has_targets ? "is for classes; for data.targets, take " + losses_for_targets()
-                              : "is for numbers, so it needs data.targets in place of data.labels");
-  }
+  const bool has_classes = !has_targets || config.data.has_labels();
   const ClassWeights& weights = task.class_weights;
-  schema.needs("train.class_weights", weights.balanced || !weights.given.empty(), !has_targets,
+  schema.needs("train.class_weights", weights.balanced || !weights.given.empty(), has_classes,
                "data.labels");
-  schema.needs("train.label_smoothing", task.label_smoothing > 0, !has_targets, "data.labels");
+  schema.needs("train.label_smoothing", task.label_smoothing > 0, has_classes, "data.labels");
   schema.needs("evaluate.efficiencies", task.efficiencies != TaskSettings().efficiencies,
-               !has_targets, "data.labels");
+               has_classes, "data.labels");
   schema.needs("data.standardise_targets", !task.standardises_targets, has_targets, "data.targets");
 }
 

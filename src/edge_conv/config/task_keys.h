@@ -7,7 +7,7 @@
 namespace edgestep {
 
 void add_split(Schema& schema, NetworkConfig& config);
-void add_loss_keys(Schema& schema, TaskSettings& task);
+void add_loss_keys(Schema& schema, NetworkConfig& config);
 void add_measures(Schema& schema, TaskSettings& task);
 
 /// Each fills in what was left to a default, and throws InputError for keys that contradict one

@@ -143,11 +143,12 @@ std::vector<float> GraphPredictor::predict(const GraphInput& graph) const {
     outputs = workspace->network->forward(input, view_of(workspace->parameters)).head;
   });
   const bool is_of_graph = model_.outputs.level() == Level::graph;
-  std::vector<float> predictions(outputs.rows * outputs.columns);
+  const Index width = model_.outputs.prediction_width();
+  std::vector<float> predictions(outputs.rows * width);
   for (Index row = 0; row < outputs.rows; ++row) {
-    model_.criterion->predict({.values = {outputs.row(row), outputs.columns},
-                               .nodes = is_of_graph ? workspace->batch.nodes() : 0},
-                              &predictions[row * outputs.columns]);
+    model_.criteria->predict({.values = {outputs.row(row), outputs.columns},
+                              .nodes = is_of_graph ? workspace->batch.nodes() : 0},
+                             &predictions[row * width]);
   }
   const std::scoped_lock lock(mutex_);
   idle_.push_back(std::move(workspace));

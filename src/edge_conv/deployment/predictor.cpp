@@ -27,7 +27,7 @@ std::vector<std::string> Predictor::input_names() const {
 }
 
 const std::vector<std::string>& Predictor::output_names() const {
-  return contents_->model().outputs.columns();
+  return contents_->model().prediction_names;
 }
 
 std::vector<float> Predictor::predict(const GraphInput& graph) const {

@@ -7,7 +7,6 @@
 #include "edge_conv/config/network_settings.h"
 #include "edge_conv/files/model_file.h"
 #include "edge_conv/network/edge_conv.h"
-#include "edge_conv/tasks/regression.h"
 
 namespace edgestep {
 namespace {
@@ -41,7 +40,8 @@ TrainedModel::TrainedModel(const StoredModel& stored)
       yaml(stored.settings),
       standardisation(stored.standardisation),
       weights(stored.weights),
-      outputs(stored.outputs) {
+      outputs(stored.outputs),
+      prediction_names(outputs.prediction_names()) {
   const NetworkConfig config = read_model_settings(stored, stored.file);
   const GraphSetSource& data = source = config.data;
   for (FeatureSource& column : source.columns) {
@@ -59,9 +59,9 @@ TrainedModel::TrainedModel(const StoredModel& stored)
   architecture = settings.architecture;
   if (const auto found = weights.find(edgestep::bias_per_node); found != weights.end())
     bias_per_node = found->second.values;
-  std::unique_ptr<Criterion> made = make_criterion(stored.outputs, settings.task);
+  auto made = std::make_shared<Criteria>(stored.outputs, settings.task);
   made->adopt_head(weights);
-  criterion = std::move(made);
+  criteria = std::move(made);
   const std::unique_ptr<Backend> backend = make_cpu_backend();
   MemoryPlan plan;
   parameters =

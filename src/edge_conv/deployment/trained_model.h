@@ -4,7 +4,7 @@
 #include "data/graph_sets/stored/source.h"
 #include "edge_conv/files/stored_inputs.h"
 #include "edge_conv/network/architecture.h"
-#include "edge_conv/tasks/criterion.h"
+#include "edge_conv/tasks/criteria.h"
 
 namespace edgestep {
 
@@ -35,8 +35,9 @@ struct TrainedModel {
   Weights weights;                ///< the network's, without bias_per_node
   std::vector<float> parameters;  ///< those weights, as the network holds them
   Outputs outputs;
-  std::shared_ptr<const Criterion> criterion;  ///< turns the head's outputs into predictions
-  std::vector<float> bias_per_node;            ///< empty, or what each output gains for each node
+  std::vector<std::string> prediction_names;
+  std::shared_ptr<const Criteria> criteria;  ///< turns the head's outputs into predictions
+  std::vector<float> bias_per_node;          ///< empty, or what each output gains for each node
 };
 
 /// What libedgestep_onnx.so exports.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "edge_conv/tasks/prediction_columns.h"
 #include "edgestep/error.h"
@@ -47,7 +49,7 @@ std::string read_one_text(const Hdf5File& file, const std::string& name) {
 }
 
 Output with_columns(const Hdf5File& file, Output output) {
-  const Hdf5Dataset names(file, names_dataset(output.kind()));
+  const Hdf5Dataset names(file, names_dataset(output));
   output.columns = names.read_text(names.whole());
   output.are_numbers = output.has_classes() && !names.holds_text();
   if (output.columns.empty()) names.fail("damaged: it is empty");
@@ -56,24 +58,42 @@ Output with_columns(const Hdf5File& file, Output output) {
 
 /// Each dataset under outputs/ has an entry for each output.
 void write_outputs(Hdf5Writer& writer, const Outputs& outputs) {
-  const Output& output = outputs.only();
-  writer.write("outputs/name", std::vector{output.name.c_str()});
-  writer.write("outputs/level", std::vector{name_of(output.level)});
-  writer.write("outputs/loss", std::vector{output.loss->name.c_str()});
-  write_column_names(writer, output);
+  const auto write_each = [&](const char* name, const auto& text_of) {
+    std::vector<const char*> texts(outputs.list.size());
+    std::ranges::transform(outputs.list, texts.begin(), text_of);
+    writer.write(name, texts);
+  };
+  write_each("outputs/name", [](const Output& output) { return output.name.c_str(); });
+  write_each("outputs/level", [](const Output& output) { return name_of(output.level); });
+  write_each("outputs/loss", [](const Output& output) { return output.loss->name.c_str(); });
+  for (const Output& output : outputs.list) write_column_names(writer, output);
 }
 
 Outputs read_outputs(const Hdf5File& file) {
-  const std::string level = read_one_text(file, "outputs/level");
-  const std::string loss = read_one_text(file, "outputs/loss");
-  const Output output{read_one_text(file, "outputs/name"),
-                      level == name_of(Level::node) ? Level::node : Level::graph, find_loss(loss)};
-  if (output.loss == nullptr || level != name_of(output.level)) {
-    throw InputError(
-        fmt::format("{} is damaged: there is no output of the level {} with the loss {}",
-                    file.path().string(), quote(level), quote(loss)));
+  const Hdf5Dataset listed(file, "outputs/name");
+  const std::vector<std::string> names = listed.read_text(listed.whole());
+  if (names.empty() || (names.size() > 1 && std::ranges::count(names, "") > 0))
+    listed.fail("damaged: there must be one output, or several that have names");
+  const auto read_each = [&](const char* name) {
+    const Hdf5Dataset dataset(file, name);
+    if (dataset.whole().size() != std::ssize(names))
+      dataset.fail("damaged: it must have a text for each output");
+    return dataset.read_text(dataset.whole());
+  };
+  const std::vector<std::string> levels = read_each("outputs/level");
+  const std::vector<std::string> losses = read_each("outputs/loss");
+  const Level level = levels.front() == name_of(Level::node) ? Level::node : Level::graph;
+  Outputs outputs;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const Output output{names[i], level, find_loss(losses[i])};
+    if (output.loss == nullptr || levels[i] != name_of(level)) {
+      throw InputError(
+          fmt::format("{} is damaged: there is no output of the level {} with the loss {}",
+                      file.path().string(), quote(levels[i]), quote(losses[i])));
+    }
+    outputs.list.push_back(with_columns(file, output));
   }
-  return {{with_columns(file, output)}};
+  return outputs;
 }
 
 /// The upgrade to version 3. Version 1 needs no step of its own, since version 2 only added to it.

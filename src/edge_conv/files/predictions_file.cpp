@@ -167,7 +167,7 @@ class ArrayPredictions final : public PredictionsFile {
  public:
   ArrayPredictions(PredictedArrays& arrays, const StoredGraphs& set, const Targets& targets)
       : PredictionsFile(set, targets), arrays_(arrays) {
-    arrays.width = targets.outputs.width();
+    arrays.width = targets.outputs.prediction_width();
   }
 
   void expect_embeddings(Index graph_width, Index /*node_width*/) override {

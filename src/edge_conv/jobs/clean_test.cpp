@@ -43,10 +43,11 @@ Index checksum_of_file(std::filesystem::path path) {
 std::set<Index> files_of(const NetworkConfig& config, const StoredGraphs& set) {
   const Value settings = parse_yaml(model_settings_to_yaml(config), "");
   std::string keys;
-  const auto add = [&](const char* key) {
-    const Value* value = find_setting(settings, {}, key);
+  const auto add_from = [&](const Value& map, const char* key) {
+    const Value* value = find_setting(map, {}, key);
     keys += value == nullptr ? "\n" : to_yaml(*value);
   };
+  const auto add = [&](const char* key) { add_from(settings, key); };
   for (const char* key :
        {"data.features", "data.graph_features", "data.select_nodes", "data.max_nodes", "data.mask",
         "data.counts", "data.edges", "data.per_node"})
@@ -54,6 +55,12 @@ std::set<Index> files_of(const NetworkConfig& config, const StoredGraphs& set) {
   // The nodes' labels or targets are among the values by which a graph is known.
   if (config.data.truth_level == Level::node) {
     for (const char* key : {"data.labels.dataset", "data.labels.columns", "data.targets"}) add(key);
+    if (config.data.unnamed_output.labels.formula) add("data.labels.formula");
+    const Value* outputs = find_setting(settings, {}, "data.outputs");
+    for (const Value& output : outputs == nullptr ? std::vector<Value>() : outputs->items) {
+      for (const char* key : {"labels.dataset", "labels.columns", "labels.formula", "targets"})
+        add_from(output, key);
+    }
   }
   const Index reading = Fingerprint().add(View<const char>{keys.data(), std::ssize(keys)}).value();
   std::set<Index> files;

@@ -108,7 +108,7 @@ std::string describe(const StoredGraphs& set) {
   text += fmt::format("\nedges: {} in {}", count_of(k, "nearest neighbour"),
                       count_of(set.coordinate_count(), "coordinate"));
   if (set.resolved().with_self) text += ", self included";
-  if (small > 0) text += fmt::format("; fewer in {} of too few nodes", count_of(small, "graph"));
+  if (small > 0) text += fmt::format("; too few nodes for that in {}", count_of(small, "graph"));
   return text + '\n';
 }
 

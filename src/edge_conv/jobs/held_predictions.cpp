@@ -17,20 +17,20 @@ HeldPredictions::HeldPredictions(const Task& task, std::vector<Index> graphs)
     if (task.targets().level() == Level::node) first_rows_.push_back(rows_);
     rows_ += task.targets().rows_of(graph);
   }
-  predictions_.resize(rows_ * task.targets().outputs.width());
+  predictions_.resize(rows_ * task.targets().outputs.prediction_width());
   node_targets_.resize(rows_ * node_target_count(task));
 }
 
 Index HeldPredictions::bytes_for(const Targets& targets, View<const Index> graphs) {
   // A checkpoint or a measure copies the predictions and the targets, and sorts one column with its
   // weights.
-  const Index floats = 2 * (targets.outputs.width() + targets.width()) + 5;
+  const Index floats = 2 * (targets.outputs.prediction_width() + targets.width()) + 5;
   return targets.rows_of(graphs) * floats * Index{sizeof(float)};
 }
 
 void HeldPredictions::add(const PredictionTable& outputs) {
   const Matrix<float> all =
-      as_matrix(view_of(predictions_), rows_, task_.targets().outputs.width());
+      as_matrix(view_of(predictions_), rows_, task_.targets().outputs.prediction_width());
   const Index width = node_target_count(task_);
   RowRange rows;
   for (const Index& graph : outputs.graphs) {
@@ -46,7 +46,7 @@ void HeldPredictions::add(const PredictionTable& outputs) {
 
 PredictionTable HeldPredictions::table() const {
   return {view_of(graphs_),
-          as_matrix(view_of(predictions_), rows_, task_.targets().outputs.width()),
+          as_matrix(view_of(predictions_), rows_, task_.targets().outputs.prediction_width()),
           as_matrix(view_of(node_targets_), rows_, node_target_count(task_))};
 }
 

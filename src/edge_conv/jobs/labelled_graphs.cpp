@@ -10,6 +10,7 @@
 #include "data/splits/folds.h"
 #include "data/splits/split_file.h"
 #include "edge_conv/jobs/graph_set_job.h"
+#include "edge_conv/tasks/classification.h"
 
 namespace edgestep {
 namespace {
@@ -105,15 +106,19 @@ void LabelledGraphs::refuse_copied_files() const {
 
 // The files train_top.h5 and test_top.h5 would be two classes.
 void LabelledGraphs::refuse_untrained_classes() const {
-  if (!config_.data.labels.per_file || plain_split_.train.empty()) return;
-  std::set<int> trained;
-  for (const Index graph : plain_split_.train) trained.insert(strata()[graph]);
-  for (const Index graph : used_) {
-    if (trained.contains(strata()[graph])) continue;
-    throw InputError(fmt::format(
-        "data.labels.per_file gives {} a class that no training file has; give its name that "
-        "class in data.labels.map",
-        set_.origin(graph).file.string()));
+  for (Index i = 0; i < targets_.outputs.size() && !plain_split_.train.empty(); ++i) {
+    if (!config_.data.outputs()[i].labels.per_file) continue;
+    const OutputTargets own(targets_, i);
+    std::set<int> trained{no_class};
+    own.for_each_sample({view_of(plain_split_.train)},
+                        [&](const Sample& sample) { trained.insert(class_of(sample)); });
+    own.for_each_sample({used()}, [&](const Sample& sample) {
+      if (trained.contains(class_of(sample))) return;
+      throw InputError(
+          fmt::format("{0}.per_file gives {1} a class that no training file has; give its name "
+                      "that class in {0}.map",
+                      own.labels->key(), set_.origin(sample.graph).file.string()));
+    });
   }
 }
 
@@ -185,14 +190,15 @@ std::map<std::string, Index> LabelledGraphs::fingerprints() const {
                                                                   .add(plain_split_.test)
                                                                   .add(fold_of_)
                                                                   .value()}};
-  const GraphTables& tables = set_.tables();
-  for (const auto& [name, values] : {std::pair{"targets", &tables.targets},
-                                     {"graphs' features", &tables.features},
-                                     {"sample weights", &tables.weights}}) {
-    const Matrix<const float> table = values->table();
+  const auto add = [&](const char* name, Matrix<const float> table) {
     if (table.size() > 0)
       fingerprints[name] = Fingerprint().add(View<const float>{table.data, table.size()}).value();
-  }
+  };
+  // The strata are all the labels of one output.
+  if (targets_.outputs.size() > 1 || config_.data.has_targets())
+    add("targets", as_matrix(view_of(targets_.of_graphs), 1, std::ssize(targets_.of_graphs)));
+  add("graphs' features", set_.tables().features.table());
+  add("sample weights", set_.tables().weights.table());
   return fingerprints;
 }
 

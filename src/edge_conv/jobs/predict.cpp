@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "edge_conv/config/output_keys.h"
 #include "edge_conv/files/model_file.h"
 #include "edge_conv/files/predictions_file.h"
 #include "edge_conv/jobs/graph_scan.h"
@@ -26,11 +27,7 @@ NetworkConfig configure(const StoredModel& model, const std::vector<fs::path>& i
     const auto found = model.tables.find(column.values.dataset);
     if (column.file == tables && found != model.tables.end()) column.table = found->second;
   }
-  const Output& output = model.outputs.only();
-  if (output.has_classes() && output.level == Level::node)
-    config.data.labels.classes = output.columns;
-  if (!output.has_classes() && config.data.has_labels())
-    throw InputError("data.labels has no use, since this model predicts numbers; set data.targets");
+  follow_outputs(config.data, model.outputs);
   const bool has_features = config.data.has(tag::node_features);
   if (inputs.empty()) throw InputError("name at least one file of graphs");
   if (std::error_code ignored; inputs.size() == 1 && is_directory(inputs.front(), ignored) &&
@@ -80,11 +77,12 @@ void check_widths(const StoredModel& model, const StoredGraphs& set) {
 void write_predictions(const Context& context, NetworkRunner& runner, const Task& task,
                        View<const Index> graphs, PredictionsFile& file, HeldPredictions* held) {
   PassProgress progress(context, "predicting", graphs.size, "graph");
+  const Index width = task.outputs().prediction_width();
   std::vector<float> buffer;
   runner.predict(graphs, [&](const Predictions& some) {
     const PredictionTable& outputs = some.outputs;
-    buffer.resize(outputs.rows.size());
-    const Matrix<float> rows = as_matrix(view_of(buffer), outputs.rows.rows, outputs.rows.columns);
+    buffer.resize(outputs.rows.rows * width);
+    const Matrix<float> rows = as_matrix(view_of(buffer), outputs.rows.rows, width);
     task.predict(outputs, rows);
     file.add({outputs.graphs, rows, outputs.node_targets});
     file.add_embeddings(some.graph_embeddings, some.node_embeddings);
@@ -92,6 +90,17 @@ void write_predictions(const Context& context, NetworkRunner& runner, const Task
     progress.add(outputs.graphs.size);
     context.stop_if_asked();
   });
+}
+
+Result sum_up(const Outputs& outputs, const OutputReports& reports) {
+  Result result;
+  for (auto output = outputs.list.begin(); const std::optional<OutputReport>& report : reports) {
+    const Output& own = *output++;
+    if (!report) continue;
+    for (const auto& [name, value] : report->headlines) result.metrics[path_of(own, name)] = value;
+    result.summary += heading_of(own) + report->text;
+  }
+  return result;
 }
 
 /// Where the predictions go.
@@ -121,7 +130,7 @@ Result apply_model(const Context& context, StoredModel stored, const std::vector
         resolve_settings(config, summarise(set, graphs, stored.outputs));
     const Architecture& architecture = settings.architecture;
     Task task(targets, settings.task);
-    task.criterion().adopt_head(stored.weights);
+    task.criteria().adopt_head(stored.weights);
     if (wanted.graphs && !architecture.pools())
       throw InputError("this model pools no graph, so it has only --node-embeddings");
     const bool measures = targets.width() > 0;
@@ -131,7 +140,9 @@ Result apply_model(const Context& context, StoredModel stored, const std::vector
           "measuring the predictions needs {}, which is over run.memory_limit; raise that, or set "
           "{} to null to only write them",
           format_bytes(held_bytes),
-          stored.outputs.only().has_classes() ? "data.labels" : "data.targets"));
+          stored.outputs.are_named()  ? "data.outputs"
+          : config.data.has_targets() ? "data.targets"
+                                      : "data.labels"));
     }
     const Index node_width = wanted.nodes ? config.model.layers.back().widths.back() : 0;
 
@@ -170,9 +181,7 @@ Result apply_model(const Context& context, StoredModel stored, const std::vector
       file.close();
     });
 
-    Result result;
-    if (const auto report = report_on(targets, settings.task, held.table()))
-      result = {report->headlines, report->text};
+    Result result = sum_up(stored.outputs, report_on(targets, settings.task, held.table()));
     result.summary += fmt::format("{}: {}\n", count_of(targets.rows_of(graphs), "prediction"),
                                   output.file.string());
     return result;

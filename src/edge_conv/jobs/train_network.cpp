@@ -60,8 +60,7 @@ class NetworkJob {
         scan_(context_, data_.set(), plan_.batching.readers, std::move(stop_if_asked)),
         contents_(settings_, data_, scan_),
         report_{edgestep::describe(backend_), data_.targets().outputs,
-                task_.criterion().score_kind().name,
-                data_.set().size() - data_.set().selected().size} {
+                task_.criteria().score_names(), data_.set().size() - data_.set().selected().size} {
     plan_.prepare_reading(data_.set(), machine);
     warn_of_augmentation(context_, settings_.training.augmentation, data_);
     if (!is_resumed) check_new_training(settings_, data_);
@@ -202,7 +201,7 @@ class NetworkJob {
   std::vector<float> calibrate(const Split& split) {
     task_.calibrate(contents_.samples_of(view_of(split.train)));
     return runner().layout().pack(
-        task_.criterion().convert_head(first_weights_, Criterion::Units::training),
+        task_.criteria().convert_head(first_weights_, Criteria::Units::training),
         settings_.weights.file);
   }
 
@@ -225,11 +224,10 @@ class NetworkJob {
     if (differs("tile_rows", plan_.batching.tile_rows))
       context_.note("tiles differ from the checkpoint's, so rounding will too");
     transfer_precision(context_, archive, backend_.precision());
-    transfer(archive, "history", current.history);
+    current.transfer_history(archive, "history", report_.outputs);
     if (report_.folds.empty()) return;
     predictions_.value().transfer(archive);
-    for (std::size_t i = 0; i < report_.folds.size(); ++i)
-      report_.folds[i].transfer(archive, fmt::format("folds/{}", i), report_.score_name);
+    report_.transfer_folds(archive);
   }
 
   std::string record_so_far(const TrainingRecord& current) const {
@@ -253,8 +251,9 @@ class NetworkJob {
         }};
     if (interruptions.resume != nullptr) transfer_results(*interruptions.resume, record);
 
-    TrainingProgress progress(context_, settings_.training.epochs, std::ssize(split.train), "graph",
-                              task_.criterion().score_kind());
+    TrainingProgress progress(
+        context_, settings_.training.epochs, std::ssize(split.train), "graph",
+        [&](const Epoch::Validation& validation) { return task_.describe(validation); });
     progress.resume(record.history);
     const auto observe = [&](const Epoch& epoch) {
       if (epoch.share_done == 1) record.history.push_back(epoch);
@@ -276,16 +275,16 @@ class NetworkJob {
     if (split.test.empty()) return;
 
     PassProgress progress(context_, "testing", std::ssize(split.test), "graph");
-    MeanScore score(task_);
+    Assessment assessment(task_);
     runner().predict(view_of(split.test), [&](const Predictions& some) {
       predictions_.value().add(some.outputs);
       task_.targets().for_each_sample(some.outputs, [&](const Sample& sample) {
-        score.add(sample, settings_.task.test_weight(sample.weight));
+        assessment.add(sample, settings_.task.test_weight(sample.weight));
       });
       progress.add(some.outputs.graphs.size);
       checkpoints_->stop_if_asked();
     });
-    record.test_score = score.value();
+    record.test_scores = assessment.scores();
   }
 
   void save_model(const std::filesystem::path& file, const Split& split,
@@ -299,8 +298,8 @@ class NetworkJob {
     write_model(
         file,
         {model_settings_to_yaml(kept), settings_.architecture.features, data_.targets().outputs,
-         task_.criterion().convert_head(runner().layout().unpack(runner().get_parameters()),
-                                        Criterion::Units::stored),
+         task_.criteria().convert_head(runner().layout().unpack(runner().get_parameters()),
+                                       Criteria::Units::stored),
          std::move(standardisation), closing_offset, settings_.architecture.graph_features,
          seen_after(settings_, data_.set(), split, contents_.checksums()),
          find_stored_inputs(data_.set())},
@@ -309,8 +308,9 @@ class NetworkJob {
 
   void save_predictions(RunFolder& folder) {
     const PredictionTable table = predictions_.value().table();
-    report_.test = report_on(data_.targets(), settings_.task, table);
-    if (!report_.test) return folder.leave_out(RunFile::predictions);
+    report_.tests = report_on(data_.targets(), settings_.task, table);
+    if (std::ranges::none_of(report_.tests, [](const auto& test) { return test.has_value(); }))
+      return folder.leave_out(RunFile::predictions);
     write_output(folder[RunFile::predictions], [&](const std::filesystem::path& temporary) {
       const auto file =
           PredictionsFile::create(temporary, data_.set(), data_.targets(), table.graphs);

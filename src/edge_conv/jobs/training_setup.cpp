@@ -83,10 +83,10 @@ Weights first_weights(const Context& context, const NetworkConfig& config,
           source.file.string(), count_of(model->graph_features, "feature"), graph_features));
     }
     if (!source.has_new_head)
-      match_outputs(weights, source, model->outputs.columns(), task.targets().outputs.columns());
+      match_outputs(weights, source, model->outputs.head_names(), task.outputs().head_names());
   }
   weights = adapt_weights(context, std::move(weights), source, layout, fresh);
-  if (!source.has_new_head) task.criterion().adopt_head(weights);
+  if (!source.has_new_head) task.criteria().adopt_head(weights);
   return layout.unpack(layout.pack(weights, source.file));
 }
 

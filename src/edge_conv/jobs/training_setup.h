@@ -19,7 +19,7 @@ void check_new_training(const NetworkConfig& config, const LabelledGraphs& data)
 void warn_of_augmentation(const Context& context, const Augmentation& augmentation,
                           const LabelledGraphs& data);
 
-/// Random weights, or those of model.weights, of which the task's criterion takes its part.
+/// Random weights, or those of model.weights, of which the task's criteria take their part.
 Weights first_weights(const Context& context, const NetworkConfig& config,
                       const ParameterLayout& layout, Task& task, bool is_resumed);
 

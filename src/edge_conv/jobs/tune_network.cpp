@@ -1,8 +1,35 @@
+#include <algorithm>
+
 #include "edge_conv/jobs/jobs.h"
 #include "edge_conv/jobs/labelled_graphs.h"
 #include "run/tuning/search.h"
 
 namespace edgestep {
+namespace {
+
+/// Throws InputError if a trial's measure would mean something else than the first trial's.
+void require_same_measure(const NetworkConfig& first, const NetworkConfig& trial) {
+  const auto kind_of = [](const OutputSource& output) { return loss_of(output).kind; };
+  const auto loss_terms = [](const OutputSource& output) {
+    return std::tie(output.name, output.loss, output.weight);
+  };
+  const std::span outputs = first.data.outputs();
+  if (outputs.size() > 1 &&
+      (trial.task.standardises_targets != first.task.standardises_targets ||
+       !std::ranges::equal(outputs, trial.data.outputs(), {}, loss_terms, loss_terms))) {
+    throw InputError(
+        "several outputs are tuned by their joint loss, so every trial needs the same one; take "
+        "data.outputs and data.standardise_targets out of tune.space");
+  }
+  if (std::ranges::equal(outputs, trial.data.outputs(), {}, kind_of, kind_of)) return;
+  const bool has_angle = kind_of(outputs.front()) == OutputKind::direction ||
+                         kind_of(trial.data.outputs().front()) == OutputKind::direction;
+  throw InputError(
+      has_angle ? "an angle cannot be compared with an error; take direction out of tune.space"
+                : "outputs of different kinds cannot be compared; keep one kind in tune.space");
+}
+
+}  // namespace
 
 Result tune_network(const Context& context, const Settings& given, const TuningConfig& tuning,
                     const Options& options) {
@@ -16,18 +43,17 @@ Result tune_network(const Context& context, const Settings& given, const TuningC
   run.trace.clear();
   // Settings change the unit of a regression's loss, but not that of its error.
   const NetworkConfig& own = search.own();
-  const OutputKind kind = own.task.loss->kind;
-  const bool by_loss = kind == OutputKind::classes;
+  const OutputKind kind = loss_of(own.data.outputs().front()).kind;
+  const bool by_loss =
+      own.data.output_count() > 1 || kind == OutputKind::classes || kind == OutputKind::binary;
   return with_machine(context, run, options, [&](Machine& machine) {
     const auto score_name = [&] {
       const LabelledGraphs data(machine.context(), own);
-      return make_criterion(data.targets().outputs, own.task)->score_kind().name;
+      return Criteria(data.targets().outputs, own.task).score_names().front();
     };
     const std::string measure = "validation_" + (by_loss ? "loss" : score_name());
     search.run(own.training.epochs, measure, -1, [&](NetworkConfig config, Index epochs) {
-      if ((config.task.loss->kind == OutputKind::direction) != (kind == OutputKind::direction))
-        throw InputError(
-            "an angle cannot be compared with an error; take direction out of tune.space");
+      require_same_measure(own, config);
       config.training.epochs = epochs;
       const Epoch::Validation best = best_validation(std::move(config), machine);
       return by_loss ? best.loss : best.score;

@@ -22,8 +22,8 @@ struct SampledColumns {
   std::vector<RowRange> entries;  ///< the columns of each entry of the configuration's list
   std::vector<float> values;
 
-  SampledColumns(const StoredGraphs& set, ColumnTag tag) {
-    for (const Feature* feature : set.columns(tag)) {
+  explicit SampledColumns(const std::vector<const Feature*>& features) {
+    for (const Feature* feature : features) {
       entries.push_back({width(), feature->width()});
       std::ranges::copy(feature->names(), std::back_inserter(names));
     }
@@ -66,13 +66,15 @@ struct SampledColumns {
 struct SampledSet {
   SampledColumns features;
   SampledColumns graph_features;
-  SampledColumns targets;
+  std::vector<SampledColumns> targets;  ///< by output
 };
 
 SampledSet sample_training_set(const LabelledGraphs& data) {
   const StoredGraphs& set = data.set();
-  const ColumnTag targets = set.resolved().target_tag();
-  SampledSet sample{{set, tag::node_features}, {set, tag::graph_features}, {set, targets}};
+  SampledSet sample{SampledColumns(set.columns(tag::node_features)),
+                    SampledColumns(set.columns(tag::graph_features))};
+  const Targets& truth = data.targets();
+  for (Index i = 0; i < truth.outputs.size(); ++i) sample.targets.emplace_back(set.targets(i));
   const std::vector<Index> graphs = data.split().train;
   const Index count = std::min(std::ssize(graphs), most_sample_graphs);
   GraphBatch batch;
@@ -80,10 +82,13 @@ SampledSet sample_training_set(const LabelledGraphs& data) {
     set.read({&graph, 1}, batch);
     sample.features.add_nodes(set.mapping(), batch, 0);
     sample.graph_features.add_graph(set.tables().features.table(), graph);
-    if (targets.level == Level::node) {
-      sample.targets.add_nodes(set.mapping(), batch, set.mapping().first_target());
-    } else {
-      sample.targets.add_graph(set.tables().targets.table(), graph);
+    for (Index i = 0; i < truth.outputs.size(); ++i) {
+      if (truth.level() == Level::node) {
+        const Index first = set.mapping().first_target() + truth.truths[i].columns.first;
+        sample.targets[i].add_nodes(set.mapping(), batch, first);
+      } else {
+        sample.targets[i].add_graph(set.tables().outputs[i].targets.table(), graph);
+      }
     }
   }
   return sample;
@@ -108,14 +113,14 @@ bool has_word_among(const std::string& name, std::initializer_list<std::string_v
   return false;
 }
 
-void check_direction(const SampledColumns& targets) {
+void check_direction(const OutputSource& output, const SampledColumns& targets) {
   const Index axes = targets.width();
   if (targets.has_unit_length(columns_from(0, axes), false)) return;
-  const auto refuse = [](const std::string& cause) {
+  const auto refuse = [&](const std::string& cause) {
     throw InputError(fmt::format(
-        "train.loss is direction, which takes all of data.targets for the axes of one vector, but "
-        "{}; list only the axes, scaled to the length 1, or take another loss",
-        cause));
+        "{} is {}, which takes all of {} for the axes of one vector, but {}; list only the axes, "
+        "scaled to the length 1, or take another loss",
+        output.key("loss"), output.loss, output.key("targets"), cause));
   };
   for (Index odd = 0; odd < axes; ++odd) {
     const std::string& name = targets.names[odd];
@@ -170,7 +175,7 @@ std::vector<Index> find_vectors(const SampledColumns& sample, const std::vector<
 void check_rotation(const NetworkConfig& config, const SampledSet& sample,
                     std::vector<Index> coordinates) {
   coordinates.resize(std::min<std::size_t>(coordinates.size(), 3));
-  const auto check = [&](const char* key, const SampledColumns& columns,
+  const auto check = [&](const std::string& key, const SampledColumns& columns,
                          const std::vector<Index>& firsts) {
     for (const Index first : firsts) {
       const std::string& name = columns.names[first];
@@ -182,10 +187,13 @@ void check_rotation(const NetworkConfig& config, const SampledSet& sample,
           key, quote(name)));
     }
   };
-  check("data.targets", sample.targets,
-        config.task.loss->kind == OutputKind::direction
-            ? std::vector<Index>{0}
-            : find_vectors(sample.targets, {}, std::ssize(coordinates)));
+  for (auto targets = sample.targets.begin(); const OutputSource& output : config.data.outputs()) {
+    const OutputKind kind = loss_of(output).kind;
+    if (kind == OutputKind::direction) check(output.key("targets"), *targets, {0});
+    if (kind == OutputKind::numbers)
+      check(output.key("targets"), *targets, find_vectors(*targets, {}, std::ssize(coordinates)));
+    ++targets;
+  }
   check("data.features", sample.features, find_vectors(sample.features, coordinates, 0));
   check("data.graph_features", sample.graph_features, find_vectors(sample.graph_features, {}, 0));
 }
@@ -193,13 +201,18 @@ void check_rotation(const NetworkConfig& config, const SampledSet& sample,
 }  // namespace
 
 void check_vectors(const NetworkConfig& config, const LabelledGraphs& data) {
-  const bool is_direction = config.task.loss->kind == OutputKind::direction;
+  const auto is_direction = [](const OutputSource& output) {
+    return loss_of(output).kind == OutputKind::direction;
+  };
   // Coordinates that are not features only choose neighbours, which no rotation changes.
   const std::vector<Index>& coordinates = data.set().coordinate_columns();
   const bool turns = config.training.augmentation.rotate && !coordinates.empty();
-  if (!is_direction && !turns) return;
+  if (std::ranges::none_of(config.data.outputs(), is_direction) && !turns) return;
   const SampledSet sample = sample_training_set(data);
-  if (is_direction) check_direction(sample.targets);
+  for (auto targets = sample.targets.begin(); const OutputSource& output : config.data.outputs()) {
+    if (is_direction(output)) check_direction(output, *targets);
+    ++targets;
+  }
   if (turns) check_rotation(config, sample, coordinates);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <utility>
 
 #include "edge_conv/tasks/classification_metrics.h"
 
@@ -14,20 +15,26 @@ class CrossEntropyCriterion final : public Criterion {
   CrossEntropyCriterion(const Output& output, const TaskSettings& settings)
       : balances_(settings.class_weights.balanced),
         smoothing_(static_cast<float>(settings.label_smoothing)),
-        class_weights_(settings.class_weights.given.begin(), settings.class_weights.given.end()) {
+        class_weights_(settings.class_weights.given.begin(), settings.class_weights.given.end()),
+        sizes_(output.width()) {
     class_weights_.resize(output.width(), 1);
   }
 
-  void calibrate(const TrainingSamples& samples) override {
-    if (!balances_) return;
-    std::vector<double> sizes(class_weights_.size());
-    samples([&](const Sample& sample) {
-      if (class_of(sample) >= 0) sizes[class_of(sample)] += sample.weight;
-    });
+  bool needs_samples() const override { return balances_; }
+
+  void observe(const Sample& sample) override {
+    if (class_of(sample) >= 0) sizes_[class_of(sample)] += sample.weight;
+  }
+
+  double calibrate() override {
     const double mean =
-        std::accumulate(sizes.begin(), sizes.end(), 0.0) / static_cast<double>(sizes.size());
-    for (std::size_t i = 0; i < sizes.size(); ++i)
-      class_weights_[i] = sizes[i] > 0 ? static_cast<float>(mean / sizes[i]) : 1;
+        std::accumulate(sizes_.begin(), sizes_.end(), 0.0) / static_cast<double>(sizes_.size());
+    double total = 0;
+    for (std::size_t i = 0; i < sizes_.size(); ++i) {
+      if (balances_) class_weights_[i] = sizes_[i] > 0 ? static_cast<float>(mean / sizes_[i]) : 1;
+      total += std::exchange(sizes_[i], 0) * class_weights_[i];
+    }
+    return total;
   }
 
   View<const float> constants() const override { return view_of(class_weights_); }
@@ -37,32 +44,35 @@ class CrossEntropyCriterion final : public Criterion {
     backend.cross_entropy({input.rows, input.constants, smoothing_}, gradient, terms);
   }
 
-  WeightedLoss loss(const Sample& sample) const override {
+  Weighted loss(const Sample& sample) const override {
     const int label = class_of(sample);
     if (label < 0) return {};
-    return {cross_entropy(sample.values, label), double{sample.weight} * class_weights_[label]};
+    return Weighted::of(cross_entropy(sample.values, label), class_weights_[label]);
   }
 
   void predict(const Sample& sample, float* prediction) const override {
     softmax(sample.values, prediction);
   }
 
-  std::optional<double> score(const Sample& sample) const override {
-    if (class_of(sample) < 0) return std::nullopt;
-    return likeliest(sample.values) == class_of(sample) ? 1 : 0;
+  Weighted score(const Sample& sample) const override {
+    if (class_of(sample) < 0) return {};
+    return Weighted::of(likeliest(sample.values) == class_of(sample) ? 1 : 0, 1);
   }
 
-  ScoreKind score_kind() const override {
-    return {"accuracy", [](double share) { return fmt::format("{:.1f}%", 100 * share); }};
-  }
+  ScoreKind score_kind() const override { return accuracy_score(); }
 
  private:
   bool balances_;
   float smoothing_;
   std::vector<float> class_weights_;
+  std::vector<double> sizes_;  ///< the weight of each class among the observed samples
 };
 
 }  // namespace
+
+ScoreKind accuracy_score() {
+  return {"accuracy", [](double share) { return fmt::format("{:.1f}%", 100 * share); }};
+}
 
 std::unique_ptr<Criterion> make_cross_entropy(const Output& output, const TaskSettings& settings) {
   return std::make_unique<CrossEntropyCriterion>(output, settings);

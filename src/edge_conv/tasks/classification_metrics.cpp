@@ -37,12 +37,14 @@ void rank_class(std::vector<RankedRow>& rows, const std::vector<double>& efficie
   double right = 0;
   double wrong = 0;
   double area = 0;
+  double precisions = 0;
   for (auto row = rows.begin(); row != rows.end();) {
     const double right_before = right;
     const double wrong_before = wrong;
     for (const float score = row->first; row != rows.end() && row->first == score; ++row)
       (row->second > 0 ? right : wrong) += std::abs(row->second);
     area += (wrong - wrong_before) * (right + right_before) / 2;
+    if (right > right_before) precisions += (right - right_before) * right / (right + wrong);
     for (std::size_t i = 0; i < efficiencies.size(); ++i) {
       // The margin keeps a product such as 0.3 × 10 from being rounded up past a count.
       if (std::isnan(metrics.rejections[i]) && right >= efficiencies[i] * signal * (1 - 1e-12))
@@ -55,6 +57,7 @@ void rank_class(std::vector<RankedRow>& rows, const std::vector<double>& efficie
       curve.insert(curve.end(), {x, y});
   }
   metrics.auc = std::min(1.0, area / (signal * background));
+  metrics.average_precision = std::min(1.0, precisions / signal);
 }
 
 std::optional<double> mean_over_classes(

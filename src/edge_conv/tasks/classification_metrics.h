@@ -31,6 +31,8 @@ struct ClassificationMetrics {
     /// For each efficiency: 1 / the share of the other classes' rows that pass the highest cut on
     /// the probability that so much of this class passes. It is infinite if none does.
     std::vector<double> rejections;
+    /// The mean of the precisions at the cuts that each of its rows just passes.
+    std::optional<double> average_precision;
   };
 
   Index rows = 0;

@@ -16,16 +16,12 @@ namespace {
 /// More would not fit a terminal.
 constexpr Index most_confusion_columns = 10;
 
-std::string or_dash(const std::optional<double>& value) {
-  return value ? fmt::format("{:.4f}", *value) : "-";
-}
-
 /// Gives no_class for each ignored label, by its place among the labels. Only the places of these
 /// graphs, or of nodes, have a meaning.
-std::vector<int> find_ignored(const Targets& targets, View<const Index> graphs) {
+std::vector<int> find_ignored(const OutputTargets& targets, View<const Index> graphs) {
   if (targets.labels == nullptr) return {};
   const GraphLabels& labels = *targets.labels;
-  const bool of_nodes = targets.level() == Level::node;
+  const bool of_nodes = targets.output.level == Level::node;
   // If every label is a class, only an ignored one has none.
   std::set<std::string> names;
   for (Index i = 0; i < (of_nodes ? labels.size() : graphs.size); ++i)
@@ -59,9 +55,7 @@ std::string describe_rejections(const Output& output, const ClassificationMetric
 
 std::string describe_classes(const Output& output, const ClassificationMetrics& metrics) {
   const bool shows_iou = output.level == Level::node;
-  std::size_t name_width = 5;
-  for (const std::string& name : output.columns)
-    name_width = std::max(name_width, quote(name).size());
+  const std::size_t name_width = widest_name(output, "class");
   const bool with_confusion = output.width() <= most_confusion_columns;
   std::string text = fmt::format(
       "accuracy {:.4f}   AUC {}{}   on {}\n{:<{}} {:>8}  precision  recall     AUC{}{}\n",
@@ -81,9 +75,10 @@ std::string describe_classes(const Output& output, const ClassificationMetrics& 
   }
   if (metrics.unknown_rows > 0) {
     text += fmt::format(
-        "counted as wrong: {} whose label is none of the classes; data.labels.ignore leaves such "
-        "labels out\n",
-        count_of(metrics.unknown_rows, name_of(output.level)));
+        "counted as wrong: {} whose label is none of the classes; {}.ignore leaves such labels "
+        "out\n",
+        count_of(metrics.unknown_rows, name_of(output.level)),
+        OutputSource{output.name}.key("labels"));
   }
   return text + describe_rejections(output, metrics);
 }
@@ -111,9 +106,10 @@ Json class_details(const Output& output, const ClassificationMetrics& metrics) {
 
 }  // namespace
 
-std::optional<OutputReport> report_classes(const Targets& targets, const TaskSettings& settings,
+std::optional<OutputReport> report_classes(const OutputTargets& targets,
+                                           const TaskSettings& settings,
                                            const PredictionTable& table) {
-  const Output& output = targets.outputs.only();
+  const Output& output = targets.output;
   const std::vector<int> ignored = find_ignored(targets, table.graphs);
   std::vector<int> labels;
   std::vector<float> weights;
@@ -129,8 +125,9 @@ std::optional<OutputReport> report_classes(const Targets& targets, const TaskSet
   });
   if (!has_weight) return std::nullopt;
 
-  const ClassificationMetrics metrics =
-      measure_classification(table.rows, view_of(labels), settings.efficiencies, view_of(weights));
+  const ClassificationMetrics metrics = measure_classification(
+      table.rows.with_columns(targets.prediction_columns.first, output.width()), view_of(labels),
+      settings.efficiencies, view_of(weights));
   OutputReport report{{{"accuracy", metrics.accuracy}},
                       describe_classes(output, metrics),
                       class_details(output, metrics)};

@@ -2,7 +2,6 @@
 
 #include <functional>
 
-#include "edge_conv/network/parameters.h"
 #include "edge_conv/tasks/task_settings.h"
 #include "ops/backend.h"
 #include "run/training/epoch.h"
@@ -17,10 +16,15 @@ struct Sample {
   View<const float> target;  ///< empty if the set has none
   float weight;
   Index nodes;  ///< of the graph, or 0 if the row is a node's
-};
 
-/// Calls its argument for each sample of a training set. Those samples have no values yet.
-using TrainingSamples = std::function<void(const std::function<void(const Sample&)>&)>;
+  /// The sample as one output sees it. A sample without values or targets stays so.
+  Sample part(RowRange own_values, RowRange own_target) const {
+    const auto cut = [](View<const float> all, RowRange own) {
+      return all.empty() ? all : all.part(own.first, own.count);
+    };
+    return {graph, row, cut(values, own_values), cut(target, own_target), weight, nodes};
+  }
+};
 
 /// A micro-batch's part of a loss, on the device.
 struct LossInput {
@@ -29,42 +33,59 @@ struct LossInput {
   View<const Index> node_offsets;  ///< of the graphs; empty if the rows are nodes
 };
 
-struct WeightedLoss {
-  double loss = 0;
+/// A term of a weighted mean, or a sum of such terms. A sample that takes no part has the weight 0.
+struct Weighted {
+  double sum = 0;
   double weight = 0;
+
+  static Weighted of(double value, double weight) { return {value * weight, weight}; }
+  void add(const Weighted& term, double factor) {
+    sum += factor * term.sum;
+    weight += factor * term.weight;
+  }
+  double mean() const { return weight > 0 ? sum / weight : 0; }
 };
 
-/// A loss, and the way from the head's outputs to predictions. It knows no set, report or file.
+/// How a column of the head in training gives a target's own units: it is multiplied by the
+/// deviation, and then gains the mean, and `per_node` for each node of its graph.
+struct ColumnScale {
+  float mean = 0;
+  float per_node = 0;
+  float deviation = 1;
+};
+
+/// One output's loss, and the way from its columns of the head to predictions. It knows no set,
+/// report or file, and its samples have only that output's values and target.
 class Criterion {
  public:
-  /// Stored weights give outputs in the targets' own units, and those in training need not.
-  enum class Units { training, stored };
-
   virtual ~Criterion() = default;
 
-  /// Call before each training. A pass over the samples of nodes reads the files.
-  virtual void calibrate(const TrainingSamples& samples) = 0;
-  /// Takes the criterion's own tensors out of the stored weights of a trained head.
-  virtual void adopt_head(Weights& /*weights*/) {}
-  /// Converts the head from the other units. A head that was not adopted is in training's already.
-  virtual Weights convert_head(Weights weights, Units /*to*/) const { return weights; }
+  /// Whether it must observe the training set. For outputs of nodes, that reads the files.
+  virtual bool needs_samples() const = 0;
+  /// Hears of a sample of the training set, which has no values yet.
+  virtual void observe(const Sample& sample) = 0;
+  /// Fits the criterion to the samples observed since the last call. Returns the sum of their
+  /// weights in the loss.
+  virtual double calibrate() = 0;
+  /// Says that the head is trained, and what each of its columns gains for each node.
+  virtual void adopt_head(View<const float> /*per_node*/) {}
+  virtual ColumnScale scale(Index /*column*/) const { return {}; }
 
   /// What the loss needs on the device. Calibration changes their values, but not their number.
-  virtual View<const float> constants() const = 0;
+  virtual View<const float> constants() const { return {}; }
   /// Writes each row's gradient and terms, as the losses of TaskOperations do.
   virtual void differentiate(Backend& backend, const LossInput& input, Matrix<float> gradient,
                              Matrix<float> terms) const = 0;
-  /// The loss of a sample whose values are outputs, on the host and without regularisation.
-  virtual WeightedLoss loss(const Sample& sample) const = 0;
+  /// The loss of a sample whose values are the head's, on the host. It leaves out regularisation,
+  /// and the sample's own weight.
+  virtual Weighted loss(const Sample& sample) const = 0;
 
-  /// Turns a sample's outputs into as many numbers for the user, such as probabilities.
+  /// Turns the head's values into numbers for the user, such as probabilities.
   virtual void predict(const Sample& sample, float* prediction) const = 0;
-  /// A prediction's part in the one figure that validation and each fold report, which is their
-  /// mean. It is empty for a sample that takes no part.
-  virtual std::optional<double> score(const Sample& sample) const = 0;
+  /// The part of a sample whose values are predictions in the one figure that validation and each
+  /// fold report. It leaves out the sample's own weight.
+  virtual Weighted score(const Sample& sample) const = 0;
   virtual ScoreKind score_kind() const = 0;
 };
-
-std::unique_ptr<Criterion> make_criterion(const Outputs& outputs, const TaskSettings& settings);
 
 }  // namespace edgestep

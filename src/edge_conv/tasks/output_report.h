@@ -16,33 +16,48 @@ struct OutputReport {
 // Each of these measures the predictions that have a target, and returns nothing if none has.
 
 /// The accuracy and the AUC, a table with a row for each class, and their ROC curves.
-std::optional<OutputReport> report_classes(const Targets& targets, const TaskSettings& settings,
+std::optional<OutputReport> report_classes(const OutputTargets& targets,
+                                           const TaskSettings& settings,
                                            const PredictionTable& table);
 /// Each target's errors, with a plot of its predictions against its true values. A direction also
 /// has the angles by which it was missed.
-std::optional<OutputReport> report_numbers(const Targets& targets, const TaskSettings& settings,
+std::optional<OutputReport> report_numbers(const OutputTargets& targets,
+                                           const TaskSettings& settings,
+                                           const PredictionTable& table);
+/// The accuracy, the AUC and the average precision of each yes-or-no target, and their ROC curves.
+std::optional<OutputReport> report_answers(const OutputTargets& targets,
+                                           const TaskSettings& settings,
                                            const PredictionTable& table);
 
-inline std::optional<OutputReport> report_on(const Targets& targets, const TaskSettings& settings,
-                                             const PredictionTable& table) {
-  if (targets.width() == 0) return std::nullopt;
-  return (targets.outputs.only().has_classes() ? report_classes : report_numbers)(targets, settings,
-                                                                                  table);
+/// For each output, its report if it could be measured.
+using OutputReports = std::vector<std::optional<OutputReport>>;
+OutputReports report_on(const Targets& targets, const TaskSettings& settings,
+                        const PredictionTable& table);
+
+/// Where an output's keys lie in metrics.json: at the top, or else in outputs.NAME.
+inline Json& section_of(Json& json, const Output& output) {
+  return output.name.empty() ? json : json["outputs"][output.name];
 }
+/// The path of one of those keys, which also names that figure in a job's Result.
+inline std::string path_of(const Output& output, const std::string& key) {
+  return output.name.empty() ? key : "outputs." + output.name + '.' + key;
+}
+/// What stands before an output's figures in the log.
+inline std::string heading_of(const Output& output) {
+  return output.name.empty() ? "" : output.name + ": ";
+}
+
+/// The width of a table's column of an output's quoted classes or targets, under this title.
+std::size_t widest_name(const Output& output, std::string_view title);
+/// A share for a table, which is a dash if it is not defined.
+std::string or_dash(const std::optional<double>& share);
 
 /// A column's name, which is a number if it is a class and the labels were numbers.
 inline Json column_json(const Output& output, Index i) {
   return output.are_numbers ? Json(std::stoll(output.columns[i])) : Json(output.columns[i]);
 }
 
-/// The classes or the targets, and their level, for metrics.json.
-inline Json outputs_json(const Outputs& outputs) {
-  const Output& output = outputs.only();
-  Json json;
-  for (Index i = 0; i < output.width(); ++i)
-    json[output.has_classes() ? "classes" : "targets"].push_back(column_json(output, i));
-  if (output.level == Level::node) json["per_node"] = true;
-  return json;
-}
+/// An output's classes or targets, and their level, for metrics.json.
+Json columns_json(const Output& output);
 
 }  // namespace edgestep

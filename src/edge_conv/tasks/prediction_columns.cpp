@@ -28,102 +28,140 @@ LabelAppender create_labels(Hdf5Writer& writer, const std::string& name, Index r
   };
 }
 
-const std::string& true_label(const Targets& targets, const Sample& sample) {
-  return class_of(sample) >= 0 ? targets.outputs.columns()[class_of(sample)]
-                               : (*targets.labels)[place_of_label(sample, targets.level())];
+const std::string& likeliest_label(const OutputTargets& targets, const Sample& sample) {
+  return targets.output.columns[likeliest(sample.values)];
 }
 
-bool are_true_labels_numbers(const Targets& targets, View<const Index> graphs) {
-  std::vector<Index> of_nodes(targets.level() == Level::node ? targets.labels->size() : 0);
+const std::string& true_label(const OutputTargets& targets, const Sample& sample) {
+  return class_of(sample) >= 0 ? targets.output.columns[class_of(sample)]
+                               : (*targets.labels)[place_of_label(sample, targets.output.level)];
+}
+
+bool are_true_labels_numbers(const OutputTargets& targets, View<const Index> graphs) {
+  const bool is_of_nodes = targets.output.level == Level::node;
+  std::vector<Index> of_nodes(is_of_nodes ? targets.labels->size() : 0);
   std::iota(of_nodes.begin(), of_nodes.end(), 0);
-  return targets.outputs.only().are_numbers &&
-         targets.labels->are_numbers(targets.level() == Level::node ? view_of(of_nodes) : graphs);
+  return targets.output.are_numbers &&
+         targets.labels->are_numbers(is_of_nodes ? view_of(of_nodes) : graphs);
 }
 
-DatasetAppender create_class_datasets(Hdf5Writer& writer, const Targets& targets,
-                                      View<const Index> graphs) {
-  const Output& output = targets.outputs.only();
-  const Index rows = targets.rows_of(graphs);
-  Hdf5Writer::Appender& probabilities =
-      writer.create<float>("probabilities", {rows, output.width()});
-  const LabelAppender predictions = create_labels(writer, "predictions", rows, output.are_numbers);
-  LabelAppender labels;
-  if (targets.labels != nullptr)
-    labels = create_labels(writer, "labels", rows, are_true_labels_numbers(targets, graphs));
-  return [=, &targets, &output, &probabilities](const PredictionTable& table) {
-    probabilities.append(table.rows.data, table.rows.rows);
-    std::vector<const char*> predicted;
-    std::vector<const char*> known;
-    targets.for_each_sample(table, [&](const Sample& sample) {
-      predicted.push_back(output.columns[likeliest(sample.values)].c_str());
-      if (labels) known.push_back(true_label(targets, sample).c_str());
-    });
-    predictions(predicted);
-    if (labels) labels(known);
-  };
+bool gives_probabilities(const Output& output) {
+  return output.has_classes() || output.kind() == OutputKind::binary;
 }
 
-DatasetAppender create_number_datasets(Hdf5Writer& writer, const Targets& targets,
-                                       View<const Index> graphs) {
-  const std::vector<Index> shape{targets.rows_of(graphs), targets.outputs.width()};
-  Hdf5Writer::Appender* const predicted = &writer.create<float>("outputs", shape);
-  Hdf5Writer::Appender* const known =
-      targets.width() > 0 ? &writer.create<float>("targets", shape) : nullptr;
-  return [=, &targets](const PredictionTable& table) {
-    predicted->append(table.rows.data, table.rows.rows);
-    if (known == nullptr) return;
-    std::vector<float> values;
-    targets.for_each_sample(table, [&](const Sample& sample) {
-      values.insert(values.end(), sample.target.begin(), sample.target.end());
+/// Creates one output's datasets, and adds what fills each to a list.
+class OutputDatasets {
+ public:
+  OutputDatasets(Hdf5Writer& writer, const OutputTargets& targets, View<const Index> graphs,
+                 std::vector<DatasetAppender>& appenders)
+      : writer_(writer),
+        targets_(targets),
+        graphs_(graphs),
+        rows_(targets.all.rows_of(graphs)),
+        appenders_(appenders) {}
+
+  void create() {
+    const Output& output = targets_.output;
+    const Index width = output.width();
+    write_column_names(writer_, output);
+    add_floats(gives_probabilities(output) ? "probabilities" : "outputs", {rows_, width},
+               [width](const Sample& sample) { return sample.values.part(0, width); });
+    if (output.loss->has_kappa) {
+      add_floats("kappa", {rows_},
+                 [width](const Sample& sample) { return sample.values.part(width, 1); });
+    }
+    if (output.has_classes()) add_labels("predictions", output.are_numbers, likeliest_label);
+    if (targets_.labels != nullptr) {
+      add_labels("labels", are_true_labels_numbers(targets_, graphs_), true_label);
+    } else if (targets_.is_known()) {
+      add_floats("targets", {rows_, width}, [](const Sample& sample) { return sample.target; });
+    }
+  }
+
+ private:
+  template <class ValuesOf>
+  void add_floats(const char* name, const std::vector<Index>& shape, const ValuesOf& values_of) {
+    Hdf5Writer::Appender& dataset = writer_.create<float>(targets_.output.prefixed(name), shape);
+    appenders_.emplace_back([&dataset, values_of, own = targets_](const PredictionTable& table) {
+      std::vector<float> values;
+      own.for_each_sample(table, [&](const Sample& sample) {
+        std::ranges::copy(values_of(sample), std::back_inserter(values));
+      });
+      dataset.append(values.data(), table.rows.rows);
     });
-    known->append(values.data(), table.rows.rows);
+  }
+
+  void add_labels(const char* name, bool as_numbers, decltype(&true_label) label_of) {
+    const LabelAppender append =
+        create_labels(writer_, targets_.output.prefixed(name), rows_, as_numbers);
+    appenders_.emplace_back([append, label_of, own = targets_](const PredictionTable& table) {
+      std::vector<const char*> labels;
+      own.for_each_sample(
+          table, [&](const Sample& sample) { labels.push_back(label_of(own, sample).c_str()); });
+      append(labels);
+    });
+  }
+
+  Hdf5Writer& writer_;
+  OutputTargets targets_;
+  View<const Index> graphs_;
+  Index rows_;
+  std::vector<DatasetAppender>& appenders_;
+};
+
+void add_table_columns(const OutputTargets& targets, View<const Index> graphs,
+                       std::vector<TableColumn>& columns) {
+  const Output& output = targets.output;
+  const auto add_labels = [&](const char* part, bool are_numbers) {
+    const std::string name = output.prefixed(part);
+    columns.push_back(are_numbers ? TableColumn::of_integers(name) : TableColumn::of_text(name));
   };
+  const auto add_floats = [&](const char* part) {
+    for (const std::string& name : output.columns)
+      columns.push_back(TableColumn::of_floats(output.prefixed(part + name)));
+  };
+  if (output.has_classes()) add_labels("prediction", output.are_numbers);
+  if (targets.labels != nullptr) add_labels("label", are_true_labels_numbers(targets, graphs));
+  add_floats(gives_probabilities(output) ? "probability_" : "prediction_");
+  if (output.loss->has_kappa) columns.push_back(TableColumn::of_floats(output.prefixed("kappa")));
+  if (!output.has_classes() && targets.is_known()) add_floats("target_");
 }
 
 }  // namespace
 
 DatasetAppender create_prediction_datasets(Hdf5Writer& writer, const Targets& targets,
                                            View<const Index> graphs) {
-  const Output& output = targets.outputs.only();
-  write_column_names(writer, output);
-  return (output.has_classes() ? create_class_datasets : create_number_datasets)(writer, targets,
-                                                                                 graphs);
+  std::vector<DatasetAppender> appenders;
+  for (Index i = 0; i < targets.outputs.size(); ++i)
+    OutputDatasets(writer, {targets, i}, graphs, appenders).create();
+  return [appenders](const PredictionTable& table) {
+    for (const DatasetAppender& append : appenders) append(table);
+  };
 }
 
 std::vector<TableColumn> prediction_columns(const Targets& targets, View<const Index> graphs) {
-  const Output& output = targets.outputs.only();
   std::vector<TableColumn> columns;
-  const auto add_labels = [&](const char* name, bool are_numbers) {
-    columns.push_back(are_numbers ? TableColumn::of_integers(name) : TableColumn::of_text(name));
-  };
-  const auto add_floats = [&](const char* prefix) {
-    for (const std::string& name : output.columns)
-      columns.push_back(TableColumn::of_floats(prefix + name));
-  };
-  if (output.has_classes()) {
-    add_labels("prediction", output.are_numbers);
-    if (targets.labels != nullptr) add_labels("label", are_true_labels_numbers(targets, graphs));
-    add_floats("probability_");
-  } else {
-    add_floats("prediction_");
-    if (targets.width() > 0) add_floats("target_");
-  }
+  for (Index i = 0; i < targets.outputs.size(); ++i)
+    add_table_columns({targets, i}, graphs, columns);
   return columns;
 }
 
 void add_prediction_cells(const Targets& targets, const Sample& sample, TableWriter& table) {
-  const Output& output = targets.outputs.only();
-  if (output.has_classes()) table.add(output.columns[likeliest(sample.values)]);
-  if (targets.labels != nullptr) table.add(true_label(targets, sample));
-  for (const float value : sample.values) table.add(value);
-  if (output.has_classes()) return;
-  for (const float value : sample.target) table.add(value);
+  for (Index i = 0; i < targets.outputs.size(); ++i) {
+    const OutputTargets own(targets, i);
+    const Sample part = own.part_of(sample);
+    if (own.output.has_classes()) table.add(likeliest_label(own, part));
+    if (own.labels != nullptr) table.add(true_label(own, part));
+    for (const float value : part.values) table.add(value);
+    if (own.output.has_classes()) continue;
+    for (const float value : part.target) table.add(value);
+  }
 }
 
 void write_column_names(Hdf5Writer& writer, const Output& output) {
   std::vector<const char*> texts(output.columns.size());
   std::ranges::transform(output.columns, texts.begin(), &std::string::c_str);
-  create_labels(writer, names_dataset(output.kind()), output.width(), output.are_numbers)(texts);
+  create_labels(writer, names_dataset(output), output.width(), output.are_numbers)(texts);
 }
 
 }  // namespace edgestep

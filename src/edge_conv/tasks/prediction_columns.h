@@ -8,7 +8,8 @@
 
 namespace edgestep {
 
-/// Creates the datasets for these graphs' rows, and returns what adds some rows to them.
+/// Creates the datasets for these graphs' rows, and returns what adds some rows to them. The
+/// targets must outlive that.
 using DatasetAppender = std::function<void(const PredictionTable&)>;
 DatasetAppender create_prediction_datasets(Hdf5Writer& writer, const Targets& targets,
                                            View<const Index> graphs);
@@ -20,8 +21,8 @@ void add_prediction_cells(const Targets& targets, const Sample& sample, TableWri
 /// Writes an output's classes or targets, as both a model's file and its predictions have them.
 void write_column_names(Hdf5Writer& writer, const Output& output);
 /// The dataset in which that leaves them.
-inline const char* names_dataset(OutputKind kind) {
-  return kind == OutputKind::classes ? "classes" : "target_names";
+inline std::string names_dataset(const Output& output) {
+  return output.prefixed(output.has_classes() ? "classes" : "target_names");
 }
 
 }  // namespace edgestep

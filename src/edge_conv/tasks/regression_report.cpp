@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "base/text.h"
+#include "edge_conv/tasks/direction.h"
 #include "edge_conv/tasks/output_report.h"
 #include "edge_conv/tasks/regression.h"
 
@@ -98,9 +99,10 @@ std::string add_angles(const MeasuredRows& rows, std::map<std::string, double>& 
 
 }  // namespace
 
-std::optional<OutputReport> report_numbers(const Targets& targets, const TaskSettings& settings,
+std::optional<OutputReport> report_numbers(const OutputTargets& targets,
+                                           const TaskSettings& settings,
                                            const PredictionTable& table) {
-  const Output& output = targets.outputs.only();
+  const Output& output = targets.output;
   const bool is_direction = output.kind() == OutputKind::direction;
   std::vector<float> predicted;
   std::vector<float> known;
@@ -109,7 +111,8 @@ std::optional<OutputReport> report_numbers(const Targets& targets, const TaskSet
     if (!has_known_target(sample, output.kind())) return;
     weights.push_back(settings.test_weight(sample.weight));
     const double length = is_direction ? length_of(sample.target) : 1;
-    predicted.insert(predicted.end(), sample.values.begin(), sample.values.end());
+    predicted.insert(predicted.end(), sample.values.begin(),
+                     sample.values.begin() + output.width());
     for (const float value : sample.target) known.push_back(static_cast<float>(value / length));
   });
   if (length_of(view_of(weights)) == 0) return std::nullopt;
@@ -119,9 +122,7 @@ std::optional<OutputReport> report_numbers(const Targets& targets, const TaskSet
 
   OutputReport report;
   const bool is_averaged = settings.averages_errors(output);
-  std::size_t name_width = 6;
-  for (const std::string& name : output.columns)
-    name_width = std::max(name_width, quote(name).size());
+  const std::size_t name_width = widest_name(output, "target");
   std::string lines;
   for (Index i = 0; const std::string& name : output.columns)
     lines += fmt::format("{:<{}} {}\n", quote(name), name_width,

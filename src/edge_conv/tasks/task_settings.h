@@ -9,12 +9,12 @@ struct ClassWeights {
   std::vector<double> given;  ///< by class; empty when all are 1
 };
 
+/// Each setting applies to all the outputs of the kind that it is about.
 struct TaskSettings {
   ClassWeights class_weights;
   double label_smoothing = 0;
   std::vector<double> efficiencies{0.5};  ///< at which the background's rejection is measured
 
-  const Loss* loss = nullptr;  ///< null for `auto`, until the configuration has been read whole
   bool standardises_targets = true;
   bool sums_nodes = false;    ///< whether a pooling is the sum
   bool has_one_unit = false;  ///< whether the user says that the targets have one unit

@@ -4,15 +4,20 @@ namespace edgestep {
 
 DeviceLoss::DeviceLoss(Backend& backend, MemoryPlan& plan, const Task& task,
                        const BatchShape& capacity)
-    : backend_(backend),
-      task_(task),
-      constants_(plan.reserve<float>("input", task.criterion().constants().size)) {
+    : backend_(backend), task_(task) {
+  for (Index i = 0; i < task.outputs().size(); ++i)
+    constants_.push_back(plan.reserve<float>("input", task.criteria()[i].constants().size));
   const Targets& targets = task.targets();
   const bool of_nodes = targets.level() == Level::node;
   const Index rows = of_nodes ? capacity.nodes : capacity.graphs;
   graph_targets_ = plan.reserve<float>("input", of_nodes ? 0 : rows, targets.width());
   weights_ = plan.reserve<float>("input", targets.weights.empty() ? 0 : rows);
-  terms_ = plan.reserve<float>("gradients", rows, LossRows::terms);
+  terms_ = plan.reserve<float>("gradients", task.outputs().size() * rows, LossRows::terms);
+}
+
+void DeviceLoss::start() {
+  for (Index i = 0; i < task_.outputs().size(); ++i)
+    upload(backend_, task_.criteria()[i].constants(), constants_[i]);
 }
 
 Matrix<const float> DeviceLoss::upload_targets(const std::vector<Index>& graphs) {
@@ -37,12 +42,21 @@ View<const float> DeviceLoss::upload_weights(const NetworkInput& input) {
 Matrix<const float> DeviceLoss::differentiate(const NetworkInput& input,
                                               Matrix<const float> outputs, Matrix<float> gradient) {
   const bool of_nodes = task_.targets().level() == Level::node;
-  const LossRows rows{outputs, of_nodes ? input.node_targets : upload_targets(input.batch.graphs),
-                      upload_weights(input)};
-  const Matrix<float> terms = terms_.matrix().top(outputs.rows);
+  const Matrix<const float> targets =
+      of_nodes ? input.node_targets : upload_targets(input.batch.graphs);
+  const View<const float> weights = upload_weights(input);
   const View<const Index> node_offsets = of_nodes ? View<const Index>() : input.nodes.device;
-  task_.criterion().differentiate(backend_, {rows, constants_.view(), node_offsets}, gradient,
-                                  terms);
+  const Matrix<float> terms = terms_.matrix().top(task_.outputs().size() * outputs.rows);
+  for (Index i = 0; i < task_.outputs().size(); ++i) {
+    const RowRange head = task_.outputs().head_columns(i);
+    const RowRange truth = task_.targets().truths[i].columns;
+    const LossRows rows{outputs.with_columns(head.first, head.count),
+                        targets.with_columns(truth.first, truth.count), weights,
+                        task_.loss_factor(i)};
+    task_.criteria()[i].differentiate(backend_, {rows, constants_[i].view(), node_offsets},
+                                      gradient.with_columns(head.first, head.count),
+                                      terms.with_rows({i * outputs.rows, outputs.rows}));
+  }
   return terms;
 }
 

@@ -12,9 +12,10 @@ class DeviceLoss {
   DeviceLoss(Backend& backend, MemoryPlan& plan, const Task& task, const BatchShape& capacity);
 
   /// Call once the plan is allocated, and after each calibration of the task.
-  void start() { upload(backend_, task_.criterion().constants(), constants_); }
+  void start();
 
-  /// Writes the gradient of the rows' weighted losses, and returns their terms.
+  /// Writes the gradient of the rows' weighted losses, and returns their terms, with one
+  /// output's rows after another's.
   Matrix<const float> differentiate(const NetworkInput& input, Matrix<const float> outputs,
                                     Matrix<float> gradient);
 
@@ -24,7 +25,7 @@ class DeviceLoss {
 
   Backend& backend_;
   const Task& task_;
-  Buffer<float> constants_;
+  std::vector<Buffer<float>> constants_;  ///< by output
   Buffer<float> graph_targets_;
   Buffer<float> weights_;
   Buffer<float> terms_;

@@ -79,20 +79,16 @@ Epoch NetworkTrainer::finish_epoch(const TrainingData& data, const EpochObserver
 
 Epoch::Validation NetworkTrainer::validate(const TrainingData& data,
                                            const Interruptions& interruptions) {
-  WeightedLoss sum;
-  MeanScore score(task_);
+  Assessment assessment(task_);
   runner_.predict(view_of(data.split.validation), [&](const Predictions& some) {
-    task_.targets().for_each_sample(some.outputs, [&](const Sample& sample) {
-      const auto [loss, weight] = task_.criterion().loss(sample);
-      sum = {sum.loss + weight * loss, sum.weight + weight};
-      score.add(sample, sample.weight);
-    });
+    task_.targets().for_each_sample(
+        some.outputs, [&](const Sample& sample) { assessment.add(sample, sample.weight); });
     interruptions.pause(Pause::idle);
   });
-  if (sum.weight == 0)
+  if (assessment.is_empty())
     throw InputError(
         "nothing in the validation set has both a target and a weight; check data.split");
-  return {sum.loss / sum.weight, score.value()};
+  return assessment.result();
 }
 
 void NetworkTrainer::transfer(Archive& archive) {

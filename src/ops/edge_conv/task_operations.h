@@ -18,9 +18,19 @@ struct LossRows {
   Matrix<const float> outputs;
   Matrix<const float> targets;
   View<const float> weights;  ///< empty if all are 1
+  float factor = 1;           ///< multiplies the loss and its gradient, but not the weight
 
   EDGESTEP_PORTABLE float weight(Index row) const { return weights.empty() ? 1 : weights[row]; }
 };
+
+/// All that a back end does for one row of a loss.
+template <class Loss>
+EDGESTEP_PORTABLE void differentiate_row(const Loss& loss, Index row, float* gradient,
+                                         float* terms) {
+  loss.differentiate(row, gradient, terms);
+  for (Index i = 0; i < loss.rows.outputs.columns; ++i) gradient[i] *= loss.rows.factor;
+  terms[0] *= loss.rows.factor;
+}
 
 /// loss = Σ class_weights[c] · share[c] · −log softmax(outputs)[c] / class_weights[label]. The
 /// label has the share 1 − smoothing, and all classes divide the rest. A row's weight is multiplied
@@ -77,11 +87,53 @@ struct TargetScales {
   const float* deviation;
 };
 
+/// The von Mises-Fisher distribution on a circle or a sphere, whose density at the unit vector t is
+/// exp(κ · mean · t) / Z. With ν = axes / 2 − 1, Z is (2π)^(ν + 1) I_ν(κ) / κ^ν.
+struct VonMisesFisher {
+  double log_normaliser;   ///< log Z
+  double slope_per_kappa;  ///< (d log Z / dκ) / κ, which is I_(ν + 1)(κ) / (κ I_ν(κ))
+
+  EDGESTEP_PORTABLE static VonMisesFisher of(Index axes, double kappa) {
+    constexpr double turn = 2 * std::numbers::pi;
+    const double order = static_cast<double>(axes) / 2 - 1;
+    if (kappa < 16) {
+      const double sum = power_series(order, kappa);
+      return {log(turn * static_cast<double>(axes - 1) * sum),
+              power_series(order + 1, kappa) / (static_cast<double>(axes) * sum)};
+    }
+    const double sum = asymptotic_series(order, kappa);
+    return {kappa + (order + 0.5) * log(turn / kappa) + log(sum),
+            asymptotic_series(order + 1, kappa) / (kappa * sum)};
+  }
+
+ private:
+  /// Γ(ν + 1) (2 / κ)^ν I_ν(κ)
+  EDGESTEP_PORTABLE static double power_series(double order, double kappa) {
+    double term = 1;
+    double sum = 1;
+    for (int k = 1; term > 1e-12 * sum; ++k) sum += term *= kappa * kappa / (4 * k * (k + order));
+    return sum;
+  }
+
+  /// √(2πκ) e^−κ I_ν(κ). From κ = 16, these terms give nine digits.
+  EDGESTEP_PORTABLE static double asymptotic_series(double order, double kappa) {
+    double term = 1;
+    double sum = 1;
+    for (int k = 1; k <= 10; ++k)
+      sum += term *= ((k - 0.5) * (k - 0.5) - order * order) / (2 * k * kappa);
+    return sum;
+  }
+};
+
 /// With d the difference of an output and its target, the loss is the mean over the targets of d²,
-/// of Huber's function with δ = 1, or of log cosh d. For a direction it is 1 − their cosine. A
-/// row with a NaN among its targets has the weight 0.
+/// of Huber's function with δ = 1, or of log cosh d. For a direction it is 1 − their cosine, or
+/// the von Mises-Fisher distribution's −log density, with the outputs as κ · mean. A row with a NaN
+/// among its targets has the weight 0.
+///
+/// The logistic loss is the mean of the binary cross-entropy over the targets that are not NaN, and
+/// a row's weight is multiplied by their share.
 struct RegressionLoss {
-  enum class Kind { mse, huber, log_cosh, direction };
+  enum class Kind { mse, huber, log_cosh, direction, von_mises_fisher, logistic };
 
   LossRows rows;
   Kind kind;
@@ -89,6 +141,7 @@ struct RegressionLoss {
   View<const Index> node_offsets;  ///< [rows + 1], if the rows are graphs
 
   EDGESTEP_PORTABLE void differentiate(Index row, float* gradient, float* terms) const {
+    if (kind == Kind::logistic) return differentiate_logits(row, gradient, terms);
     bool is_known = true;
     for (Index i = 0; i < rows.outputs.columns; ++i) {
       is_known = is_known && fabsf(rows.targets(row, i)) < INFINITY;
@@ -97,8 +150,9 @@ struct RegressionLoss {
     terms[0] = 0;
     const float weight = terms[1] = is_known ? rows.weight(row) : 0;
     if (!is_known) return;
-    if (kind == Kind::direction) {
-      terms[0] = weight * differentiate_direction(row, weight, gradient);
+    if (kind == Kind::direction || kind == Kind::von_mises_fisher) {
+      terms[0] = weight * (kind == Kind::direction ? differentiate_direction(row, weight, gradient)
+                                                   : differentiate_density(row, weight, gradient));
       return;
     }
     const auto nodes =
@@ -143,11 +197,48 @@ struct RegressionLoss {
     return 1 - cosine;
   }
 
-  /// 1 / length, or 0 for a vector of zeros, which has no direction and gets no gradient.
-  EDGESTEP_PORTABLE float inverse_length(const float* vector) const {
+  // Both terms of the loss are about κ, and their difference is about 1, so it takes doubles.
+  EDGESTEP_PORTABLE float differentiate_density(Index row, float weight, float* gradient) const {
+    const float* output = rows.outputs.row(row);
+    const float* target = rows.targets.row(row);
+    const VonMisesFisher density = VonMisesFisher::of(rows.outputs.columns, length(output));
+    const double target_length = length(target);
+    double loss = density.log_normaliser;
+    for (Index i = 0; i < rows.outputs.columns; ++i) {
+      const double unit = target_length > 0 ? target[i] / target_length : 0;
+      loss -= output[i] * unit;
+      gradient[i] = static_cast<float>(weight * (density.slope_per_kappa * output[i] - unit));
+    }
+    return static_cast<float>(loss);
+  }
+
+  EDGESTEP_PORTABLE void differentiate_logits(Index row, float* gradient, float* terms) const {
+    const float share = rows.weight(row) / static_cast<float>(rows.outputs.columns);
+    terms[0] = terms[1] = 0;
+    for (Index i = 0; i < rows.outputs.columns; ++i) {
+      gradient[i] = 0;
+      if (!(fabsf(rows.targets(row, i)) < INFINITY)) continue;
+      // Turning the logit towards the wrong answer keeps the digits of a small loss.
+      const float sign = rows.targets(row, i) > 0 ? -1 : 1;
+      const float wrong = sign * rows.outputs(row, i);
+      // As in the cross-entropy, stopping at e^-40 keeps denormal numbers out.
+      const float odds = expf(fmaxf(-fabsf(wrong), -40));
+      gradient[i] = share * sign * (wrong > 0 ? 1 : odds) / (1 + odds);
+      terms[0] += share * ((wrong < 0 ? 0 : wrong) + log1pf(odds));
+      terms[1] += share;
+    }
+  }
+
+  EDGESTEP_PORTABLE double length(const float* vector) const {
     double squares = 0;
     for (Index i = 0; i < rows.outputs.columns; ++i) squares += double{vector[i]} * vector[i];
-    return squares > 0 ? static_cast<float>(1 / sqrt(squares)) : 0;
+    return sqrt(squares);
+  }
+
+  /// 1 / length, or 0 for a vector of zeros, which has no direction and gets no gradient.
+  EDGESTEP_PORTABLE float inverse_length(const float* vector) const {
+    const double own = length(vector);
+    return own > 0 ? static_cast<float>(1 / own) : 0;
   }
 };
 

@@ -34,7 +34,7 @@ inline Json history_json(const std::vector<Epoch>& history, const std::string& s
     list.push_back({{"epoch", epoch.number}, {"loss", epoch.loss}, {"seconds", epoch.seconds}});
     if (!epoch.validation) continue;
     list.back()["validation_loss"] = epoch.validation->loss;
-    list.back()["validation_" + score_name] = epoch.validation->score;
+    if (!score_name.empty()) list.back()["validation_" + score_name] = epoch.validation->score;
   }
   return list;
 }

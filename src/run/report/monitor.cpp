@@ -12,13 +12,23 @@
 namespace edgestep {
 namespace {
 
+/// The record and each of its named outputs, under the start of their tags.
+std::vector<std::pair<std::string, Json>> sections_of(const Json& record) {
+  std::vector<std::pair<std::string, Json>> sections{{"", record}};
+  const Json outputs = record.value("outputs", Json::object());
+  for (const auto& [name, section] : outputs.items()) sections.emplace_back(name + '/', section);
+  return sections;
+}
+
 /// Each training's history, under the start of its tags.
 std::vector<std::pair<std::string, Json>> histories_of(const Json& record) {
   std::vector<std::pair<std::string, Json>> histories{
       {"holdout/", record.value("holdout_history", Json())}};
-  for (const Json& fold : record.value("folds", Json()))
-    histories.emplace_back(fmt::format("fold_{}/", histories.size()), fold["history"]);
-  histories.emplace_back("", record["history"]);
+  for (const auto& [start, section] : sections_of(record)) {
+    for (int number = 0; const Json& fold : section.value("folds", Json()))
+      histories.emplace_back(fmt::format("fold_{}/{}", ++number, start), fold["history"]);
+    histories.emplace_back(start, section["history"]);
+  }
   return histories;
 }
 
@@ -56,16 +66,19 @@ void Monitor::show(const char* status, const std::string& figures) {
   if (!events_) events_.emplace(folder_.events());
   for (const auto& [start, history] : histories_of(record)) {
     for (std::size_t& i = epochs_logged_[start]; i < history.size(); ++i) {
-      time_ = std::min(time_ + history[i]["seconds"].get<double>(),
+      time_ = std::min(time_ + history[i].value("seconds", 0.0),
                        static_cast<double>(std::time(nullptr) + 1));
       for (const auto& [name, value] : history[i].items()) {
         if (name != "epoch") events_->add_scalar(start + name, history[i]["epoch"], value, time_);
       }
     }
   }
-  for (const auto& [name, value] : record.items()) {
-    if (value.is_number_float() && record["status"] == "finished")
-      events_->add_scalar("result/" + name, std::ssize(record["history"]), value, time_);
+  for (const auto& [start, section] : sections_of(record)) {
+    for (const auto& [name, value] : section.items()) {
+      if (!value.is_number_float() || record["status"] != "finished") continue;
+      events_->add_scalar(fmt::format("result/{}{}", start, name), std::ssize(record["history"]),
+                          value, time_);
+    }
   }
   events_->flush();
 }

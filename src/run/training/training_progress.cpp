@@ -19,8 +19,8 @@ void TrainingProgress::update(const Epoch& epoch) {
   if (!ended) start += fmt::format(" {}%", static_cast<int>(100 * epoch.share_done));
   start += fmt::format("  loss {:.5g}", epoch.loss);
   if (epoch.validation) {
-    start += fmt::format("  validation {:.4g}, {}", epoch.validation->loss,
-                         score_.format(epoch.validation->score));
+    start +=
+        fmt::format("  validation {:.4g}, {}", epoch.validation->loss, score_(*epoch.validation));
   }
   line_.show(start, elapsed, static_cast<double>(epoch.number - 1) + epoch.share_done);
 }

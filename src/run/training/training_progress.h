@@ -8,9 +8,11 @@ namespace edgestep {
 /// Shows the epoch and the loss. A log that is no terminal gets a line at each tenth of the epochs.
 class TrainingProgress {
  public:
-  /// Each epoch handles `items` of `unit`. The score is needed only if there is validation.
+  using ScoreWriter = std::function<std::string(const Epoch::Validation&)>;
+
+  /// Each epoch handles `items` of `unit`. `score` is needed only if there is validation.
   TrainingProgress(const Context& context, Index epochs, Index items, std::string unit,
-                   ScoreKind score = {})
+                   ScoreWriter score = {})
       : line_(context, epochs, items, std::move(unit)), epochs_(epochs), score_(std::move(score)) {}
 
   /// Counts epochs that an earlier process ran.
@@ -21,7 +23,7 @@ class TrainingProgress {
  private:
   ProgressLine line_;
   Index epochs_;
-  ScoreKind score_;
+  ScoreWriter score_;
   double earlier_seconds_ = 0;  ///< the time of the epochs that have ended
 };
 

@@ -1,5 +1,8 @@
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <cmath>
+
 #include "support/device.h"
 #include "support/files.h"
 
@@ -11,8 +14,8 @@ class TaskLossesTest : public DeviceTest {
   static constexpr Index rows = 6;
   static constexpr Index columns = 3;
 
-  LossRows given(const char* targets, Index width) {
-    return {upload(golden["outputs"].get<std::vector<float>>(), columns),
+  LossRows given(const char* targets, Index width, const char* outputs = "outputs") {
+    return {upload(golden[outputs].get<std::vector<float>>(), columns),
             upload(golden[targets].get<std::vector<float>>(), width),
             upload(golden["weights"].get<std::vector<float>>())};
   }
@@ -24,12 +27,12 @@ class TaskLossesTest : public DeviceTest {
     device().add_terms(terms, sums);
     device().average_step(sums, {gradient.data, gradient.size()}, totals);
     const double loss = golden[name]["loss"];
-    EXPECT_NEAR(fetch(totals)[0] / fetch(totals)[1], loss, 1e-5 * loss);
+    EXPECT_NEAR(fetch(totals)[0] / fetch(totals)[1], loss, 1e-5 * std::abs(loss));
     // Rows differ in size by orders of magnitude, so each is compared on its own.
     const std::vector<double> expected = golden[name]["gradient"];
     for (Index row = 0; row < rows; ++row) {
       const double own = golden[name]["rows"][row];
-      EXPECT_NEAR(fetch(terms)[row * LossRows::terms], own, 1e-4 * own);
+      EXPECT_NEAR(fetch(terms)[row * LossRows::terms], own, 1e-4 * std::abs(own));
       const auto first = expected.begin() + row * columns;
       EXPECT_TRUE(
           close(fetch(gradient.with_rows({row, 1})), std::vector(first, first + columns), 1e-4));
@@ -38,6 +41,7 @@ class TaskLossesTest : public DeviceTest {
 
   const nlohmann::json golden =
       nlohmann::json::parse(read_file(source_folder() / "tests/golden/task_losses.json"));
+  const TargetScales unscaled{upload(std::vector<float>{0, 0, 0, 0, 0, 0, 1, 1, 1})};
   const Matrix<float> gradient = as_matrix(uninitialised<float>(rows * columns), rows, columns);
   const Matrix<float> terms =
       as_matrix(uninitialised<float>(rows * LossRows::terms), rows, LossRows::terms);
@@ -45,7 +49,6 @@ class TaskLossesTest : public DeviceTest {
 
 TEST_F(TaskLossesTest, EachRegressionLossAndItsGradientArePyTorchs) {
   using Kind = RegressionLoss::Kind;
-  const TargetScales unscaled(upload(std::vector<float>{0, 0, 0, 0, 0, 0, 1, 1, 1}));
   for (const auto& [name, kind] : {std::pair{"mse", Kind::mse},
                                    {"huber", Kind::huber},
                                    {"log_cosh", Kind::log_cosh},
@@ -53,6 +56,35 @@ TEST_F(TaskLossesTest, EachRegressionLossAndItsGradientArePyTorchs) {
     device().regression_loss({given("targets", columns), kind, unscaled}, gradient, terms);
     expect_pytorchs(name);
   }
+}
+
+TEST_F(TaskLossesTest, TheVonMisesFisherLossIsPyTorchsOnASphereAndOnACircle) {
+  for (const auto& [name, axes] : {std::pair{"von_mises_fisher", 3}, {"von_mises", 2}}) {
+    LossRows vectors = given("targets", columns, "means");
+    vectors.outputs.columns = vectors.targets.columns = axes;
+    device().zero(View<float>{gradient.data, gradient.size()});
+    device().regression_loss({vectors, RegressionLoss::Kind::von_mises_fisher, unscaled}, gradient,
+                             terms);
+    expect_pytorchs(name);
+  }
+}
+
+TEST_F(TaskLossesTest, TheLogisticLossIsPyTorchsMeanOverTheKnownAnswers) {
+  std::vector<float> answers = golden["answers"];
+  std::ranges::replace(answers, -1, NAN);
+  LossRows logits = given("targets", columns);
+  logits.targets = upload(answers, columns);
+  device().regression_loss({logits, RegressionLoss::Kind::logistic, unscaled}, gradient, terms);
+  expect_pytorchs("binary");
+}
+
+TEST_F(TaskLossesTest, AnOutputsFactorScalesItsLossButNotItsWeight) {
+  const LossRows row{upload(std::vector<float>{1}, 1), upload(std::vector<float>{4}, 1), {}, 2};
+  device().regression_loss(
+      {row, RegressionLoss::Kind::mse, TargetScales(upload(std::vector<float>{0, 0, 1}))},
+      gradient.top(1), terms.top(1));
+  EXPECT_THAT(fetch(terms.top(1)), testing::ElementsAre(18, 1));
+  EXPECT_THAT(fetch(gradient.top(1).with_columns(0, 1)), testing::ElementsAre(-12));
 }
 
 TEST_F(TaskLossesTest, TheCrossEntropyWithWeightsSmoothingAndAnIgnoredRowIsPyTorchs) {

@@ -69,7 +69,7 @@ class StoredGraphsTest : public FolderTest {
                                                    const Settings& settings = {}) const {
     store(changes);
     const StoredGraphs set = open(settings);
-    const GraphLabels& labels = set.tables().labels.value();
+    const GraphLabels& labels = *set.labels(0);
     labels.check_listed(true);
     return {labels.classes().names, labels.classify(labels.classes())};
   }
@@ -164,7 +164,7 @@ TEST_F(StoredGraphsTest, ManyFilesFollowOneAnotherAndMayGiveTheirNamesAsLabels) 
   const Settings settings{"data.files=" + path("f*.h5").string(), "data.labels={per_file: true}"};
   EXPECT_EQ(read_all(open(settings)).features[100], 30);
   const StoredGraphs set = open(settings);
-  EXPECT_EQ(set.tables().labels.value()[61], "f30");
+  EXPECT_EQ((*set.labels(0))[61], "f30");
   EXPECT_EQ(set.describe(61), "graph 1 of " + path("f30.h5").string());
   EXPECT_EQ(set.origin(62).first_node, 102);
 }

@@ -17,7 +17,8 @@ NetworkConfig asked_for(const std::string& keys) {
 /// Five features, two of which are the coordinates.
 NetworkSettings resolved(const std::string& keys, Index bytes = 0) {
   const NetworkConfig asked = asked_for(keys);
-  const Output output{"", asked.data.truth_level, asked.task.loss, {"a", "b", "c"}};
+  const Output output{
+      "", asked.data.truth_level, &loss_of(asked.data.unnamed_output), {"a", "b", "c"}};
   return resolve_settings(asked, {asked.data, {{output}}, 5, 0, 2, {1, 4}, bytes});
 }
 
@@ -26,8 +27,9 @@ TEST(NetworkSettingsTest, TheDataDecidesOnlyWhatTheUserLeftOpen) {
   EXPECT_EQ(resolved("data.labels: y", limit).check, DataCheck::first);
   EXPECT_EQ(resolved("data.labels: y", limit + 1).check, DataCheck::as_read);
   EXPECT_EQ(resolved("data.labels: y, data.check: first", limit + 1).check, DataCheck::first);
-  EXPECT_THAT(resolved("data.labels: y").data.labels.classes, testing::ElementsAre("a", "b", "c"));
-  EXPECT_THAT(resolved("data.targets: y").data.labels.classes, testing::IsEmpty());
+  EXPECT_THAT(resolved("data.labels: y").data.unnamed_output.labels.classes,
+              testing::ElementsAre("a", "b", "c"));
+  EXPECT_THAT(resolved("data.targets: y").data.unnamed_output.labels.classes, testing::IsEmpty());
 }
 
 TEST(NetworkSettingsTest, ARotationMustFitTheCoordinates) {

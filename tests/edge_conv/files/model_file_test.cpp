@@ -32,7 +32,7 @@ TEST_F(ModelFileTest, EveryLossAndLevelComesBackWithTheRestOfTheModel) {
                         one.weights.at("none").shape, one.standardisation.mean, one.closing_offset);
       };
       EXPECT_EQ(parts(found), parts(model));
-      EXPECT_EQ(fields_of(found.outputs.only()), fields_of(output));
+      EXPECT_EQ(fields_of(found.outputs.list.at(0)), fields_of(output));
     }
   }
 }
@@ -56,7 +56,7 @@ TEST_F(ModelFileTest, ReleasedModelsGetTheirListOfOutputs) {
     const StoredModel model =
         read_model(source_folder() / "tests/release" / run / "finished/model.h5");
     EXPECT_EQ(model.outputs.level(), level) << run;
-    EXPECT_EQ(model.outputs.only().loss->name, loss) << run;
+    EXPECT_EQ(model.outputs.list.at(0).loss->name, loss) << run;
   }
 }
 

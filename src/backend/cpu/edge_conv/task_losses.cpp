@@ -6,8 +6,9 @@ namespace {
 
 template <class Loss>
 void differentiate_rows(const Loss& loss, Matrix<float> gradient, Matrix<float> terms) {
-  parallel_each(terms.rows, 256,
-                [&](Index row) { loss.differentiate(row, gradient.row(row), terms.row(row)); });
+  parallel_each(terms.rows, 256, [&](Index row) {
+    differentiate_row(loss, row, gradient.row(row), terms.row(row));
+  });
 }
 
 }  // namespace

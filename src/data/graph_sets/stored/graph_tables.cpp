@@ -6,20 +6,23 @@
 namespace edgestep {
 
 GraphTables::GraphTables(const GraphSetSource& source, bool allows_unknown)
-    : targets(source.list(tag::graph_targets), allows_unknown),
+    : outputs(source.output_count()),
       features(source.list(tag::graph_features)),
       weights(source.list(tag::sample_weights)),
       select_(source.select) {
-  if (source.has_labels() && source.truth_level == Level::graph) labels.emplace(source.labels);
+  for (Index i = 0; i < source.output_count() && source.truth_level == Level::graph; ++i) {
+    if (source.outputs()[i].labels.given()) outputs[i].labels.emplace(source.outputs()[i]);
+    outputs[i].targets = GraphValues(source.targets_of(i), allows_unknown);
+  }
 }
 
 const Array* GraphTables::array_of_graphs(ArraySource& file, const GraphSetSource& source,
-                                          bool with_truth) {
-  if (with_truth && source.labels.values.given() && source.truth_level == Level::graph)
-    return &file[source.labels.values.dataset];
-  for (const ColumnTag tag : {tag::graph_targets, tag::graph_features, tag::sample_weights}) {
-    if (tag.role == Role::target && !with_truth) continue;
-    for (const FeatureSource& column : source.list(tag)) {
+                                          std::optional<Index> known_output) {
+  const bool has_truth = known_output && source.truth_level == Level::graph;
+  for (const std::vector<FeatureSource>& columns :
+       {has_truth ? source.truth_of(*known_output) : std::vector<FeatureSource>(),
+        source.list(tag::graph_features), source.list(tag::sample_weights)}) {
+    for (const FeatureSource& column : columns) {
       if (!column.formula) return &file[column.datasets().front()];
       for (const Formula::Operand& operand : column.formula->operands()) {
         if (!operand.summary) return &FormulaColumn::find(file, *column.formula, operand);
@@ -50,37 +53,41 @@ void GraphTables::read(const SetFiles& files, SlabCache& cache) {
   std::vector<char> is_selected(graphs, 1);
   if (select_) select(files, cache, is_selected);
   std::vector<Formula> formulas;
-  for (const GraphValues* values : {&targets, &features, &weights}) {
-    for (const Feature& feature : values->features()) {
-      if (const auto& formula = feature.source().formula) formulas.push_back(*formula);
+  const auto add_formulas = [&](const std::vector<Feature>& columns) {
+    for (const Feature& column : columns) {
+      if (const auto& formula = column.source().formula) formulas.push_back(*formula);
     }
-  }
+  };
+  for (const auto& [labels, targets] : outputs)
+    add_formulas(labels ? labels->features() : targets.features());
+  add_formulas(features.features());
+  add_formulas(weights.features());
   add_summaries(files, formulas, view_of(is_selected), cache);
   for (Index graph = 0; graph < graphs; ++graph) {
     if (is_selected[graph] != 0) selected.push_back(graphs_ + graph);
   }
-  if (labels) labels->read(file, view_of(is_selected));
-  for (GraphValues* values : {&targets, &features, &weights})
+  for (auto& [labels, targets] : outputs) {
+    if (labels) labels->read(file, files_, view_of(is_selected));
+    targets.read(file, files_, view_of(is_selected));
+  }
+  for (GraphValues* values : {&features, &weights})
     values->read(file, files_, view_of(is_selected));
   graphs_ += graphs;
   ++files_;
 }
 
-void GraphTables::drop_truth() {
-  labels.reset();
-  targets = GraphValues();
-}
-
 void GraphTables::finish() {
   selected.shrink_to_fit();
-  for (GraphValues* values : {&targets, &features, &weights}) values->finish();
+  for (OutputTables& output : outputs) output.targets.finish();
+  for (GraphValues* values : {&features, &weights}) values->finish();
 }
 
 Index GraphTables::resident_bytes() const {
-  Index bytes = view_of(selected).bytes();
-  for (const GraphValues* values : {&targets, &features, &weights})
-    bytes += values->table().size() * Index{sizeof(float)};
-  return bytes;
+  Index floats = features.table().size() + weights.table().size();
+  // A job holds each output's truth once more, beside the other outputs'.
+  for (const auto& [labels, targets] : outputs)
+    floats += 2 * (labels ? labels->size() : targets.table().size());
+  return view_of(selected).bytes() + floats * Index{sizeof(float)};
 }
 
 }  // namespace edgestep

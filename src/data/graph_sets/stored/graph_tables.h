@@ -6,6 +6,12 @@
 
 namespace edgestep {
 
+/// One output's truth about the graphs. Both parts are empty unless every file has it.
+struct OutputTables {
+  std::optional<GraphLabels> labels;
+  GraphValues targets;
+};
+
 /// All that a set holds in memory about each graph as a whole.
 class GraphTables {
  public:
@@ -13,21 +19,19 @@ class GraphTables {
   GraphTables(const GraphSetSource& source, bool allows_unknown);
 
   /// An array that has a row for each graph, and so tells their number; null if the file has none.
+  /// `known_output` is the first output whose truth the file has in datasets.
   static const Array* array_of_graphs(ArraySource& file, const GraphSetSource& source,
-                                      bool with_truth);
+                                      std::optional<Index> known_output);
 
   /// Adds the last of the files. Formulas that summarise nodes read those through the cache.
   void read(const SetFiles& files, SlabCache& cache);
-  /// Forgets the labels and the targets, and reads no more of them.
-  void drop_truth();
   /// Call after the last file.
   void finish();
 
   Index resident_bytes() const;
 
-  std::vector<Index> selected;  ///< the graphs that pass data.select
-  std::optional<GraphLabels> labels;
-  GraphValues targets;
+  std::vector<Index> selected;        ///< the graphs that pass data.select
+  std::vector<OutputTables> outputs;  ///< an entry that is emptied is read no further
   GraphValues features;
   GraphValues weights;
 

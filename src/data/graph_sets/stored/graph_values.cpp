@@ -30,6 +30,9 @@ void GraphValues::read_block(Index number, const GraphRange& range, double* rows
   Feature& feature = features_[number];
   const Index width = std::ssize(feature.columns());
   const std::vector<double> values = feature.values(range);
+  const auto may_be_unknown = [&](double value) {
+    return allows_unknown_ || (std::isnan(value) && !feature.source().ignore.empty());
+  };
   roundings_[number].add(view_of(values), false);
   for (Index node = 0; node < range.nodes; ++node) {
     for (Index i = 0; i < width; ++i) {
@@ -38,7 +41,7 @@ void GraphValues::read_block(Index number, const GraphRange& range, double* rows
         feature.add_one_hot_value(range, node, value);
       } else if (feature.source().one_hot) {
         feature.place_of(range, node, value);
-      } else if (!std::isfinite(value) ? !allows_unknown_
+      } else if (!std::isfinite(value) ? !may_be_unknown(value)
                                        : !std::isfinite(feature.scaling(i).scaled(value))) {
         feature.fail_for_size(range, node, i, value);
       }

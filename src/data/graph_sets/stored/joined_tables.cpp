@@ -104,7 +104,7 @@ std::set<std::string> own_tables(const ArraySource& file, const GraphSetSource& 
 }  // namespace
 
 IdColumn JoinedTables::find_own_ids(ArraySource& file, const GraphSetSource& source) {
-  const ArrayPart& keyed = source.labels.graph_ids;
+  const ArrayPart& keyed = source.truth_ids;
   for (const std::string& table : own_tables(file, source)) {
     const std::string name = find_namesake(file, table, keyed.dataset);
     if (!name.empty() && name != keyed.dataset) return {file, {name, keyed.columns}};
@@ -115,20 +115,21 @@ IdColumn JoinedTables::find_own_ids(ArraySource& file, const GraphSetSource& sou
 }
 
 JoinedTables::JoinedTables(ArraySource& file, Layout& layout, const GraphSetSource& source,
-                           bool with_truth)
+                           std::optional<Index> known_output)
     : ArraySource(file.path()),
       file_(file),
       layout_(layout),
       source_(source),
-      node_ids_(source.layout_as<ByIds>()),
-      truth_(source.truth_datasets()) {
+      node_ids_(source.layout_as<ByIds>()) {
+  for (Index i = 0; i < source.output_count(); ++i)
+    std::ranges::copy(source.truth_datasets(i), std::back_inserter(truth_));
   // A look-up table has a row for each sensor, say, however many graphs there are.
   for (const FeatureSource& column : source.columns) {
     if (column.rows.given()) as_stored_.insert(column.values.dataset);
   }
 
-  const ArrayPart& keyed = source.labels.graph_ids;
-  const bool has_graph_truth = with_truth && source.truth_level == Level::graph && !truth_.empty();
+  const ArrayPart& keyed = source.truth_ids;
+  const bool has_graph_truth = known_output && source.truth_level == Level::graph;
   if (keyed.given() && (has_graph_truth || file.has(keyed.dataset))) {
     const IdColumn ids(file, keyed);
     if (layout.from_ids) {
@@ -138,7 +139,7 @@ JoinedTables::JoinedTables(ArraySource& file, Layout& layout, const GraphSetSour
     }
     layout.take_ids(find_own_ids(file, source));
   } else if (layout.from_ids && has_graph_truth) {
-    const std::optional<IdColumn> ids = find_ids(truth_.front());
+    const std::optional<IdColumn> ids = find_ids(source.truth_datasets(*known_output).front());
     if (ids && ids->array->rows() > layout.graphs() && !has_ids_of_nodes(*ids))
       layout.add_empty_graphs(*ids);
   }
@@ -153,7 +154,7 @@ std::optional<IdColumn> JoinedTables::find_ids(const std::string& name) {
       return std::nullopt;
     return IdColumn(file_, part);
   };
-  const ArrayPart& keyed = source_.labels.graph_ids;
+  const ArrayPart& keyed = source_.truth_ids;
   if (name == keyed.dataset || name == node_ids_.dataset)
     return if_as_long(name == keyed.dataset ? keyed : node_ids_);
 
@@ -262,8 +263,7 @@ void JoinedTables::check_order_without_ids(const std::string& name, bool goes_wi
   const Array& array = file_[name];
   const std::string word = column_name(node_ids_.dataset);
   const bool is_beside_labels =
-      goes_with_labels &&
-      table_of(file_, name) == table_of(file_, source_.labels.graph_ids.dataset);
+      goes_with_labels && table_of(file_, name) == table_of(file_, source_.truth_ids.dataset);
   bool is_confirmed = goes_with_labels;
   for (const IdColumn& other : columns_beside(name)) {
     if (is_beside_labels && !column_name(other.name).ends_with(word)) continue;
@@ -274,7 +274,7 @@ void JoinedTables::check_order_without_ids(const std::string& name, bool goes_wi
           "{} beside it has the graphs' ids in another order; to join by those, {}. If they are no "
           "ids, set data.row_by_row: true",
           other.as_key(),
-          source_.labels.graph_ids.given()
+          source_.truth_ids.given()
               ? fmt::format("put both in a table or a group in which they are called {}",
                             quote(word))
               : "set data.labels.graph_ids: " + other.as_key()));
@@ -339,7 +339,7 @@ const Array& JoinedTables::find_or_open(const std::string& name, bool as_pairs) 
   }
   // The labels' ids may serve an array of another table, and the top of an HDF5 or npz file may
   // hold the columns of several.
-  const std::string& keyed = source_.labels.graph_ids.dataset;
+  const std::string& keyed = source_.truth_ids.dataset;
   const bool lies_loose = ids && ids->name == keyed &&
                           (table_of(file_, name) != table_of(file_, keyed) ||
                            (!file_.holds_tables() && table_of(file_, keyed).empty() &&

@@ -12,10 +12,11 @@ namespace edgestep {
 /// is not in doubt. The arrays of nodes come as they are stored.
 class JoinedTables final : public ArraySource {
  public:
-  /// With `with_truth`, the file has the labels or the targets. The constructor gives `layout`
-  /// the graphs that have no nodes, and their final order. Every array must be opened while the
-  /// layout still has its ids.
-  JoinedTables(ArraySource& file, Layout& layout, const GraphSetSource& source, bool with_truth);
+  /// `known_output` is the first output whose truth the file has in datasets. The constructor gives
+  /// `layout` the graphs that have no nodes, and their final order. Every array must be opened
+  /// while the layout still has its ids.
+  JoinedTables(ArraySource& file, Layout& layout, const GraphSetSource& source,
+               std::optional<Index> known_output);
 
   /// The graphs' own ids, to match with data.labels.graph_ids where the nodes have none. They lie
   /// beside the nodes, under the same name.
@@ -55,7 +56,7 @@ class JoinedTables final : public ArraySource {
   const Layout& layout_;
   const GraphSetSource& source_;
   ArrayPart node_ids_;               ///< data.graph_ids
-  std::vector<std::string> truth_;   ///< the datasets of the labels or the targets
+  std::vector<std::string> truth_;   ///< the datasets of all the labels and targets
   std::set<std::string> as_stored_;  ///< the arrays that need no join
   std::set<std::string> compared_tables_;
   std::map<std::string, Join> joins_;            ///< by their column of ids

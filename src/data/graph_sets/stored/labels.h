@@ -4,7 +4,7 @@
 
 #include "base/view.h"
 #include "data/graph_sets/classes.h"
-#include "data/graph_sets/stored/source.h"
+#include "data/graph_sets/stored/feature.h"
 #include "formats/arrays/array_source.h"
 
 namespace edgestep {
@@ -13,12 +13,18 @@ namespace edgestep {
 /// node has takes the place of a graph.
 class GraphLabels {
  public:
-  explicit GraphLabels(GraphLabelSource source) : source_(std::move(source)) {}
+  explicit GraphLabels(const OutputSource& output);
 
-  /// Adds the labels of the next file. A graph that is not selected has none.
-  void read(ArraySource& file, View<const char> is_selected);
-  /// Adds the values that the nodes have in this array.
-  void add_values(const Array& array, const std::vector<double>& values);
+  /// Adds the labels of the next file, which has this number in the set. A graph that is not
+  /// selected has none.
+  void read(ArraySource& file, Index number, View<const char> is_selected);
+  /// Adds the values that the nodes have. Messages say that they lie in `place`.
+  void add_values(const std::string& place, const std::vector<double>& values);
+
+  /// The formula or the one-hot datasets, if the labels come from such.
+  const std::vector<Feature>& features() const { return features_; }
+  /// The key that describes the labels, for messages.
+  const std::string& key() const { return key_; }
 
   Index size() const { return std::ssize(of_graph_); }
   const std::string& operator[](Index graph) const { return distinct_[of_graph_[graph]].name; }
@@ -27,7 +33,8 @@ class GraphLabels {
 
   /// The keys of `map` that no label has.
   std::vector<std::string> unmatched_keys() const;
-  /// The classes that were given, or else the distinct labels that are not ignored, sorted.
+  /// The classes that were given, or else the labels that are not ignored. Those are sorted, unless
+  /// they are the names of one-hot datasets.
   Classes classes() const;
   /// Each graph's place among the classes, or no_class.
   std::vector<int> classify(const Classes& classes) const;
@@ -50,8 +57,15 @@ class GraphLabels {
   /// The file's name, or that name without its numbers if only that is listed.
   std::string label_of_file(const std::filesystem::path& file) const;
   void read_numbers(const Array& array, View<const char> is_selected);
+  /// The label of a graph whose values in features_ these are. The graph is a node of the range.
+  int decode(const std::vector<std::vector<double>>& values, const GraphRange& range, Index node,
+             const std::string& file);
+  void read_features(ArraySource& file, Index number, View<const char> is_selected);
 
   GraphLabelSource source_;
+  std::string key_;
+  std::string targets_key_;
+  std::vector<Feature> features_;
   std::unordered_map<std::string, int> by_stored_text_;
   std::vector<Label> distinct_;
   std::vector<int> of_graph_;

@@ -195,7 +195,8 @@ void Layout::check_count(const Array& labels, const GraphSetSource& source) cons
   const Index count = labels.rows();
   if (count == graphs()) return;
   const char* const noun =
-      source.labels.values.given() && source.truth_level == Level::graph ? "label" : "row";
+      source.outputs().front().labels.given() && source.truth_level == Level::graph ? "label"
+                                                                                    : "row";
   labels.fail(fmt::format(
       "there are {} for {}, so {} {} has no match{}", count_of(count, noun),
       count_of(graphs(), "graph"), count < graphs() ? "graph" : noun, std::min(count, graphs()),

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -83,9 +84,10 @@ struct FeatureSource {
   std::optional<Formula> formula;      ///< in place of `values`
   std::vector<double> clip;            ///< the least value and the greatest, or nothing
   std::string name;                    ///< of a target, in the predictions
-  std::vector<double> ignore;          ///< the values that mean that a node has no target
+  std::vector<double> ignore;          ///< the values that mean that a target is unknown
   std::shared_ptr<const Array> table;  ///< the look-up table of `file`, if it is in memory
   ColumnTag tag = tag::node_features;
+  Index output = 0;  ///< a target's place among GraphSetSource::outputs()
 
   /// The datasets that it reads in the set's own files, apart from a look-up table.
   std::vector<std::string> datasets() const {
@@ -107,13 +109,39 @@ struct NodeLimit {
   std::optional<Formula> by;  ///< the nodes with its largest values stay; without it, random ones
 };
 
+/// The labels come from one of `values`, `formula`, `datasets` and `per_file`.
 struct GraphLabelSource {
   ArrayPart values;
-  ArrayPart graph_ids;  ///< each label's graph, among the nodes' graph ids
+  std::optional<Formula> formula;
+  std::vector<std::string> datasets;  ///< one-hot columns, whose names are the labels
   bool per_file = false;
   std::vector<std::pair<std::string, std::string>> map;
   std::vector<std::string> classes;
   std::vector<std::string> ignore;
+
+  /// What the labels are read from, unless that is the files' names.
+  std::vector<FeatureSource> columns() const {
+    std::vector<FeatureSource> all;
+    if (values.given() || formula) all.push_back({.values = values, .formula = formula});
+    for (const std::string& dataset : datasets) all.push_back({{dataset}});
+    return all;
+  }
+  bool given() const { return per_file || !columns().empty(); }
+};
+
+/// One thing that a network learns to say. Its truth is either its labels, or the targets among the
+/// set's columns that have its number.
+struct OutputSource {
+  std::string name;
+  GraphLabelSource labels;
+  std::string loss;  ///< its name; empty until the default is chosen
+  double weight = 1;
+
+  /// Its key for messages, such as "data.labels" or "data.outputs[kind].labels".
+  std::string key(const std::string& member) const {
+    if (!name.empty()) return "data.outputs[" + name + "]." + member;
+    return (member == "loss" ? "train." : "data.") + member;
+  }
 };
 
 struct StoredEdgeSource {
@@ -130,8 +158,10 @@ struct GraphSetSource {
   LayoutSource layout;
   /// Columns of one tag lie side by side, in the order that they have here.
   std::vector<FeatureSource> columns;
-  GraphLabelSource labels;
-  Level truth_level = Level::graph;  ///< whose the labels or the targets are
+  OutputSource unnamed_output;              ///< what data.labels or data.targets describes
+  std::vector<OutputSource> named_outputs;  ///< data.outputs, which takes its place
+  Level truth_level = Level::graph;         ///< whose all the labels and the targets are
+  ArrayPart truth_ids;  ///< the graph of each label or row of targets, among the nodes' graph ids
   std::vector<std::string> keep;
 
   StoredEdgeSource edges;
@@ -168,17 +198,38 @@ struct GraphSetSource {
     for (const FeatureSource& column : replacements) columns.emplace_back(column).tag = tag;
   }
 
-  // A set's truth is its labels or its targets.
+  // An output's truth is its labels or its targets.
+
+  std::span<OutputSource> outputs() {
+    return named_outputs.empty() ? std::span(&unnamed_output, 1) : std::span(named_outputs);
+  }
+  std::span<const OutputSource> outputs() const {
+    return named_outputs.empty() ? std::span(&unnamed_output, 1) : std::span(named_outputs);
+  }
+  Index output_count() const { return std::ssize(outputs()); }
 
   ColumnTag target_tag() const { return {truth_level, Role::target}; }
-  bool has_targets() const { return has(target_tag()); }
-  bool has_labels() const { return labels.values.given() || labels.per_file; }
-  std::vector<std::string> truth_datasets() const {
+  std::vector<FeatureSource> targets_of(Index output) const {
+    std::vector<FeatureSource> chosen = list(target_tag());
+    std::erase_if(chosen, [&](const FeatureSource& column) { return column.output != output; });
+    return chosen;
+  }
+  /// The columns that an output's truth is read from.
+  std::vector<FeatureSource> truth_of(Index output) const {
+    const GraphLabelSource& labels = outputs()[output].labels;
+    return labels.given() ? labels.columns() : targets_of(output);
+  }
+  std::vector<std::string> truth_datasets(Index output) const {
     std::vector<std::string> names;
-    if (labels.values.given()) names.push_back(labels.values.dataset);
-    for (const FeatureSource& target : list(target_tag()))
-      std::ranges::copy(target.datasets(), std::back_inserter(names));
+    for (const FeatureSource& column : truth_of(output))
+      std::ranges::copy(column.datasets(), std::back_inserter(names));
     return names;
+  }
+  /// Whether any output has targets.
+  bool has_targets() const { return has(target_tag()); }
+  /// Whether any output has labels.
+  bool has_labels() const {
+    return std::ranges::any_of(outputs(), &GraphLabelSource::given, &OutputSource::labels);
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/text.h"
 #include "data/graph_sets/stored/columns.h"
@@ -31,6 +32,7 @@ Index formula_columns(const GraphSetSource& source) {
   for (const FeatureSource& column : source.columns) {
     if (column.tag.role != Role::weight) add(column.formula);
   }
+  for (const OutputSource& output : source.outputs()) add(output.labels.formula);
   add(source.select_nodes);
   add(source.max_nodes.by);
   return columns;
@@ -40,6 +42,7 @@ GraphSetSource with_formulas_typed(GraphSetSource source) {
   if (!source.formulas_in_float64) return source;
   std::vector formulas{&source.select, &source.select_nodes, &source.max_nodes.by};
   for (FeatureSource& column : source.columns) formulas.push_back(&column.formula);
+  for (OutputSource& output : source.outputs()) formulas.push_back(&output.labels.formula);
   for (std::optional<Formula>* formula : formulas) {
     if (*formula) *formula = (*formula)->in_float64();
   }
@@ -56,24 +59,16 @@ StoredGraphs::StoredGraphs(const Context& context, const GraphSetSource& source,
                   ? nullptr
                   : during(context, "reading the graphs", [&] { return read_tu_folder(source_); })),
       files_(source_),
-      tables_(source_, truth == Truth::optional) {
+      tables_(source_, truth == Truth::optional),
+      has_truth_(source.output_count(), 1),
+      node_labels_(source.output_count()) {
   const Activity activity(context, "opening the graphs");
   const bool has_node_truth = source.truth_level == Level::node;
   for (const ColumnTag tag : {tag::node_features, tag::coordinates}) {
     for (const FeatureSource& column : source_.list(tag)) features_.emplace_back(column);
   }
   input_features_ = std::ssize(features_);
-  for (FeatureSource target : source_.list(tag::node_targets)) {
-    if (truth == Truth::optional && !target.centre && !target.one_hot)
-      target.ignore.insert(target.ignore.end(), {NAN, INFINITY, -INFINITY});
-    features_.emplace_back(std::move(target));
-  }
-  // The nodes' labels are found and numbered as the values of a one-hot feature are.
-  if (has_node_truth && source.labels.values.given()) {
-    features_.emplace_back(FeatureSource{.values = source.labels.values,
-                                         .one_hot = std::vector<double>(),
-                                         .tag = {Level::node, Role::label}});
-  }
+  if (has_node_truth) add_node_truth(truth);
   for (const std::string& name : source.keep) kept_.emplace_back(name, has_node_truth);
 
   if (folder_) add_file(context, std::move(folder_), truth, closing_offset);
@@ -109,9 +104,26 @@ StoredGraphs::StoredGraphs(const Context& context, const GraphSetSource& source,
         view_of(feature->table()).bytes() + view_of(feature->own_table().values).bytes();
   will_read_only(selected());
   warn_of_scattered_graphs(context);
-  if (labels() != nullptr && truth == Truth::required) {
-    for (const std::string& key : labels()->unmatched_keys())
-      context.warn("data.labels.map has the key {}, but no label is spelt so", quote(key));
+  for (Index i = 0; i < source_.output_count() && truth == Truth::required; ++i) {
+    if (labels(i) == nullptr) continue;
+    for (const std::string& key : labels(i)->unmatched_keys())
+      context.warn("{}.map has the key {}, but no label is spelt so", labels(i)->key(), quote(key));
+  }
+}
+
+void StoredGraphs::add_node_truth(Truth truth) {
+  for (Index i = 0; i < source_.output_count(); ++i) {
+    for (FeatureSource column : source_.truth_of(i)) {
+      if (source_.outputs()[i].labels.given()) {
+        // The nodes' labels are found and numbered as the values of a one-hot feature are.
+        column.one_hot.emplace();
+        column.tag = {Level::node, Role::label};
+        column.output = i;
+      } else if (truth == Truth::optional && !column.centre && !column.one_hot) {
+        column.ignore.insert(column.ignore.end(), {NAN, INFINITY, -INFINITY});
+      }
+      features_.emplace_back(std::move(column));
+    }
   }
 }
 
@@ -124,12 +136,14 @@ void StoredGraphs::refuse_padding(View<const Index> graphs, View<const Index> su
 
 void StoredGraphs::refuse_doubts(View<const Index> graphs) const {
   refuse_padding(graphs);
-  if (tables_.labels) tables_.labels->refuse_doubtful_classes();
 
   // A good model's error may be a small share of its target's spread.
   constexpr double of_targets = 1e-3;
   constexpr double of_features = 1e-2;
-  for (const Rounding& rounding : tables_.targets.roundings()) rounding.refuse_above(of_targets);
+  for (const auto& [labels, targets] : tables_.outputs) {
+    if (labels) labels->refuse_doubtful_classes();
+    for (const Rounding& rounding : targets.roundings()) rounding.refuse_above(of_targets);
+  }
   for (const Rounding& rounding : tables_.features.roundings()) rounding.refuse_above(of_features);
   std::vector<Rounding> roundings(features_.begin(), features_.end());
   if (std::ranges::none_of(roundings, &Rounding::is_possible)) return;
@@ -197,15 +211,31 @@ void StoredGraphs::will_read_only(View<const Index> graphs) {
 
 void StoredGraphs::drop_absent_truth(const Context& context, const ArraySource& file) {
   const auto is_there = [&](const std::string& name) { return file.has(name); };
-  if (std::ranges::all_of(source_.truth_datasets(), is_there)) return;
-
-  if (files_.all().size() > 1) {
-    context.warn("{} has no {}, so none are used", file.path().string(),
-                 source_.has_targets() ? "targets" : "labels");
+  for (Index i = 0; i < source_.output_count(); ++i) {
+    if (has_truth_[i] == 0 || std::ranges::all_of(source_.truth_datasets(i), is_there)) continue;
+    const OutputSource& output = source_.outputs()[i];
+    if (files_.all().size() > 1) {
+      context.warn("{} has no {}{}, so none are used", file.path().string(),
+                   output.labels.given() ? "labels" : "targets",
+                   output.name.empty() ? "" : " for " + quote(output.name));
+    }
+    tables_.outputs[i] = OutputTables();
+    const auto is_own = [&](const Feature& feature) { return feature.source().output == i; };
+    features_.erase(std::remove_if(features_.begin() + input_features_, features_.end(), is_own),
+                    features_.end());
+    has_truth_[i] = 0;
   }
-  tables_.drop_truth();
-  features_.erase(features_.begin() + input_features_, features_.end());
-  has_truth_ = false;
+}
+
+std::optional<Index> StoredGraphs::find_known_output(const ArraySource& file) const {
+  for (Index i = 0; i < source_.output_count(); ++i) {
+    // A file's own labels tell its number of graphs, even if another file has none.
+    const ArrayPart& labels = source_.outputs()[i].labels.values;
+    if (has_truth_[i] != 0 ? !source_.truth_datasets(i).empty()
+                           : labels.given() && file.has(labels.dataset))
+      return i;
+  }
+  return std::nullopt;
 }
 
 void StoredGraphs::add_file(const Context& context, std::unique_ptr<ArraySource> source,
@@ -214,22 +244,19 @@ void StoredGraphs::add_file(const Context& context, std::unique_ptr<ArraySource>
   ArraySource& arrays = *file.source;
   const auto node_ids = source_.layout_as<ByIds>();
   if (node_ids.given()) arrays.group_rows_by(node_ids.dataset);
-  if (truth == Truth::optional && has_truth_) drop_absent_truth(context, arrays);
-  // A file's own labels tell its number of graphs, even if another file has none.
-  const bool has_labels =
-      source_.labels.values.given() && arrays.has(source_.labels.values.dataset);
-  const bool with_truth = has_truth_ || has_labels;
-  const ArrayPart& label_ids = source_.labels.graph_ids;
-  const Array* of_graphs = GraphTables::array_of_graphs(arrays, source_, with_truth);
+  if (truth == Truth::optional) drop_absent_truth(context, arrays);
+  const std::optional<Index> known_output = find_known_output(arrays);
+  const ArrayPart& label_ids = source_.truth_ids;
+  const Array* of_graphs = GraphTables::array_of_graphs(arrays, source_, known_output);
   // A joined table may have more rows than there are graphs, so it tells nothing about the offsets.
   if (label_ids.given() && !node_ids.given() && arrays.has(label_ids.dataset))
     of_graphs = JoinedTables::find_own_ids(arrays, source_).array;
   file.layout = read_layout(context, arrays, source_, {of_graphs, closing_offset});
   if (truth == Truth::required && label_ids.given()) arrays[label_ids.dataset].require_stored();
-  file.tables = std::make_unique<JoinedTables>(arrays, file.layout, source_, with_truth);
+  file.tables = std::make_unique<JoinedTables>(arrays, file.layout, source_, known_output);
   JoinedTables& tables = *file.tables;
   file.graph_rows = std::make_unique<GraphRows>(tables, file.layout);
-  if (const Array* joined = GraphTables::array_of_graphs(*file.graph_rows, source_, with_truth))
+  if (const Array* joined = GraphTables::array_of_graphs(*file.graph_rows, source_, known_output))
     file.layout.check_count(*joined, source_);
 
   if (const auto* mask = std::get_if<ByMask>(&source_.layout)) {
@@ -293,11 +320,17 @@ void StoredGraphs::note_storage(SetFiles::File& file) {
 void StoredGraphs::map_columns() {
   planes_ = std::make_unique<Planes>(features_);
   mapping_ = planes_->mapping();
-  for (const Feature& feature : features_) {
+  const std::vector<InputColumn> stored = std::exchange(mapping_.columns, {});
+  for (auto first = stored.begin(); const Feature& feature : features_) {
     const Role role = feature.source().tag.role;
     if (role == Role::feature) mapping_.feature_count += feature.width();
-    if (role == Role::target || role == Role::label) mapping_.target_count += feature.width();
-    if (role == Role::label) add_label_column(feature);
+    if (role == Role::target) mapping_.target_count += feature.width();
+    if (role != Role::label) {
+      mapping_.columns.insert(mapping_.columns.end(), first, first + feature.width());
+    } else if (feature.width() > 0) {
+      add_label_column(feature, *first);
+    }
+    first += feature.width();
   }
   mapping_.graph_feature_count = tables_.features.table().columns;
 
@@ -312,16 +345,17 @@ void StoredGraphs::map_columns() {
     columns.insert(columns.begin() + mapping_.first_target(), InputColumn(columns[column]));
 }
 
-/// Replaces the labels' one-hot columns by one column, which looks up each label's class.
-void StoredGraphs::add_label_column(const Feature& places) {
-  const Array& array = *places.files().front().nodes;
-  if (places.width() == 0) return;
-  GraphLabels& labels = node_labels_.emplace(source_.labels);
-  labels.add_values(array, places.source().one_hot.value());
-  mapping_.columns.resize(mapping_.first_target() + 1);
-  mapping_.target_count = 1;
-  mapping_.columns.back().kind = InputColumn::Kind::table;
-  mapping_.columns.back().offset = std::ssize(mapping_.tables);
+/// In place of the labels' one-hot columns, of which `column` is the first, this adds one column
+/// that looks up each label's class.
+void StoredGraphs::add_label_column(const Feature& places, InputColumn column) {
+  const FeatureSource& source = places.source();
+  GraphLabels& labels = node_labels_[source.output].emplace(source_.outputs()[source.output]);
+  labels.add_values(source.formula ? labels.key() : places.files().front().nodes->place(),
+                    source.one_hot.value());
+  column.kind = InputColumn::Kind::table;
+  column.offset = std::ssize(mapping_.tables);
+  mapping_.columns.push_back(column);
+  ++mapping_.target_count;
   for (int place = 0; const int known : labels.classify(labels.classes())) {
     mapping_.tables.push_back(known == no_class ? -1 - place : known);
     ++place;
@@ -330,7 +364,9 @@ void StoredGraphs::add_label_column(const Feature& places) {
 
 std::vector<const Feature*> StoredGraphs::all_columns() const {
   std::vector<const Feature*> all;
-  for (const auto* list : {&features_, &tables_.features.features(), &tables_.targets.features()}) {
+  std::vector lists{&features_, &tables_.features.features()};
+  for (const OutputTables& output : tables_.outputs) lists.push_back(&output.targets.features());
+  for (const std::vector<Feature>* list : lists) {
     for (const Feature& feature : *list) {
       if (feature.source().tag.role != Role::label) all.push_back(&feature);
     }
@@ -346,9 +382,16 @@ std::vector<const Feature*> StoredGraphs::columns(ColumnTag tag) const {
   return chosen;
 }
 
-const GraphLabels* StoredGraphs::labels() const {
-  const std::optional<GraphLabels>& found = node_labels_ ? node_labels_ : tables_.labels;
+const GraphLabels* StoredGraphs::labels(Index output) const {
+  const std::optional<GraphLabels>& found =
+      node_labels_[output] ? node_labels_[output] : tables_.outputs[output].labels;
   return found ? &*found : nullptr;
+}
+
+std::vector<const Feature*> StoredGraphs::targets(Index output) const {
+  std::vector<const Feature*> chosen = columns(source_.target_tag());
+  std::erase_if(chosen, [&](const Feature* target) { return target->source().output != output; });
+  return chosen;
 }
 
 void StoredGraphs::resolve_source() {

@@ -52,11 +52,14 @@ class StoredGraphs final : public GraphSet {
   /// The source, with patterns expanded and with what the data decided filled in.
   const GraphSetSource& resolved() const { return resolved_; }
   const SetFiles& files() const { return files_; }
-  /// The tables' labels and targets are empty unless every file has them.
   const GraphTables& tables() const { return tables_; }
-  /// Null unless every file has labels. For labels of nodes, these are the distinct ones, and a
-  /// node's target is its class among their classes() or else −1 − its label's place here.
-  const GraphLabels* labels() const;
+  /// Null unless every file has the output's labels. For labels of nodes, these are the distinct
+  /// ones, and a node's target is its class among their classes() or else −1 − its label's place
+  /// here.
+  const GraphLabels* labels(Index output) const;
+  /// Empty unless every file has the output's targets. A node's row of targets has each output's in
+  /// turn, or one column for its label.
+  std::vector<const Feature*> targets(Index output) const;
   /// The columns that a model keeps: the nodes' inputs, the graphs' features, and then the targets
   /// if the files have them.
   std::vector<const Feature*> all_columns() const;
@@ -83,13 +86,16 @@ class StoredGraphs final : public GraphSet {
  private:
   void add_file(const Context& context, std::unique_ptr<ArraySource> source, Truth truth,
                 std::optional<bool> closing_offset);
-  /// Drops the labels or the targets of all files, if this one lacks them.
+  void add_node_truth(Truth truth);
+  /// Drops an output's labels or targets in all files, if this one lacks them.
   void drop_absent_truth(const Context& context, const ArraySource& file);
+  /// The first output whose truth is to be read from this file's datasets.
+  std::optional<Index> find_known_output(const ArraySource& file) const;
   /// Adds what reading the graphs of the last file costs.
   void note_storage(SetFiles::File& file);
   void warn_of_scattered_graphs(const Context& context) const;
   void map_columns();
-  void add_label_column(const Feature& places);
+  void add_label_column(const Feature& places, InputColumn column);
   void resolve_source();
   void fill(GraphBatch& batch) const override;
   void fill_unwatched(GraphBatch& batch) const;
@@ -102,11 +108,11 @@ class StoredGraphs final : public GraphSet {
   GraphTables tables_;
   /// The columns of the nodes: their features, their own coordinates if any, and then their truth.
   std::vector<Feature> features_;
-  Index input_features_ = 0;  ///< how many come before the truth
-  bool has_truth_ = true;
+  Index input_features_ = 0;     ///< how many come before the truth
+  std::vector<char> has_truth_;  ///< by output
   std::unique_ptr<Planes> planes_;
   InputMapping mapping_;
-  std::optional<GraphLabels> node_labels_;
+  std::vector<std::optional<GraphLabels>> node_labels_;  ///< by output
   std::vector<KeptColumn> kept_;
   std::vector<Index> coordinate_columns_;
   Storage storage_;

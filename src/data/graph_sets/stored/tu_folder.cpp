@@ -144,7 +144,8 @@ std::unique_ptr<ArraySource> read_tu_folder(GraphSetSource& source) {
   keep("edge_index", "A", edges);
 
   source.layout = ByOffsets{{"offsets"}, true};
-  if (!source.labels.values.given()) source.labels.values.dataset = "graph_labels";
+  if (GraphLabelSource& labels = source.unnamed_output.labels; !labels.given())
+    labels.values.dataset = "graph_labels";
   for (const char* name : {"node_labels", "node_attributes", "degree"}) {
     if (!source.has(tag::node_features) && arrays.contains(name))
       source.columns.push_back({{name}});

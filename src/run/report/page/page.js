@@ -12,26 +12,36 @@ function formatBytes(bytes) {
   return `${short(bytes / 1024 ** power)} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
 }
 
-/** A series for each training whose epochs have this key. */
-function seriesOf(key, title) {
-  const folds = (record.folds ?? []).map((fold, i) => [`fold ${i + 1}, `, fold.history]);
-  return [['', record.history], ['without the holdout, ', record.holdout_history ?? []], ...folds]
+/** What each named output measured and plots, or else the whole run. */
+const sections = record.outputs ?
+    Object.entries(record.outputs).map(([output, own]) => ({
+                                         own,
+                                         plots: figures.outputs?.[output] ?? {},
+                                         id: (part) => `${output}-${part}`,
+                                         title: (text) => `${output}: ${text}`
+                                       })) :
+    [{own: record, plots: figures, id: (part) => part, title: (text) => text}];
+
+/** A series for each of a section's trainings whose epochs have this key. */
+function seriesOf(own, key, title) {
+  const folds = (own.folds ?? []).map((fold, i) => [`fold ${i + 1}, `, fold.history]);
+  return [['', own.history], ['without the holdout, ', own.holdout_history ?? []], ...folds]
       .filter(([, history]) => history.length > 0 && key in history[0])
       .map(
           ([start, history]) =>
               ({name: start + title, points: history.map((epoch) => [epoch.epoch, epoch[key]])}));
 }
 
-function showHeader() {
+function headlinesOf({own, title}) {
   const titles = {
     link_auc: 'link AUC',
     matched_auc: 'matched AUC',
-    ...(record.link_recall === undefined && {
-      validation_recall: `validation recall at ${record.recall_at}, over ${
-          figures.validation_nodes ?? 'some nodes'}`,
+    ...(own.link_recall === undefined && {
+      validation_recall:
+          `validation recall at ${own.recall_at}, over ${figures.validation_nodes ?? 'some nodes'}`,
     }),
-    link_recall: `recall at ${record.recall_at}, over ${figures.recall_nodes ?? 'some nodes'}`,
-    link_ndcg: `nDCG at ${record.recall_at}`,
+    link_recall: `recall at ${own.recall_at}, over ${figures.recall_nodes ?? 'some nodes'}`,
+    link_ndcg: `nDCG at ${own.recall_at}`,
     probe_accuracy: 'accuracy of the probe',
     probe_micro_f1: 'micro-F1 of the probe',
     probe_macro_f1: 'macro-F1 of the probe',
@@ -40,8 +50,9 @@ function showHeader() {
     drift_mean_cosine: 'mean cosine with the earlier vectors',
     test_accuracy: 'test accuracy',
     test_auc: 'test AUC',
+    test_average_precision: 'test average precision',
     test_mean_iou: 'test mean IoU',
-    ...(record.test_angle === undefined ?
+    ...(own.test_angle === undefined ?
             {test_mae: 'test mean absolute error', test_rmse: 'test RMSE'} :
             {
               test_angle: 'mean angle',
@@ -50,24 +61,28 @@ function showHeader() {
             }),
   };
   const percent = (share) => `${(100 * share).toFixed(1)}%`;
-  const figure = (key) => key.includes('angle') ? `${short(record[key])}°` :
-      ['test_mae', 'test_rmse', 'drift_mean_cosine'].includes(key) ? short(record[key]) :
-                                                                     percent(record[key]);
+  const figure = (key) => key.includes('angle') ? `${short(own[key])}°` :
+      ['test_mae', 'test_rmse', 'drift_mean_cosine'].includes(key) ? short(own[key]) :
+                                                                     percent(own[key]);
   const comparison = (baseline) => make(
       'span', {class: baseline.wins ? 'baseline wins' : 'baseline'},
       `${baseline.wins ? 'the baseline wins with' : 'baseline'} ${percent(baseline.value)}, by ${
           baseline.name}`);
   const headline = (key) => {
-    const baseline = record.strongest_baselines?.[key];
+    const baseline = own.strongest_baselines?.[key];
     return make(
-        'div', {class: 'headline'}, make('b', {}, figure(key)), make('span', {}, titles[key]),
-        baseline ? comparison(baseline) : '');
+        'div', {class: 'headline'}, make('b', {}, figure(key)),
+        make('span', {}, title(titles[key])), baseline ? comparison(baseline) : '');
   };
-  const task = () => (record.targets?.join(', ') ?? `${record.classes.length} classes`) +
-      (record.per_node ? ', for each node' : '');
+  return Object.keys(titles).filter((key) => key in own).map(headline);
+}
+
+function showHeader() {
+  const task = ({own, title}) => title(own.targets?.join(', ') ?? `${own.classes.length} classes`) +
+      (own.per_node ? ', for each node' : '');
   const size = record.graph ? `${record.graph.nodes.toLocaleString('en')} nodes, ${
                                   record.graph.edges.toLocaleString('en')} edges` :
-                              task();
+                              sections.map(task).join(' · ');
   document.title = `${name}: edgestep`;
   document.querySelector('header').append(
       make('h1', {}, name),
@@ -75,44 +90,52 @@ function showHeader() {
           'p', {},
           `${record.status} · ${size} · ${short(record.time.seconds)} s on ${
               record.device} · edgestep ${record.edgestep_version}`),
-      make(
-          'div', {class: 'headlines'},
-          ...Object.keys(titles).filter((key) => key in record).map(headline)),
+      make('div', {class: 'headlines'}, ...sections.flatMap(headlinesOf)),
   );
 }
 
+function showOutput({own, plots, id, title}) {
+  const scoreTitles = {
+    ...(own !== record && {loss: 'Loss'}),
+    accuracy: 'Accuracy',
+    mae: 'Mean absolute error',
+    relative_mae: 'Mean absolute error, over each target\'s deviation',
+    angle: 'Mean angle, in degrees'
+  };
+  for (const [score, text] of Object.entries(scoreTitles)) {
+    const series = seriesOf(own, `validation_${score}`, 'validation');
+    if (series.length > 0) addCard(id(score), title(text), lineChart(series, 'epoch'));
+  }
+  const pairs = (flat) => flat.filter((_, i) => i % 2 === 0).map((x, i) => [x, flat[2 * i + 1]]);
+  plots.predictions?.forEach((target, i) => {
+    const {mae, bias, resolution} = own.per_target[i];
+    addCard(id(`target-${i}`), title(`Predicted ${target.name}`), [
+      agreementChart(pairs(target.points)),
+      make('p', {}, `MAE ${short(mae)} · bias ${short(bias)} · 68% resolution ${short(resolution)}`)
+    ]);
+  });
+  if (plots.roc) {
+    const curves = plots.roc.slice(0, 20).map(
+        (curve) =>
+            ({name: `${curve.name} (${curve.auc.toFixed(3)})`, points: pairs(curve.points)}));
+    addCard(id('roc'), title('ROC: true positive rate'), lineChart(curves, 'false positive rate'));
+  }
+  if (own.confusion_matrix) {
+    addCard(
+        id('confusion'), title('Confusion matrix'),
+        confusionChart(own.classes, own.confusion_matrix));
+  }
+}
+
 showHeader();
-const losses = [...seriesOf('loss', 'training'), ...seriesOf('validation_loss', 'validation')];
+const losses =
+    [...seriesOf(record, 'loss', 'training'), ...seriesOf(record, 'validation_loss', 'validation')];
 if (losses.length > 0) addCard('loss', 'Loss', lineChart(losses, 'epoch'));
-const scoreTitles = {
-  accuracy: 'Accuracy',
-  mae: 'Mean absolute error',
-  relative_mae: 'Mean absolute error, over each target\'s deviation',
-  angle: 'Mean angle, in degrees'
-};
-for (const [score, title] of Object.entries(scoreTitles)) {
-  const series = seriesOf(`validation_${score}`, 'validation');
-  if (series.length > 0) addCard(score, title, lineChart(series, 'epoch'));
-}
-const pairs = (flat) => flat.filter((_, i) => i % 2 === 0).map((x, i) => [x, flat[2 * i + 1]]);
-figures.predictions?.forEach((target, i) => {
-  const {mae, bias, resolution} = record.per_target[i];
-  addCard(`target-${i}`, `Predicted ${target.name}`, [
-    agreementChart(pairs(target.points)),
-    make('p', {}, `MAE ${short(mae)} · bias ${short(bias)} · 68% resolution ${short(resolution)}`)
-  ]);
-});
-if (figures.roc) {
-  const curves = figures.roc.slice(0, 20).map(
-      (curve) => ({name: `${curve.name} (${curve.auc.toFixed(3)})`, points: pairs(curve.points)}));
-  addCard('roc', 'ROC: true positive rate', lineChart(curves, 'false positive rate'));
-}
+sections.forEach(showOutput);
 if (figures.map) {
   const card = addCard('map', 'Map of the embeddings', []);
   setTimeout(() => card.append(...mapChart(figures.map)), 30);  // The rest is shown first.
 }
-if (record.confusion_matrix)
-  addCard('confusion', 'Confusion matrix', confusionChart(record.classes, record.confusion_matrix));
 if (record.attention?.length > 0) {
   const walked = record.attention.findLastIndex(weight => weight > 0) + 1;
   addCard(

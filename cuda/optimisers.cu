@@ -23,7 +23,7 @@ __global__ void __launch_bounds__(block_size)
     for (int i = 0; i < Size; ++i) {
       first[i] = adam.beta1 * first[i] + (1 - adam.beta1) * gradient[i];
       second[i] = adam.beta2 * second[i] + (1 - adam.beta2) * gradient[i] * gradient[i];
-      const float direction = first[i] / (sqrtf(second[i]) + factors.corrected_epsilon);
+      const float direction = first[i] / (factors.adaptivity * sqrtf(second[i]) + factors.offset);
       value[i] = factors.kept * value[i] - factors.step_size * direction;
     }
     first.store(&moments.first(row, column));

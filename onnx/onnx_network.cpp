@@ -45,6 +45,11 @@ class NetworkWriter {
                           std::ssize(model_.coordinate_columns));
     }
     Name rows = standardise(inputs_.features, 0, architecture_.features);
+    if (const std::vector<double>& shares = model_.standardisation.centring; !shares.empty()) {
+      const Name means = graph_.apply("ReduceMean", {rows, graph_.integers({0})});
+      rows = graph_.apply(
+          "Sub", {rows, graph_.apply("Mul", {means, vector({shares.begin(), shares.end()})})});
+    }
     if (const std::vector<Index>& chosen = maps_.homophily; !chosen.empty())
       rows = beside_each(rows, edges_.homophily(graph_.columns(rows, chosen), std::ssize(chosen)));
     if (const auto norm = batch_norm(maps_.input_norm))

@@ -144,7 +144,6 @@ class Guesser {
       draft_.set("data.features", list,
                  "the numbers that each node has; take out any that gives the answer away");
     }
-    draft_.set("data.standardise", "true", "the features' units are unknown");
     if (edges_ != nullptr)
       return draft_.set("data.edges.dataset", yaml_text(edges_->name), "by its name");
     draft_.set("graph.k", "16", "the file has no edges");

@@ -76,7 +76,11 @@ void draft_embeddings(const Context& context, Draft& draft, const fs::path& file
 void draft_network(const Context& context, Draft& draft) {
   draft.set("model.kind", "edge_conv");
   const NetworkConfig config = read_network_config(Command::train, {}, draft.assignments());
-  draft.remark(LabelledGraphs(context, config).describe());
+  const LabelledGraphs data(context, config);
+  draft.remark(data.describe());
+  draft.remark(
+      "With no model.widths, edgestep chooses these keys. Set any of them to overrule it.\n" +
+      describe_choice(choose_network(config, data.summary().size)));
 }
 
 /// Names the array that a graph would come from, where the reader would not find it by itself.

@@ -9,6 +9,7 @@
 #include "ops/embedding/loss_operations.h"
 #include "ops/embedding/ranking_operations.h"
 #include "ops/embedding/row_operations.h"
+#include "ops/input/centring_operations.h"
 #include "ops/input/input_operations.h"
 #include "ops/input/neighbour_operations.h"
 #include "ops/shared_operations.h"
@@ -26,6 +27,7 @@ class EmbeddingOperations : public GraphOperations,
 
 /// What only EdgeConv asks of a device: its input, its edges, its layers and its losses.
 class EdgeConvOperations : public InputOperations,
+                           public CentringOperations,
                            public NeighbourOperations,
                            public FusedOperations,
                            public TaskOperations {};

@@ -24,7 +24,7 @@ struct Moments {
   Matrix<float> second;
 };
 
-/// Adam and AdamW as PyTorch defines them.
+/// Adam, AdamW and RAdam as PyTorch defines them.
 struct Adam {
   float rate = 0;
   float weight_decay = 0;  ///< AdamW's decay, which shrinks the values
@@ -33,18 +33,31 @@ struct Adam {
   float beta1 = 0.9F;
   float beta2 = 0.999F;
   float coupled_decay = 0;  ///< Adam's decay: this times the value joins the gradient
+  bool is_rectified = false;
 
-  /// The factors in value ← kept · value − step_size · first / (√second + corrected_epsilon).
+  /// The factors in value ← kept · value − step_size · first / (adaptivity · √second + offset).
   struct Factors {
     float kept;
     float step_size;
-    float corrected_epsilon;
+    float offset;
+    float adaptivity = 1;
   };
 
   Factors factors() const {
-    const double root = std::sqrt(1 - std::pow(beta2, step));
-    return {1 - rate * weight_decay, static_cast<float>(rate * root / (1 - std::pow(beta1, step))),
-            static_cast<float>(epsilon * root)};
+    const double faded = std::pow(beta2, step);
+    const double root = std::sqrt(1 - faded);
+    const double debiased = 1 - std::pow(beta1, step);
+    const float kept = 1 - rate * weight_decay;
+    if (!is_rectified)
+      return {kept, static_cast<float>(rate * root / debiased), static_cast<float>(epsilon * root)};
+
+    // RAdam (Liu et al. 2020) trusts the second moment only once it averages enough gradients.
+    const double most = 2 / (1.0 - beta2) - 1;
+    const double length = most - 2 * static_cast<double>(step) * faded / (1 - faded);
+    if (length <= 5) return {kept, static_cast<float>(rate / debiased), 1, 0};
+    const double trust =
+        std::sqrt((length - 4) * (length - 2) * most / ((most - 4) * (most - 2) * length));
+    return {kept, static_cast<float>(rate * root * trust / debiased), epsilon};
   }
 };
 

@@ -56,6 +56,7 @@ EDGESTEP_OPERATION(void, choose_nodes(const Subsets&, View<Node>, View<Index>));
 EDGESTEP_OPERATION(void, assemble(const Assembly&, Matrix<float>, Matrix<float>));
 EDGESTEP_OPERATION(void, move_points(const Moves&, Matrix<float>, Matrix<float>));
 EDGESTEP_OPERATION(void, standardise(View<const double>, View<const double>, Matrix<float>));
+EDGESTEP_OPERATION(void, centre_graphs(View<const Index>, View<const double>, Matrix<float>));
 EDGESTEP_OPERATION(void, list_offsets(const Offsets&, View<Index>));
 
 EDGESTEP_OPERATION(void, knn(Matrix<const float>, const Neighbours&, Scratch));

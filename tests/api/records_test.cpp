@@ -177,7 +177,12 @@ TEST(RecordTest, EveryKeyOfAClassifierIsFoundAgain) {
       network_keys(Command::train), read_network_config,
       {common + with_outputs, plain + Typed{{"data.labels", "{formula: y > 1}"}},
        plain + Typed{{"data.labels", "{datasets: [a, b]}"}}, plain + with_neighbours,
-       common + of_nodes, plain + by_ids, plain + Typed{{"data.counts", "n"}},
+       common + of_nodes, plain + by_ids,
+       plain + Typed{{"data.counts", "n"},
+                     {"data.standardise", "geometric"},
+                     {"train",
+                      "{optimiser: ranger, epsilon: 0.25, head_rate: 50, graphs_per_epoch: 9, "
+                      "schedule: flat_decay, final_rate: 0.001, warmup: 0.5}"}},
        plain + Typed{{"data.mask", "{dataset: m, columns: [3]}"}},
        common + Typed{{"data.tu", "/t"}}});
 }

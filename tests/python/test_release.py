@@ -272,9 +272,13 @@ def test_every_flag_still_works():
 def test_python_keeps_its_names_and_their_parameters(release):
     now = RECORDER["python_names"](edgestep)
     # CHANGELOG.md has the upgrade step for each of these defaults.
-    changed = {"bipartite=False": "bipartite=None", "side='source'": "side=None"}
+    changed = {
+        "WatchYourStep": {"bipartite=False": "bipartite=None", "side='source'": "side=None"},
+        "EdgeConv": {"standardise=False": "standardise=None"},
+    }
     for name, parameters in NAMES[release]["python"].items():
-        for old, new in changed.items() if name.startswith("WatchYourStep.") else ():
+        own = next((own for owner, own in changed.items() if name.startswith(owner)), {})
+        for old, new in own.items():
             parameters = [each.replace(old, new) for each in parameters]
         by_place = [each for each in parameters if "KEYWORD_ONLY" not in each]
         assert now[name][: len(by_place)] == by_place, name

@@ -34,7 +34,8 @@ void adam_rows(const Update& update, const Moments& moments, const Adam& options
           hn::MulAdd(hn::Set(tag, adam.beta2), hn::LoadU(tag, seconds + i),
                      hn::Mul(hn::Mul(hn::Set(tag, 1 - adam.beta2), gradient), gradient));
       const auto direction =
-          hn::Div(first, hn::Add(hn::Sqrt(second), hn::Set(tag, factor.corrected_epsilon)));
+          hn::Div(first, hn::MulAdd(hn::Set(tag, factor.adaptivity), hn::Sqrt(second),
+                                    hn::Set(tag, factor.offset)));
       const auto kept = hn::Mul(hn::Set(tag, factor.kept), value);
       hn::StoreU(first, tag, firsts + i);
       hn::StoreU(second, tag, seconds + i);

@@ -78,6 +78,9 @@ void try_input(Workbench& bench, Index nodes) {
   const View<double> moments = counting(features.columns);
   bench.run("standardise", [&] { backend.standardise(moments, moments, features); }, {features},
             {features});
+  bench.run("centre_graphs",
+            [&] { backend.centre_graphs(subsets.kept_offsets, moments, features); }, {features},
+            {features});
 
   const Offsets offsets{even_offsets(30 * nodes), subsets.kept_offsets};
   const View<Index> listed = bench.zeros<Index>(nodes + 1);

@@ -13,6 +13,7 @@ DeviceInput::DeviceInput(Backend& backend, MemoryPlan& plan, const InputMapping&
       tables_(backend, plan, std::ssize(mapping.tables)),
       feature_means_(backend, plan, mapping.feature_count + mapping.graph_feature_count),
       feature_deviations_(backend, plan, mapping.feature_count + mapping.graph_feature_count),
+      centring_(backend, plan, mapping.feature_count),
       feature_columns_(backend, plan, std::ssize(augmentation_.feature_columns)),
       planes_(backend, plan, std::max(capacity.nodes, stored_nodes) * mapping.node_bytes()),
       graph_means_(backend, plan, capacity.graphs * mapping.centred_count),
@@ -32,6 +33,7 @@ void DeviceInput::start(Standardisation standardisation) {
   tables_.set(view_of(mapping_.tables));
   feature_means_.set(view_of(standardisation_.mean));
   feature_deviations_.set(view_of(standardisation_.deviation));
+  centring_.set(view_of(standardisation_.centring));
   feature_columns_.set(view_of(augmentation_.feature_columns));
 }
 
@@ -93,6 +95,7 @@ NetworkInput DeviceInput::load(const GraphBatch& batch, std::optional<RandomStre
                          feature_deviations_.get().part(first, rows.columns), rows);
     first += rows.columns;
   }
+  if (!centring_.get().empty()) backend_.centre_graphs(nodes.device, centring_.get(), features);
   return {batch, nodes, features, coordinates, targets, graph_features};
 }
 

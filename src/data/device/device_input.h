@@ -65,6 +65,7 @@ class DeviceInput {
   Shared<double> tables_;
   Shared<double> feature_means_;
   Shared<double> feature_deviations_;
+  Shared<double> centring_;
   Shared<Index> feature_columns_;
 
   Shared<std::byte> planes_;

@@ -11,6 +11,9 @@ namespace edgestep {
 struct Standardisation {
   std::vector<double> mean;
   std::vector<double> deviation;
+  /// Each feature of a node then loses this share of its mean over the node's graph. It is empty if
+  /// none does.
+  std::vector<double> centring;
 };
 
 /// The mean and the spread of each feature over some nodes.

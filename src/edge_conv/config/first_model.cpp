@@ -109,7 +109,7 @@ class Inheritance {
     take_features("data.features");
     take_features("data.graph_features");
     const bool is_standardised = !model_.standardisation.mean.empty();
-    if (schema_.was_given("data.standardise") && config_.standardise != is_standardised)
+    if (schema_.was_given("data.standardise") && config_.standardise.has_value() != is_standardised)
       refuse("data.standardise", is_standardised ? "true" : "false");
     if (!config_.weights.has_new_head) take_outputs();
     return std::move(assignments_);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "edge_conv/config/chosen_network.h"
 #include "edge_conv/config/feature_keys.h"
 #include "edge_conv/config/first_model.h"
 #include "edge_conv/config/graph_set_keys.h"
@@ -16,6 +17,23 @@ namespace edgestep {
 namespace {
 
 using namespace codec;
+
+constexpr double ranger_epsilon = 1e-5;
+
+Codec<std::optional<Scaling>> scaling() {
+  using Choice = std::optional<Scaling>;
+  return {"true, false or geometric",
+          [](const Value& value) -> std::optional<Choice> {
+            if (lower_case(value.text) == "geometric") return Choice(Scaling::geometric);
+            const std::optional<bool> is_on = flag().parse(value);
+            if (!is_on) return std::nullopt;
+            return std::make_optional(*is_on ? Choice(Scaling::by_feature) : Choice());
+          },
+          [](const Choice& chosen) {
+            return chosen == Scaling::geometric ? scalar("geometric")
+                                                : flag().format(chosen.has_value());
+          }};
+}
 
 void add_augmentation(Schema& schema, NetworkConfig& config) {
   Augmentation& augment = config.training.augmentation;
@@ -51,17 +69,26 @@ void add_training(Schema& schema, NetworkConfig& config) {
   NetworkTraining& training = config.training;
   schema.add("train.epochs", training.epochs, integer(0),
              "The passes over the training set. With 0, the model is only evaluated and written.");
+  schema.add("train.graphs_per_epoch", training.graphs_per_epoch, or_unset(integer(1)),
+             "Ends an epoch, and validates, after this many graphs. The next epoch goes on with "
+             "the same shuffle.");
   schema.add("train.batch_size", training.batch_size, integer(1),
              "Graphs per update. Only with batch norm does it set the memory.");
   schema.add("train.optimiser", training.optimiser.kind,
              choice<OptimiserKind>({{"adam", OptimiserKind::adam},
                                     {"adamw", OptimiserKind::adamw},
-                                    {"sgd", OptimiserKind::sgd}}),
-             "The optimiser, as PyTorch defines it.");
+                                    {"sgd", OptimiserKind::sgd},
+                                    {"ranger", OptimiserKind::ranger}}),
+             "The optimiser, as PyTorch defines it. ranger is weaver's RAdam with Lookahead.");
   schema.add("train.learning_rate", training.learning_rate, positive(1e6),
              "The learning rate of the first epoch.");
-  schema.add("train.weight_decay", training.optimiser.weight_decay, non_negative(),
-             "The weight decay. adamw decouples it, and the others add it to the gradient.");
+  schema.add("train.head_rate", training.head_rate, positive(1e6),
+             "The head's learning rate, as a multiple of the other layers'.");
+  schema.add("train.epsilon", training.optimiser.epsilon, positive(1),
+             "The ε of adam, adamw and ranger. For ranger, the default is 1e-5.");
+  schema.add(
+      "train.weight_decay", training.optimiser.weight_decay, non_negative(),
+      "The weight decay. adamw and ranger decouple it, and the others add it to the gradient.");
   schema.add("train.momentum", training.optimiser.momentum, fraction(), "The momentum of SGD.");
   training.schedule.add_keys(schema);
   add_loss_keys(schema, config);
@@ -113,8 +140,9 @@ Schema training_schema(NetworkConfig& config, Command command) {
                                 {"as_read", DataCheck::as_read}}),
              "Whether every graph is read once before training, or checked as it is read. With "
              "auto, a set of up to 128 MiB is checked first.");
-  schema.add("data.standardise", config.standardise, flag(),
-             "Gives each feature mean 0 and deviation 1 over the training set's nodes.");
+  schema.add("data.standardise", config.standardise, scaling(),
+             "With true, each feature gets mean 0 and deviation 1 over the training set's nodes. "
+             "geometric measures a sample, and keeps the graphs' shapes.");
   schema.add("data.standardise_targets", config.task.standardises_targets, flag(),
              "Centres and scales the targets while training. Predictions are in their own units.");
   add_sample_weights(schema, config.data);
@@ -187,12 +215,27 @@ void check_unused(const Schema& schema, const NetworkConfig& config) {
   const NetworkConfig defaults;
   schema.needs("train.momentum", config.training.optimiser.momentum != 0,
                config.training.optimiser.kind == OptimiserKind::sgd, "train.optimiser: sgd");
-  config.training.schedule.check(schema);
+  schema.needs("train.epsilon",
+               config.training.optimiser.epsilon != defaults.training.optimiser.epsilon,
+               config.training.optimiser.kind != OptimiserKind::sgd,
+               "train.optimiser: adam, adamw or ranger");
+  config.training.schedule.check(schema, config.training.learning_rate);
   schema.needs("evaluate.refit", !config.refit, config.folds > 0, "evaluate.folds");
   if (config.weights.file.empty() &&
       (config.weights.has_new_head || !config.weights.brings_settings ||
        config.weights.layout != defaults.weights.layout))
     schema.reject("model.weights", "needs a file");
+}
+
+void check_network(const Schema& schema, const NetworkConfig& config) {
+  check_architecture(schema, config.model, config.data);
+  check_augmentation(schema, config.training.augmentation, config.data.k);
+  if (config.model.head.batch_norm && config.data.truth_level == Level::graph &&
+      config.training.batch_size == 1) {
+    schema.reject("train.batch_size",
+                  "must be at least 2, for model.head.batch_norm to have statistics");
+  }
+  check_unused(schema, config);
 }
 
 /// `knn` reads nothing but the coordinates.
@@ -210,7 +253,7 @@ void follow_first_model(Schema& schema, const Settings& given, NetworkConfig& co
   const StoredModel& model = *config.first_model;
   NetworkConfig stored = read_model_settings(model, model.file);
   schema.read({}, settings_from_first_model(schema, given, config, model_schema(stored).write()));
-  config.standardise = false;
+  config.standardise.reset();
 }
 
 }  // namespace
@@ -240,6 +283,9 @@ NetworkConfig read_network_config(Command command, const Value& document,
     config.first_model = std::make_shared<StoredModel>(read_model(config.weights.file));
     if (config.weights.brings_settings) follow_first_model(schema, {document, assignments}, config);
   }
+  OptimiserSettings& optimiser = config.training.optimiser;
+  if (optimiser.kind == OptimiserKind::ranger && !schema.was_given("train.epsilon"))
+    optimiser.epsilon = ranger_epsilon;
   GraphSetSource& data = config.data;
   if (config.weights.layout == WeightsLayout::weaver && !schema.was_given("graph.pad"))
     config.model.pad = data.k > 0;
@@ -249,17 +295,20 @@ NetworkConfig read_network_config(Command command, const Value& document,
   }
   settle_split(schema, config);
   check_data(schema, data, command);
-  check_architecture(schema, config.model, data);
-  check_augmentation(schema, config.training.augmentation, data.k);
-  if (config.model.head.batch_norm && data.truth_level == Level::graph &&
-      config.training.batch_size == 1) {
-    schema.reject("train.batch_size",
-                  "must be at least 2, for model.head.batch_norm to have statistics");
-  }
-  check_unused(schema, config);
+  config.is_chosen =
+      command == Command::train && !schema.was_given("model.widths") && config.weights.file.empty();
+  config.given_keys = schema.given_keys();
+  // The data is not open yet. Whatever suits the choice for a small set suits the others too.
+  NetworkConfig with_choice = config;
+  assign(with_choice, choose_network(config, {.training_graphs = 1}));
+  check_network(schema, with_choice);
   settle_task(schema, config);
   if (command == Command::knn) drop_task(data);
   return config;
+}
+
+void assign(NetworkConfig& config, const std::vector<Value>& assignments) {
+  training_schema(config, Command::knn).read({}, assignments);  // `knn` requires no key.
 }
 
 NetworkConfig parse_network_config(const Value& document, const std::vector<Value>& assignments) {
@@ -269,8 +318,9 @@ NetworkConfig parse_network_config(const Value& document, const std::vector<Valu
 }
 
 std::string to_yaml(NetworkConfig config) {
-  if (const StoredModel* model = config.settings_model())
-    config.standardise = !model->standardisation.mean.empty();
+  if (const StoredModel* model = config.settings_model();
+      model && !model->standardisation.mean.empty())
+    config.standardise = Scaling::by_feature;
   if (config.split.is_by_files()) config.data.files.clear();
   return to_yaml(training_schema(config, Command::train).write()) + '\n';
 }

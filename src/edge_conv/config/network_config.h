@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "data/graph_sets/stored/source.h"
 #include "edge_conv/files/weights_layout.h"
 #include "edge_conv/tasks/task_settings.h"
@@ -24,13 +26,17 @@ struct SplitSource {
 /// When the graphs' values are checked: all before training, or each as it is read.
 enum class DataCheck { automatic, first, as_read };
 
+/// How the features are standardised: each by itself, over the whole training set, or from a sample
+/// and so that the graphs keep their shapes.
+enum class Scaling { by_feature, geometric };
+
 struct StoredModel;
 
 /// What the user asked for, with the defaults that do not depend on the data.
 struct NetworkConfig {
   GraphSetSource data;
   DataCheck check = DataCheck::automatic;
-  bool standardise = false;  ///< by the training set, and not as the first model does
+  std::optional<Scaling> standardise;  ///< by the training set, and not as the first model does
   SplitSource split;
   std::uint64_t split_seed = 0;
   EdgeConvSettings model;
@@ -42,6 +48,8 @@ struct NetworkConfig {
   Index folds = 0;                             ///< 0 for no cross-validation
   bool refit = true;
   RunConfig run;
+  bool is_chosen = false;  ///< whether edgestep chooses the network, for want of the user's own
+  std::set<std::string> given_keys;  ///< the keys that the user has set, which no choice changes
 
   /// The first model if it brings its settings, and otherwise null.
   const StoredModel* settings_model() const {
@@ -55,6 +63,9 @@ const ModelTraits& edge_conv_traits();
 /// in model.weights, which completes the settings.
 NetworkConfig read_network_config(Command command, const Value& document,
                                   const std::vector<Value>& assignments);
+
+/// Sets keys of `train`, and checks nothing but each value by itself.
+void assign(NetworkConfig& config, const std::vector<Value>& assignments);
 
 /// Only reads the keys of `train`. It neither completes them nor checks them against one another.
 NetworkConfig parse_network_config(const Value& document, const std::vector<Value>& assignments);

@@ -15,6 +15,8 @@ constexpr Index most_bytes_checked_first = Index{128} << 20;
 
 NetworkSettings resolve_settings(const NetworkConfig& asked, const DataSummary& data) {
   NetworkSettings settings{asked};
+  settings.choice = choose_network(asked, data.size);
+  assign(settings, settings.choice);
   settings.data = data.source;
   list_classes(settings.data, data.outputs);
   settings.split.files = data.split_files;

@@ -1,7 +1,7 @@
 // The one place where the data decides a network's settings.
 #pragma once
 
-#include "edge_conv/config/network_config.h"
+#include "edge_conv/config/chosen_network.h"
 
 namespace edgestep {
 
@@ -15,11 +15,13 @@ struct DataSummary {
   std::vector<Index> coordinate_columns;     ///< the features that are the coordinates, if any are
   Index bytes = 0;                           ///< of the nodes and edges that will be read
   decltype(SplitSource::files) split_files;  ///< data.split's, with their patterns expanded
+  SetSize size;
 };
 
 /// A configuration in which nothing is left to `auto`, apart from `run`, which the machine settles.
 struct NetworkSettings : NetworkConfig {
   Architecture architecture;
+  std::vector<Value> choice;  ///< the keys that edgestep has chosen
 };
 
 /// Depends on nothing but its arguments. Throws InputError for a key that does not fit the data.

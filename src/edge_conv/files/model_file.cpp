@@ -133,6 +133,9 @@ StoredModel read_contents(const Hdf5File& file, Index file_bytes) {
     const Index features = model.features + model.graph_features;
     model.standardisation = {read_per_feature(file, "standardisation/mean", features),
                              read_per_feature(file, "standardisation/deviation", features)};
+    if (std::ranges::count(file.list("standardisation"), "centring") > 0)
+      model.standardisation.centring =
+          read_per_feature(file, "standardisation/centring", model.features);
   }
   if (const auto closed = read_integer_attribute(file, "closing_offset"))
     model.closing_offset = *closed != 0;
@@ -172,6 +175,8 @@ void write_model(const fs::path& file, const StoredModel& model, const LookUpTab
       writer.write("standardisation/mean", model.standardisation.mean);
       writer.write("standardisation/deviation", model.standardisation.deviation);
     }
+    if (!model.standardisation.centring.empty())
+      writer.write("standardisation/centring", model.standardisation.centring);
     if (model.seen) {
       writer.write("seen_graphs", model.seen->checksums);
       writer.write("seen_files", model.seen->files);

@@ -7,6 +7,7 @@
 #include "base/fingerprint.h"
 #include "base/text.h"
 #include "data/graph_sets/shuffle.h"
+#include "edge_conv/jobs/feature_scales.h"
 #include "runtime/context.h"
 
 namespace edgestep {
@@ -40,9 +41,9 @@ Standardisation with_graph_features(Standardisation of_nodes, const StoredGraphs
     std::copy_n(table.row(graph), table.columns, std::back_inserter(rows));
   FeatureMoments moments;
   moments.measure(as_matrix(view_of(rows), std::ssize(graphs), table.columns));
-  const auto [mean, deviation] = moments.standardisation();
-  std::ranges::copy(mean, std::back_inserter(of_nodes.mean));
-  std::ranges::copy(deviation, std::back_inserter(of_nodes.deviation));
+  const Standardisation own = moments.standardisation();
+  std::ranges::copy(own.mean, std::back_inserter(of_nodes.mean));
+  std::ranges::copy(own.deviation, std::back_inserter(of_nodes.deviation));
   return of_nodes;
 }
 
@@ -133,7 +134,7 @@ void GraphContents::survey() {
   };
   const InputMapping& mapping = data_.set().mapping();
   std::optional<TrainingMoments> trainings;
-  if (config_.standardise) trainings.emplace(data_, config_.folds);
+  if (config_.standardise == Scaling::by_feature) trainings.emplace(data_, config_.folds);
   std::vector<Findings> slots(scan_.slots());
   const auto prepare = [&](Index slot, const GraphBatch& batch) {
     checksums_.compute(batch, slots[slot].checksums);
@@ -159,8 +160,14 @@ void GraphContents::survey() {
   has_read_all_ = true;
 }
 
+Standardisation GraphContents::standardise_by_sample(const std::vector<Index>& graphs) const {
+  return with_graph_features(standardise_geometrically(scan_, data_.set(), view_of(graphs)),
+                             data_.set(), graphs);
+}
+
 Standardisation GraphContents::standardise_alone() const {
   const Split split = data_.split();
+  if (config_.standardise == Scaling::geometric) return standardise_by_sample(split.train);
   const TrainingMoments training(data_, 0);
   std::vector<FeatureMoments> slots(scan_.slots());
   FeatureMoments moments;
@@ -196,10 +203,17 @@ void GraphContents::read_all() {
 }
 
 void GraphContents::start(Archive* saved) {
-  if (saved == nullptr)
-    return config_.standardise || config_.check == DataCheck::first ? read_all() : refuse_doubts();
-  transfer(*saved);
-  if (config_.standardise && standardisation().mean.empty()) survey();
+  if (saved != nullptr) {
+    transfer(*saved);
+  } else if (config_.standardise == Scaling::by_feature || config_.check == DataCheck::first) {
+    read_all();
+  } else {
+    refuse_doubts();
+  }
+  if (!config_.standardise || !standardisation().mean.empty()) return;
+  if (config_.standardise == Scaling::by_feature) return survey();
+  for (int i = 0; i <= config_.folds; ++i)
+    standardisations_[i] = standardise_by_sample(split_of(data_, i, config_.folds).train);
 }
 
 void GraphContents::transfer(Archive& archive) {
@@ -211,7 +225,10 @@ void GraphContents::transfer(Archive& archive) {
     Standardisation& one = standardisations_[i];
     archive.transfer(fmt::format("standardisation/{}/mean", i), one.mean);
     archive.transfer(fmt::format("standardisation/{}/deviation", i), one.deviation);
+    if (config_.standardise == Scaling::geometric)
+      archive.transfer(fmt::format("standardisation/{}/centring", i), one.centring);
     if (one.mean.size() == one.deviation.size() &&
+        (one.centring.empty() || std::ssize(one.centring) == mapping.feature_count) &&
         (one.mean.empty() ||
          std::ssize(one.mean) == mapping.feature_count + mapping.graph_feature_count))
       continue;

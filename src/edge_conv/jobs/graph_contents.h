@@ -45,6 +45,7 @@ class GraphContents {
  private:
   /// Reads every graph that will be used, for its checksum and the standardisations.
   void survey();
+  Standardisation standardise_by_sample(const std::vector<Index>& graphs) const;
 
   const NetworkConfig& config_;
   const LabelledGraphs& data_;

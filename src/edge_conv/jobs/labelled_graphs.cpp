@@ -163,6 +163,8 @@ Split LabelledGraphs::split(std::optional<int> fold) const {
 DataSummary LabelledGraphs::summary() const {
   DataSummary summary = summarise(set_, used(), targets_.outputs);
   std::ranges::transform(config_.split.files, summary.split_files.begin(), SetFiles::expand);
+  summary.size = {std::ssize(plain_split_.train), std::ssize(plain_split_.validation),
+                  set_.node_count() / set_.selected().size};
   return summary;
 }
 

@@ -90,6 +90,7 @@ void NetworkReport::add_output(Json& section, Index output) const {
   for (const auto& [name, value] : metrics_of(output)) section[name] = value;
   section.update(columns_json(outputs.list[output]));
   if (const OutputReport* test = test_of(output)) section.update(test->details);
+  if (const auto& baseline = baselines[output]) section["baseline"] = baseline->to_json();
   add_record(section, saved, history_of(saved));
   for (const TrainingRecord& fold : folds) {
     Json& entry = section["folds"].emplace_back(Json::object());
@@ -131,6 +132,7 @@ std::string NetworkReport::to_text() const {
                           own.at("fold_" + score), own.at("fold_deviation"),
                           count_of(std::ssize(folds), "fold"), test->text);
     }
+    if (const auto& baseline = baselines[i]) text += baseline->to_text();
   }
   return text;
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "edge_conv/baseline/baseline.h"
 #include "edge_conv/tasks/output_report.h"
 #include "run/report/profile.h"
 #include "run/training/epoch.h"
@@ -28,6 +29,7 @@ struct NetworkReport {
   TrainingRecord saved;        ///< of the model in model.h5
   std::vector<TrainingRecord> folds;
   OutputReports tests;  ///< with folds, of all their test sets together; empty until the end
+  std::vector<std::optional<Baseline>> baselines{outputs.list.size()};  ///< by output
 
   /// Saves or loads the folds that have been tested, apart from their sets' sizes.
   void transfer_folds(Archive& archive);

@@ -9,6 +9,7 @@
 #include "data/splits/split_file.h"
 #include "edge_conv/files/predictions_file.h"
 #include "edge_conv/jobs/clean_test.h"
+#include "edge_conv/jobs/feature_scales.h"
 #include "edge_conv/jobs/graph_contents.h"
 #include "edge_conv/jobs/held_predictions.h"
 #include "edge_conv/jobs/jobs.h"
@@ -50,7 +51,9 @@ class NetworkJob {
                 2.0 * static_cast<double>(std::max<Index>(1, settings_.training.epochs) *
                                           (1 + settings_.folds)))},
             {Operations::layers, Operations::optimisers})),
-        result_bytes_(HeldPredictions::bytes_for(data_.targets(), view_of(std::as_const(tested_)))),
+        result_bytes_(
+            HeldPredictions::bytes_for(data_.targets(), view_of(std::as_const(tested_))) +
+            baseline_bytes(data_.targets(), data_.used(), view_of(std::as_const(tested_)))),
         plan_(context_, backend_, run,
               {data_.set(), data_.used(), settings_.architecture.wiring,
                settings_.training.batch_size, run.memory_limit,
@@ -64,11 +67,14 @@ class NetworkJob {
     plan_.prepare_reading(data_.set(), machine);
     warn_of_augmentation(context_, settings_.training.augmentation, data_);
     if (!is_resumed) check_new_training(settings_, data_);
+    if (!is_resumed && !settings_.standardise && !settings_.model.input_norm &&
+        settings_.weights.file.empty())
+      warn_of_wild_scales(scan_, data_.set(), data_.used());
     first_weights_ = first_weights(context_, settings_, runner().layout(), task_, is_resumed);
   }
 
   std::string describe() {
-    return fmt::format("{}model: {}\n{}", data_.describe(),
+    return fmt::format("{}{}model: {}\n{}", data_.describe(), describe_choice(settings_.choice),
                        count_of(runner().layout().parameter_count(), "parameter"),
                        plan_.describe(backend_));
   }
@@ -154,6 +160,7 @@ class NetworkJob {
             [&] { save_model(folder[RunFile::model], split, standardisation); });
     if (settings_.refit) test(split, report_.saved);
     if (!context_.ranks().is_root()) return report_;
+    timed(backend_, Stage::evaluate, [&] { compare_with_baseline(); });
     const StageRange range(backend_, Stage::save);
     const Activity activity(context_, "writing the predictions",
                             [&] { checkpoints_->stop_if_asked(); });
@@ -252,8 +259,8 @@ class NetworkJob {
     if (interruptions.resume != nullptr) transfer_results(*interruptions.resume, record);
 
     TrainingProgress progress(
-        context_, settings_.training.epochs, std::ssize(split.train), "graph",
-        [&](const Epoch::Validation& validation) { return task_.describe(validation); });
+        context_, settings_.training.epochs, settings_.training.epoch_size(std::ssize(split.train)),
+        "graph", [&](const Epoch::Validation& validation) { return task_.describe(validation); });
     progress.resume(record.history);
     const auto observe = [&](const Epoch& epoch) {
       if (epoch.share_done == 1) record.history.push_back(epoch);
@@ -285,6 +292,18 @@ class NetworkJob {
       checkpoints_->stop_if_asked();
     });
     record.test_scores = assessment.scores();
+  }
+
+  void compare_with_baseline() {
+    const PredictionTable table = predictions_.value().table();
+    if (table.graphs.empty()) return;
+    const Activity activity(context_, "fitting the baseline",
+                            [&] { checkpoints_->stop_if_asked(); });
+    const auto split = [&](Index fold) {
+      return settings_.folds > 0 ? clean_split(static_cast<int>(fold)) : clean_split();
+    };
+    report_.baselines = measure_baselines(scan_, data_.targets(), settings_.task, split,
+                                          std::max<Index>(1, settings_.folds), table);
   }
 
   void save_model(const std::filesystem::path& file, const Split& split,

@@ -33,7 +33,15 @@ void require_same_measure(const NetworkConfig& first, const NetworkConfig& trial
 
 Result tune_network(const Context& context, const Settings& given, const TuningConfig& tuning,
                     const Options& options) {
-  Search<NetworkConfig> search(context, given, tuning, options, read_network_config);
+  // Every candidate starts from edgestep's own choice, and the winner's file spells it out.
+  Settings chosen = given;
+  if (const NetworkConfig asked =
+          read_network_config(Command::train, given.document, given.assignments);
+      asked.is_chosen) {
+    std::ranges::move(choose_network(asked, LabelledGraphs(context, asked).summary().size),
+                      std::back_inserter(chosen.assignments));
+  }
+  Search<NetworkConfig> search(context, chosen, tuning, options, read_network_config);
   if (search.own().folds > 0)
     throw InputError(
         "with evaluate.folds every graph is a test graph, so none can judge settings; remove it");

@@ -20,6 +20,12 @@ struct NetworkTraining {
   Index patience = 0;  ///< epochs without a lower validation loss before stopping; 0 for no end
   std::uint64_t seed = 0;
   Augmentation augmentation;
+  double head_rate = 1;        ///< the head's learning rate, over the others'
+  Index graphs_per_epoch = 0;  ///< 0 for one pass over the training set
+
+  Index epoch_size(Index training_graphs) const {
+    return graphs_per_epoch > 0 ? graphs_per_epoch : training_graphs;
+  }
 };
 
 /// What one training starts from.
@@ -55,9 +61,12 @@ class NetworkTrainer {
     Index steps = 0;
     Index graphs = 0;    ///< the graphs that the epoch under way has taken
     double seconds = 0;  ///< the time that it has taken
+    std::vector<double> validation_losses;
   };
 
   bool is_done() const;
+  /// Applies the runner's gradients.
+  void update(double rate);
   Epoch finish_epoch(const TrainingData& data, const EpochObserver& observe,
                      const Interruptions& interruptions);
   Epoch::Validation validate(const TrainingData& data, const Interruptions& interruptions);

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "base/parallel.h"
-#include "embedding/evaluation/minimise.h"
+#include "run/training/minimise.h"
 
 namespace edgestep {
 namespace {

@@ -46,6 +46,7 @@ void upgrade_embedding_from_1(RecordEditor record) {
   if (record.has("model.attention")) record.add("model.hop_decay", "1");
   if (record.has("train.seed")) record.add("evaluate.seed", record.text_of("train.seed"));
   if (record.has("data.edges.file")) record.add("data.edges.verbatim", "true");
+  if (record.has("data.points.file")) record.add("graph.search", "exact");
   if (record.has("evaluate.labels.file")) record.add("evaluate.labels.verbatim", "true");
 }
 
@@ -56,6 +57,8 @@ void upgrade_network_from_1(RecordEditor record) {
     record.add(key, "true");
   record.add("evaluate.weighted", "false");
   record.add("graph.pad", "false");
+  record.add("train.head_rate", "1");
+  record.add("train.epsilon", "1e-08");
   record.add("train.loss", "cross_entropy");
   if (record.has("model.weights.file")) record.add("model.weights.settings", "new");
 }

@@ -144,6 +144,12 @@ bool Schema::was_given(const std::string& name) const {
                      [&](const auto& entry) { return is_within(entry.first, name); });
 }
 
+std::set<std::string> Schema::given_keys() const {
+  std::set<std::string> names;
+  for (const auto& entry : given_) names.insert(entry.first);
+  return names;
+}
+
 void Schema::reject(const std::string& name, std::string_view cause) const {
   const auto given = std::find_if(given_.begin(), given_.end(),
                                   [&](const auto& entry) { return is_within(entry.first, name); });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "run/config/codec.h"
 
@@ -55,6 +56,7 @@ class Schema {
 
   /// Whether the key, or any key under it, was set.
   bool was_given(const std::string& name) const;
+  std::set<std::string> given_keys() const;
   /// Throws InputError that points at where the key, or one under it, was set.
   [[noreturn]] void reject(const std::string& name, std::string_view cause) const;
   /// Rejects a key that differs from its default but is not `used`, for want of the `other`.

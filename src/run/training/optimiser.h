@@ -5,12 +5,12 @@
 
 namespace edgestep {
 
-enum class OptimiserKind { adamw, adam, sgd, percent_delta, row_rms };
+enum class OptimiserKind { adamw, adam, sgd, ranger, percent_delta, row_rms };
 
 struct OptimiserSettings {
   OptimiserKind kind = OptimiserKind::adamw;
-  double weight_decay = 0;  ///< decoupled in AdamW and RowRms; PercentDelta has none
-  float epsilon = 1e-8F;    ///< of Adam and AdamW
+  double weight_decay = 0;  ///< decoupled in AdamW, Ranger and RowRms; PercentDelta has none
+  double epsilon = 1e-8;    ///< of Adam, AdamW and Ranger
   double momentum = 0;      ///< of SGD
 };
 
@@ -30,10 +30,14 @@ class Optimiser {
   std::vector<std::pair<std::string, Matrix<float>>> state() const;
 
  private:
+  /// Pulls the values halfway back to the slow ones, which then follow them.
+  void look_back(Matrix<float> values, Matrix<float> slow);
+
   Backend& backend_;
   OptimiserSettings settings_;
   Buffer<float> first_moment_;
   Buffer<float> second_moment_;
+  Buffer<float> slow_values_;  ///< Lookahead's
   Buffer<float> row_state_;
   Buffer<float> row_squares_;
 };

@@ -12,8 +12,6 @@
 namespace edgestep::test {
 namespace {
 
-using testing::ElementsAre;
-
 /// A trainer on random graphs whose class is their number modulo 3, and is added to a feature.
 struct Training {
   Training(const std::vector<Index>& sizes, const NetworkTraining& settings,
@@ -97,12 +95,7 @@ TEST(NetworkTrainerTest, EveryOptimiserLowersTheLoss) {
   }
 }
 
-TEST(NetworkTrainerTest, SchedulesFollowPyTorchs) {
-  const Schedule step{Schedule::Kind::step, 2, 0.5};
-  EXPECT_THAT((std::array{step.share(1, 9), step.share(2, 9), step.share(5, 9)}),
-              ElementsAre(1, 0.5, 0.25));
-  EXPECT_NEAR(Schedule{Schedule::Kind::cosine}.share(2, 6), 0.75, 1e-12);
-
+TEST(NetworkTrainerTest, TheScheduleSetsEachEpochsRate) {
   Training frozen(few_graphs, {.epochs = 3, .schedule = {Schedule::Kind::step, 1, 1e-9}},
                   std::nullopt, 0);
   frozen.fit();

@@ -1,4 +1,4 @@
-#include "embedding/evaluation/minimise.h"
+#include "run/training/minimise.h"
 
 #include <lbfgs.h>
 

@@ -5,7 +5,9 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
+#include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
 #include <atomic>
@@ -16,7 +18,9 @@
 #include "data/edges/column_choice.h"
 #include "edge_conv/files/predictions_file.h"
 #include "edge_conv/jobs/jobs.h"
+#include "embedding/jobs/jobs.h"
 #include "embedding/jobs/queries.h"
+#include "formats/output_file.h"
 #include "formats/tables/column_table.h"
 #include "formats/tables/held_arrays.h"
 
@@ -104,21 +108,6 @@ class Job {
   std::atomic<bool> stopping_ = false;
 };
 
-using Rows = std::vector<std::tuple<std::string, std::string, std::int64_t, double>>;
-
-/// The rows that `ask(context, visitor)` gives.
-template <class Ask>
-Rows collect(const Job& job, const Ask& ask) {
-  const Context context =
-      Context(job.caller.log, job.options.should_stop).with_inputs(job.caller.inputs);
-  Rows rows;
-  ask(context, [&](const Link& link) {
-    context.stop_if_asked();
-    rows.emplace_back(link.source, link.target, link.rank, link.score);
-  });
-  return rows;
-}
-
 void bind_jobs(nb::module_& module) {
   const nb::call_guard<nb::gil_scoped_release> released;
   nb::class_<Job>(module, "Job")
@@ -139,18 +128,6 @@ void bind_jobs(nb::module_& module) {
   module.def(
       "tune",
       [](const Path& config, const Job& job) { return api::tune(config, job.options, job.caller); },
-      released);
-  module.def(
-      "embed",
-      [](const Path& edges, const Path& output, const Job& job) {
-        return api::embed(edges, output, job.options, job.caller);
-      },
-      released);
-  module.def(
-      "extend",
-      [](const Path& embeddings, const Path& edges, const Path& output, const Job& job) {
-        return api::extend(embeddings, edges, output, job.options, job.caller);
-      },
       released);
   module.def(
       "knn",
@@ -202,41 +179,137 @@ void bind_jobs(nb::module_& module) {
       released);
 }
 
+/// What messages call embeddings that came from no file.
+constexpr const char* unsaved = "the model";
+
+/// The ways in and out of embeddings in memory.
+void bind_storage(nb::class_<EmbeddingQueries>& embeddings) {
+  const nb::call_guard<nb::gil_scoped_release> released;
+  embeddings
+      .def_static(
+          "open",
+          [](const Path& file, const Job& job) {
+            return std::make_unique<EmbeddingQueries>(api::query_context(0, job.caller), file);
+          },
+          released)
+      .def_static(
+          "fit",
+          [](const Path& edges, const Path& output, const Job& job) {
+            StoredEmbeddings stored;
+            Result result =
+                embed_edges(job.caller.join(job.options), edges, output, job.options, &stored);
+            return std::tuple(std::make_unique<EmbeddingQueries>(unsaved, std::move(stored)),
+                              std::move(result));
+          },
+          released)
+      .def_static("of_image",
+                  [](const nb::bytes& image, const Job& job) {
+                    const std::string_view bytes(image.c_str(), image.size());
+                    const nb::gil_scoped_release without_gil;
+                    StoredEmbeddings stored = EmbeddingsReader("the pickle", bytes).read_all();
+                    upgrade_blend(api::query_context(0, job.caller), "the pickle", stored);
+                    return std::make_unique<EmbeddingQueries>(unsaved, std::move(stored));
+                  })
+      .def(
+          "extended",
+          [](const EmbeddingQueries& self, const Path& edges, const Job& job) {
+            StoredEmbeddings stored = self.stored();
+            extend_stored(api::query_context(0, job.caller), self.name(), stored, edges,
+                          job.options);
+            return std::make_unique<EmbeddingQueries>(unsaved, std::move(stored));
+          },
+          released)
+      .def("image",
+           [](const EmbeddingQueries& self) {
+             const std::string image = [&] {
+               const nb::gil_scoped_release without_gil;
+               return image_of(self.stored());
+             }();
+             return nb::bytes(image.data(), image.size());
+           })
+      .def(
+          "save",
+          [](const EmbeddingQueries& self, const Path& file, const Job& job) {
+            const auto& stored = self.stored();
+            check_output(file, job.options.overwrite);
+            during(api::query_context(0, job.caller), "saving",
+                   [&] { write_embeddings(file, stored.named, stored.embeddings, stored.rules); });
+          },
+          released)
+      .def(
+          "export",
+          [](const EmbeddingQueries& self, const std::string& format, const Path& output,
+             const Job& job) {
+            api::export_embeddings(self.stored(), format, output, job.options.overwrite,
+                                   job.caller);
+          },
+          released);
+}
+
+/// Each of these gives a copy, which Python may change.
+void bind_contents(nb::class_<EmbeddingQueries>& embeddings) {
+  using Self = const EmbeddingQueries&;
+  embeddings.def("purpose", [](Self self) { return self.stored().embeddings.purpose; })
+      .def("weighted", [](Self self) { return self.stored().rules.weighted != false; })
+      .def("columns",
+           [](Self self) {
+             const EdgeColumns& columns = self.stored().named.format.reading.columns;
+             return Texts{columns.source, columns.target, columns.weight};
+           })
+      .def("ids",
+           [](Self self) {
+             const NodeIds& ids = self.stored().named.ids;
+             nb::list texts;
+             for (Index node = 0; node < ids.size(); ++node) texts.append(ids[node]);
+             return texts;
+           })
+      .def("vectors",
+           [](Self self) {
+             return to_numpy(self.stored().embeddings.values, self.stored().embeddings.dimension);
+           })
+      .def("attention", [](Self self) { return to_numpy(self.stored().embeddings.attention, 1); })
+      .def("sides", [](Self self) { return to_numpy(self.stored().named.graph.sides, 1); });
+}
+
 void bind_queries(nb::module_& module) {
   const nb::call_guard<nb::gil_scoped_release> released;
   nb::enum_<Side>(module, "Side")
       .value("either", Side::either)
       .value("source", Side::source)
       .value("target", Side::target);
-  nb::class_<EmbeddingQueries>(module, "NodeEmbeddings")
-      .def(
-          "__init__",
-          [](EmbeddingQueries* self, const Path& file, const Job& job) {
-            new (self) EmbeddingQueries(Context(job.caller.log, job.options.should_stop), file);
-          },
-          released)
-      .def_prop_ro("purpose",
-                   [](const EmbeddingQueries& self) { return self.stored().embeddings.purpose; })
-      .def_prop_ro(
-          "weighted",
-          [](const EmbeddingQueries& self) { return self.stored().rules.weighted != false; })
+  nb::class_<Query>(module, "Query")
+      .def(nb::init<>())
+      .def_rw("top", &Query::top)
+      .def_rw("side", &Query::side)
+      .def_rw("skip_unknown", &Query::skip_unknown)
+      .def_rw("device", &Query::device)
+      .def_rw("search", &Query::search)
+      .def_rw("explain", &Query::explain);
+  nb::class_<EmbeddingQueries> embeddings(module, "NodeEmbeddings");
+  bind_storage(embeddings);
+  bind_contents(embeddings);
+  embeddings
       .def(
           "rank",
-          [](const EmbeddingQueries& self, bool by_cosine, const EmbeddingQueries::Ids& nodes,
-             Index top, Side side, bool skip_unknown, const std::string& device, const Job& job) {
-            const Query query{top, side, {}, {}, job.options.settings, skip_unknown, device};
-            return collect(job, [&](const Context& context, const LinkVisitor& visit) {
-              self.rank(context, by_cosine, nodes, query, visit);
-            });
+          [](const EmbeddingQueries& self, bool by_cosine, const AskedIds& nodes, Query query,
+             int threads, const Job& job) {
+            query.settings = job.options.settings;
+            std::vector<std::tuple<std::string, std::string, Index, double, std::string>> rows;
+            self.rank(api::query_context(threads, job.caller), by_cosine, nodes, query,
+                      [&](const Link& link) {
+                        rows.emplace_back(link.source, link.target, link.rank, link.score,
+                                          link.because);
+                      });
+            return rows;
           },
-          nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-          released)
+          nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), released)
       .def(
           "score",
-          [](const EmbeddingQueries& self, const Path& pairs, const Job& job) {
-            return collect(job, [&](const Context& context, const LinkVisitor& visit) {
-              self.score(context, pairs, job.options.settings, visit);
-            });
+          [](const EmbeddingQueries& self, const Path& pairs, int threads, const Job& job) {
+            std::vector<double> scores;
+            self.score(api::query_context(threads, job.caller), pairs, job.options.settings,
+                       [&](const Link& link) { scores.push_back(link.score); });
+            return scores;
           },
           released);
 }

@@ -47,33 +47,29 @@ __global__ void __launch_bounds__(block_size)
     select_in_parts(RowSearch search, ProductTile tile, Index top) {
   const Index query = blockIdx.x / tile.parts;
   const Index part = blockIdx.x % tile.parts;
-  const auto first_place = [&](Index some_part) {
-    return count_below(search.rows,
-                       tile.first_row + some_part * tile.products.columns / tile.parts);
-  };
-  const Index begin = first_place(part);
-  const Index end = first_place(part + 1);
-  const auto score_at = [&](Index place) -> float& {
-    return tile.products(query, search.rows[place] - tile.first_row);
+  const Index first_row = tile.first_row + part * tile.products.columns / tile.parts;
+  const Index end_row = tile.first_row + (part + 1) * tile.products.columns / tile.parts;
+  const Index begin = count_below(search.rows, first_row);
+  const Index end = count_below(search.rows, end_row);
+  const auto score_of = [&](Node row) -> float& {
+    return tile.products(query, row - tile.first_row);
   };
 
   for (Index place = begin + threadIdx.x; place < end; place += block_size)
-    score_at(place) *= search.scales[place];
+    score_of(search.rows[place]) *= search.scales[place];
   __syncthreads();
-  const SparseLists& adjustments = search.adjustments;
-  const Index first = adjustments.offsets[tile.first_query + query];
-  const View<const Node> places =
-      adjustments.columns.part(first, adjustments.offsets[tile.first_query + query + 1] - first);
-  for (Index i = count_below(places, begin) + threadIdx.x; i < places.size && places[i] < end;
-       i += block_size)
-    score_at(places[i]) += adjustments.values[first + i];
+  const View<const Node> ruled_out = search.ruled_out[tile.first_query + query];
+  for (Index i = count_below(ruled_out, first_row) + threadIdx.x;
+       i < ruled_out.size && ruled_out[i] < end_row; i += block_size)
+    score_of(ruled_out[i]) = -INFINITY;
   __syncthreads();
 
   select_in_order(
       end - begin, top,
       [&](Index i) {
-        const float score = score_at(begin + i) + 0.0F;  // The sum makes −0 tie with 0.
-        return score > -INFINITY ? rank_key(score, search.rows[begin + i]) : no_rank;
+        const Node row = search.rows[begin + i];
+        const float score = score_of(row) + 0.0F;  // The sum makes −0 tie with 0.
+        return score > -INFINITY ? rank_key(score, row) : no_rank;
       },
       [&](Index rank, RankKey key) { tile.lists(query, part * top + rank) = key; });
 }

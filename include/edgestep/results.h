@@ -20,6 +20,8 @@ struct Link {
   std::string_view target;
   std::int64_t rank = 0;  ///< from 1, where the result is a ranking
   double score = 0;       ///< NaN if a node is unknown
+  /// If a recommendation is explained: the source's own neighbour that adds most to the score.
+  std::string_view because{};  // NOLINT(readability-redundant-member-init)
 };
 
 using LinkVisitor = std::function<void(const Link&)>;
@@ -34,15 +36,20 @@ struct Query {
   // NOLINTBEGIN(readability-redundant-member-init)
   std::filesystem::path among{};    ///< a file of the ids that may be answered
   std::filesystem::path exclude{};  ///< a file of pairs that may not
-  /// How to read those: "among.encoding=VALUE", and "exclude.KEY=VALUE" with the keys of
-  /// data.edges.
+  /// How to read the files: "among.encoding=VALUE", and "exclude.KEY=VALUE" or "history.KEY=VALUE"
+  /// with the keys of data.edges.
   std::vector<std::string> settings{};
-  // NOLINTEND(readability-redundant-member-init)
   bool skip_unknown = false;   ///< counts unknown nodes in a warning, rather than throw
   std::string device = "cpu";  ///< as run.device
+  /// An edge list. Recommendations are then for its sources, which may be new, and from these
+  /// edges alone.
+  std::filesystem::path history{};
+  bool explain = false;          ///< whether recommendations have a `because`
+  std::string search = "exact";  ///< as graph.search
+  // NOLINTEND(readability-redundant-member-init)
 };
 
-/// An embeddings.h5, in memory.
+/// An embeddings.h5, in memory. Any number of threads may ask at once.
 class NodeEmbeddings {
  public:
   /// 0 threads are all that the process may use.
@@ -59,6 +66,7 @@ class NodeEmbeddings {
   void recommend(const std::vector<std::string>& nodes, const Query& query,
                  const LinkVisitor& visit) const;
   /// Recommends for all nodes. In a bipartite graph it takes one side, by default the sources.
+  /// With a history it takes all the sources of that.
   void recommend_all(const Query& query, const LinkVisitor& visit) const;
 
   /// Each pair's score, in order. `settings` are "pairs.KEY=VALUE", with the keys of data.edges.
@@ -71,7 +79,8 @@ class NodeEmbeddings {
 };
 
 /// Writes a copy of the embeddings with the nodes and edges of `edges` added. Each new node is
-/// placed by its own edges, and every old row stays as it is.
+/// placed by its own edges, and every old row stays as it is. `edges` may be empty if
+/// options.settings has data.attributes, which places new nodes by their attributes.
 Result extend(const std::filesystem::path& embeddings, const std::filesystem::path& edges,
               const std::filesystem::path& output, const Options& options = {});
 

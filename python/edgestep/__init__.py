@@ -3,7 +3,7 @@
 from ._builders import knn_graph, random_walks
 from ._classifier import EdgeConvClassifier
 from ._core import Error, InputError, Stopped
-from ._embeddings import Embeddings, Link
+from ._embeddings import Embeddings, ExplainedLink, Link
 from ._regressor import EdgeConvRegressor
 from ._runs import load, train, tune
 from ._watch_your_step import WatchYourStep
@@ -13,6 +13,7 @@ __all__ = [
     "EdgeConvRegressor",
     "Embeddings",
     "Error",
+    "ExplainedLink",
     "InputError",
     "Link",
     "Stopped",

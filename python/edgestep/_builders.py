@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._edge_input import hold_edges, naming_parameters
+from ._edge_input import hold_edges
 from ._graph_sets import as_rows, hold_graphs
 from ._jobs import given, run, scratch_folder
 from ._memory import as_array
+from ._wording import naming_parameters
 
 
 def knn_graph(

@@ -1,16 +1,15 @@
 """Hands a graph that Python holds to the library."""
 
 import os
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._core import InputError, choose_columns
+from ._ids import Naming, by_id
 from ._jobs import FilePath, Settings, run
 from ._memory import Held, as_array, is_instance
 from ._tables import Table, is_table
@@ -27,10 +26,7 @@ class EdgeInput:
     """Of the edge list's section."""
     directed: bool | None = None
     """If the graph's type says."""
-    nodes: dict[str, Any] = field(default_factory=dict)
-    """The user's nodes by their ids as text, where they are not the ids themselves."""
-    numbered: bool = False
-    """Whether the nodes are integers."""
+    naming: Naming = field(default_factory=Naming)
     has_own_order: bool = False
     """Whether the graph lists its nodes, as a matrix does."""
 
@@ -38,38 +34,16 @@ class EdgeInput:
         return {f"{section}.{key}": value for key, value in self.keys.items()}
 
     def restore(self, ids: Sequence[str]) -> list[Any]:
-        return [int(text) if self.numbered else self.nodes.get(text, text) for text in ids]
-
-
-@contextmanager
-def naming_parameters() -> Iterator[None]:
-    """Makes the library's questions about a graph name the parameters that answer them."""
-    try:
-        yield
-    except InputError as error:
-        error.args = (re.sub(r"data\.(bipartite|directed)\b", r"the parameter `\1`", str(error)),)
-        raise
-
-
-def _named(nodes: Any) -> dict[str, Any]:
-    by_id: dict[str, Any] = {}
-    for node in nodes:
-        if node is None or is_instance(node, "pandas.api.typing", "NAType") or node != node:
-            raise InputError("an id is missing (None or NaN); drop that row, or fill it in")
-        if by_id.setdefault(str(node), node) != node:
-            raise InputError(
-                f"the nodes {by_id[str(node)]!r} and {node!r} have one id as text; rename one"
-            )
-    return by_id
+        return [self.naming.node(text) for text in ids]
 
 
 def _with_ends(file: Held, arrays: dict[str, Any], names: Sequence[str]) -> EdgeInput:
     """Turns the two arrays of ends into text, unless both are numbers."""
-    held = EdgeInput(file, numbered=all(arrays[name].dtype.kind in "iuf" for name in names))
-    if not held.numbered:
-        held.nodes = _named(dict.fromkeys(node for name in names for node in arrays[name].tolist()))
-        arrays.update({name: arrays[name].astype(object) for name in names})
-    return held
+    if all(arrays[name].dtype.kind in "iuf" for name in names):
+        return EdgeInput(file, naming=Naming(numbered=True))
+    nodes = by_id(dict.fromkeys(node for name in names for node in arrays[name].tolist()))
+    arrays.update({name: arrays[name].astype(object) for name in names})
+    return EdgeInput(file, naming=Naming(nodes))
 
 
 def _hold_columns(ends: list[NDArray[Any]], weights: Any) -> EdgeInput:
@@ -90,11 +64,13 @@ def _hold_matrix(shape: Sequence[int], ends: Any, values: Any, nodes: Any = None
         "col": ends[1],
         "data": as_array(values),
     }
-    held = EdgeInput(Held("edges", arrays), numbered=nodes is None, has_own_order=True)
+    held = EdgeInput(
+        Held("edges", arrays), naming=Naming(numbered=nodes is None), has_own_order=True
+    )
     if nodes is not None:
-        held.nodes = _named(nodes)
+        held.naming.nodes = by_id(nodes)
         held.keys["ids"] = "ids"
-        arrays["ids"] = np.array(list(held.nodes))
+        arrays["ids"] = np.array(list(held.naming.nodes))
     return held
 
 
@@ -115,9 +91,11 @@ def _choose_columns(
         "" if label is None else str(table.labels.index(label) if label in table.labels else label)
         for label in labels
     ]
-    head = Held("edges", table.head(SAMPLE_ROWS).columns(), is_table=True)
+    head = Held(section.removeprefix("data."), table.head(SAMPLE_ROWS).columns(), is_table=True)
     return run(
-        lambda job: choose_columns(head, section, given, weighted, earlier, job), inputs=[head]
+        lambda job: choose_columns(head, section, given, weighted, earlier, job),
+        inputs=[head],
+        is_brief=True,
     )
 
 
@@ -171,20 +149,14 @@ def _hold_pyg(data: Any, weighted: bool) -> EdgeInput:
     return held
 
 
-def hold_edges(
+def _hold_any(
     graph: Any,
-    weighted: bool = False,
-    bipartite: bool = False,
-    settings: Settings | None = None,
-    section: str = "data.edges",
-    earlier: Sequence[str] = ("", "", ""),
+    weighted: bool,
+    bipartite: bool,
+    settings: Settings | None,
+    section: str,
+    earlier: Sequence[str],
 ) -> EdgeInput:
-    """`settings` may name a table's columns, with the keys of its `section`.
-
-    `earlier` has the names of the columns that the graph itself was read from.
-    """
-    if isinstance(graph, str | os.PathLike):
-        return EdgeInput(graph)
     keys = {
         key.removeprefix(f"{section}."): value
         for key, value in (settings or {}).items()
@@ -215,5 +187,28 @@ def hold_edges(
         wanted = (
             "[edges, 3]" if weighted else "[edges, 2] or [2, edges], or [edges, 3] with `weighted`"
         )
-        raise InputError(f"expected a graph, or the shape {wanted}, but found {list(pairs.shape)}")
+        hint = "; to fit a table of vectors, set the parameter `k`" * (section == "data.edges")
+        raise InputError(
+            f"expected a graph, or the shape {wanted}, but found {list(pairs.shape)}{hint}"
+        )
     return _hold_columns([pairs[:, 0], pairs[:, 1]], pairs[:, 2] if weighted else None)
+
+
+def hold_edges(
+    graph: Any,
+    weighted: bool = False,
+    bipartite: bool = False,
+    settings: Settings | None = None,
+    section: str = "data.edges",
+    earlier: Sequence[str] = ("", "", ""),
+) -> EdgeInput:
+    """`settings` may name a table's columns, with the keys of its `section`.
+
+    `earlier` has the names of the columns that the graph itself was read from.
+    """
+    if isinstance(graph, str | os.PathLike):
+        return EdgeInput(graph)
+    held = _hold_any(graph, weighted, bipartite, settings, section, earlier)
+    # A job may borrow several lists, and tells them apart by their names.
+    cast(Held, held.file).name = section.removeprefix("data.")
+    return held

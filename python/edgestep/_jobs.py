@@ -3,9 +3,10 @@
 import json
 import os
 import sys
+import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -48,6 +49,14 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(folder)
 
 
+def _depth_of_caller() -> int:
+    """The stacklevel, for this function's caller, of the first frame outside the package."""
+    frames = enumerate(traceback.walk_stack(sys._getframe(1)), 1)
+    return next(
+        (n for n, (frame, _) in frames if frame.f_globals.get("__package__") != __package__), 1
+    )
+
+
 def run(
     work: Callable[[_core.Job], T],
     *layers: Settings | None,
@@ -55,10 +64,12 @@ def run(
     verbose: bool = False,
     overwrite: bool = False,
     resume: bool = False,
+    is_brief: bool = False,
 ) -> T:
     """Later layers of settings overrule earlier ones. The job borrows the `inputs` that are Held.
 
     The job has a thread of its own, so that this one can hear Ctrl-C and stop it between steps.
+    One that `is_brief` has none, since starting a thread would take longer than the job.
     """
     job = _core.Job(
         [text for layer in layers for text in assignments(layer or {})], overwrite, resume
@@ -77,7 +88,7 @@ def run(
         with fork_guard.job():
             return work(job)
 
-    try:
+    def wait_for_thread() -> Future[T]:
         with ThreadPoolExecutor(1) as thread:
             future = thread.submit(guarded_work)
             try:
@@ -85,9 +96,12 @@ def run(
                     relay()
             finally:
                 job.stop()
+        return future
+
+    try:
+        return guarded_work() if is_brief else wait_for_thread().result()
     finally:
         relay()
-    for line in "".join(log).replace("\x1b[K", "").splitlines():
-        if not verbose and line.startswith("warning: "):
-            warnings.warn(line.removeprefix("warning: "), stacklevel=3)
-    return future.result()
+        for line in "".join(log).replace("\x1b[K", "").splitlines():
+            if not verbose and line.startswith("warning: "):
+                warnings.warn(line.removeprefix("warning: "), stacklevel=_depth_of_caller())

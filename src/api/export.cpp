@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "api/jobs.h"
 #include "base/text.h"
 #include "edge_conv/files/model_file.h"
@@ -35,6 +37,24 @@ void export_model(const Context& context, const fs::path& file, const fs::path& 
     context.note("an output also gains clf.bias_per_node once for each node of its graph");
 }
 
+/// `input` is the file that the embeddings come from, if there is one.
+void write_vectors(const Context& context, const fs::path& input, const std::string& format,
+                   const fs::path& output, bool overwrite,
+                   const std::function<const StoredEmbeddings&()>& embeddings) {
+  const auto known = std::ranges::find(export_formats(), format, &ExportFormat::name);
+  if (known == export_formats().end()) {
+    throw InputError(
+        fmt::format("--format must be word2vec, tsv, npy, parquet or projector for embeddings, or "
+                    "safetensors or onnx for a model, not {}",
+                    quote(format)));
+  }
+  const std::vector<fs::path> files = known->files(output);
+  if (output == standard_output && files.size() > 1) check_output(output, overwrite);
+  check_outputs(input, files, overwrite, format == "tsv" || format == "word2vec");
+  context.execute([&] { known->write(embeddings(), files); });
+  for (const fs::path& written : files) context.note("wrote {}", written.string());
+}
+
 }  // namespace
 
 void api::export_file(const fs::path& file, const std::string& format, const fs::path& output,
@@ -47,20 +67,17 @@ void api::export_file(const fs::path& file, const std::string& format, const fs:
     format == "onnx" ? export_onnx(file, output, raw) : export_model(context, file, output);
     return context.note("wrote {}", output.string());
   }
-  for (const ExportFormat& known : export_formats()) {
-    if (known.name != format) continue;
-    const std::vector<fs::path> files = known.files(output);
-    if (output == standard_output && files.size() > 1) check_output(output, overwrite);
-    check_outputs(file, files, overwrite, format == "tsv" || format == "word2vec");
-    context.execute([&] { known.write(read_embeddings(file), files); });
-    for (const fs::path& written : files) context.note("wrote {}", written.string());
-    return;
-  }
-  throw InputError(
-      fmt::format("--format must be word2vec, tsv, npy, parquet or projector for embeddings, or "
-                  "safetensors or onnx "
-                  "for a model, not {}",
-                  quote(format)));
+  StoredEmbeddings stored;
+  write_vectors(context, file, format, output, overwrite,
+                [&]() -> const StoredEmbeddings& { return stored = read_embeddings(file); });
+}
+
+void api::export_embeddings(const StoredEmbeddings& stored, const std::string& format,
+                            const fs::path& output, bool overwrite, const Caller& caller) {
+  const Context context(caller.log, caller.should_stop);
+  const Activity activity(context, "exporting");
+  write_vectors(context, {}, format, output, overwrite,
+                [&]() -> const StoredEmbeddings& { return stored; });
 }
 
 }  // namespace edgestep

@@ -7,6 +7,10 @@
 #include "edgestep/train.h"
 #include "runtime/context.h"
 
+namespace edgestep {
+struct StoredEmbeddings;
+}
+
 namespace edgestep::api {
 
 using Path = std::filesystem::path;
@@ -35,8 +39,17 @@ Result walk(const Path& edges, const Path& output, const WalkShape& shape, const
 void rank_nodes(const Path& embeddings, int threads, bool is_similar,
                 const std::optional<std::vector<std::string>>& nodes, const Query& query,
                 const LinkVisitor& visit);
+/// The command `score`.
+void score_links(const Path& embeddings, int threads, const Path& pairs,
+                 const std::vector<std::string>& settings, const LinkVisitor& visit);
+
+/// The context of a query, on `threads` or, for 0, on all the cores.
+Context query_context(int threads, const Caller& caller = {});
 
 void export_file(const Path& file, const std::string& format, const Path& output, bool overwrite,
                  bool raw, const Caller& caller);
+/// Does the same for embeddings in memory.
+void export_embeddings(const StoredEmbeddings& stored, const std::string& format,
+                       const Path& output, bool overwrite, const Caller& caller);
 
 }  // namespace edgestep::api

@@ -59,15 +59,12 @@ Diagnosis doctor(std::int64_t timed_nodes) {
   return diagnose(join_world(Log::standard_error()), timed_nodes);
 }
 
-namespace {
-
-Context query_context(int threads) {
+Context api::query_context(int threads, const Caller& caller) {
   if (threads < 0 || threads > 4096)
     throw InputError(fmt::format("--threads must be up to 4096, not {}", threads));
-  return threads > 0 ? Context().with_threads(threads) : Context();
+  const Context context = Context(caller.log, caller.should_stop).with_inputs(caller.inputs);
+  return threads > 0 ? context.with_threads(threads) : context;
 }
-
-}  // namespace
 
 void api::rank_nodes(const Path& embeddings, int threads, bool is_similar,
                      const std::optional<std::vector<std::string>>& nodes, const Query& query,
@@ -75,9 +72,14 @@ void api::rank_nodes(const Path& embeddings, int threads, bool is_similar,
   EmbeddingQueries::rank_once(query_context(threads), embeddings, is_similar, nodes, query, visit);
 }
 
+void api::score_links(const Path& embeddings, int threads, const Path& pairs,
+                      const std::vector<std::string>& settings, const LinkVisitor& visit) {
+  EmbeddingQueries::score_once(query_context(threads), embeddings, pairs, settings, visit);
+}
+
 struct NodeEmbeddings::Contents {
   Contents(const Path& file, int threads)
-      : context(query_context(threads)), queries(context, file) {}
+      : context(api::query_context(threads)), queries(context, file) {}
 
   Context context;
   EmbeddingQueries queries;

@@ -61,21 +61,33 @@ void add_ranking_options(CLI::App& app, ResultArguments& given) {
       ->type_name("FILE");
   app.add_option("--exclude", query.exclude, "An edge list of pairs that may not be answered")
       ->type_name("FILE");
-  app.add_option("--set", query.settings, "Sets a key of data.edges for it, as exclude.header=true")
-      ->type_name("exclude.KEY=VALUE")
+  app.add_option("--set", query.settings,
+                 "Sets a key of data.edges for an edge list, as exclude.header=true")
+      ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
   app.add_flag("--skip-unknown", query.skip_unknown,
                "Counts unknown nodes, rather than stop at one");
+  app.add_option("--search", query.search, "exact, approximate or auto; for many nodes at once")
+      ->capture_default_str();
   app.add_option("--device", query.device, "cpu, auto, cuda or cuda:N")->capture_default_str();
+}
+
+void add_recommending_options(CLI::App& app, Query& query) {
+  app.add_option("--history", query.history,
+                 "An edge list: ranks for its sources, new or not, from these edges alone")
+      ->type_name("FILE");
+  app.add_flag("--explain", query.explain,
+               "Adds the column because: the source's neighbour that adds most to the score");
 }
 
 using Question = std::function<void(const LinkVisitor&)>;
 
-TableSchema schema_of_links(bool ranked) {
+TableSchema schema_of_links(const ResultArguments& given, bool ranked) {
   TableSchema schema{{TableColumn::of_text("source"), TableColumn::of_text("target")},
                      "edgestep links"};
   if (ranked) schema.columns.push_back(TableColumn::of_integers("rank"));
   schema.columns.push_back(TableColumn::of_floats("score"));
+  if (given.query.explain) schema.columns.push_back(TableColumn::of_text("because"));
   return schema;
 }
 
@@ -86,8 +98,12 @@ void write_links(const ResultArguments& given, bool ranked, const Question& ask,
     table.add(link.source);
     table.add(link.target);
     if (ranked) table.add(std::to_string(link.rank));
-    if (has_all_digits || std::isnan(link.score)) return table.add(static_cast<float>(link.score));
-    table.add(fmt::format("{:.6g}", link.score));
+    if (has_all_digits || std::isnan(link.score)) {
+      table.add(static_cast<float>(link.score));
+    } else {
+      table.add(fmt::format("{:.6g}", link.score));
+    }
+    if (given.query.explain) table.add(link.because);
   });
   table.close();
 }
@@ -99,16 +115,17 @@ void write_result(const ResultArguments& given, bool ranked, const Question& ask
       terminal ? std::cout << printable(rows) : std::cout << rows;
     };
     return write_links(given, ranked, ask,
-                       *write_csv(print, schema_of_links(ranked), given.exact_text));
+                       *write_csv(print, schema_of_links(given, ranked), given.exact_text));
   }
   check_distinct(given.file, given.output);
   check_distinct(given.pairs, given.output);
   check_distinct(given.query.among, given.output);
   check_distinct(given.query.exclude, given.output);
+  check_distinct(given.query.history, given.output);
   check_output(given.output, given.overwrite);
   write_output(given.output, [&](const std::filesystem::path& temporary) {
     write_links(given, ranked, ask,
-                *create_table(temporary, schema_of_links(ranked), given.exact_text));
+                *create_table(temporary, schema_of_links(given, ranked), given.exact_text));
   });
 }
 
@@ -116,7 +133,9 @@ void add_ranking(CLI::App& program, bool is_similar, const char* name, const cha
   const auto given = std::make_shared<ResultArguments>();
   CLI::App& app = add_query(program, name, description, *given);
   add_ranking_options(app, *given);
+  if (!is_similar) add_recommending_options(app, given->query);
   app.callback([=] {
+    given->all |= given->nodes.empty() && !given->query.history.empty();
     if (given->all != given->nodes.empty())
       throw InputError(fmt::format("{} takes either some nodes or --all", name));
     write_result(*given, true, [&](const LinkVisitor& visit) {
@@ -142,7 +161,7 @@ void add_score(CLI::App& program) {
       ->allow_extra_args(false);
   app.callback([given] {
     write_result(*given, false, [&](const LinkVisitor& visit) {
-      NodeEmbeddings(given->file, given->threads).score(given->pairs, given->settings, visit);
+      api::score_links(given->file, given->threads, given->pairs, given->settings, visit);
     });
   });
 }

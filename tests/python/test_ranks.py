@@ -12,7 +12,7 @@ from edgestep import _core, _jobs
 
 for output in ("first.h5", "second.h5"):
     _jobs.run(
-        lambda options: _core.embed("graph.txt", output, options),
+        lambda options: _core.NodeEmbeddings.fit("graph.txt", output, options),
         {"train.epochs": 2, "run.device": "cpu"},
     )
 """

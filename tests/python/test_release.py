@@ -280,6 +280,11 @@ def test_python_keeps_its_names_and_their_parameters(release):
         own = next((own for owner, own in changed.items() if name.startswith(owner)), {})
         for old, new in own.items():
             parameters = [each.replace(old, new) for each in parameters]
+        # A parameter that had to be given may since have gained the default None.
+        optional = (each.replace(" (", "=None (") for each in parameters)
+        parameters = [
+            new if new in now[name] else old for old, new in zip(parameters, optional, strict=True)
+        ]
         by_place = [each for each in parameters if "KEYWORD_ONLY" not in each]
         assert now[name][: len(by_place)] == by_place, name
         assert set(parameters) <= set(now[name]), name

@@ -204,11 +204,8 @@ void try_rankings(Workbench& bench, Index nodes) {
   };
   const Matrix<float> table = as_matrix(whole_numbers(nodes * table_width), nodes, table_width);
   const View<Index> one_each = bench.given(std::vector<Index>(numbers.begin(), numbers.end()));
-  const RowSearch search{table.top(queries),
-                         table,
-                         all,
-                         whole_numbers(nodes),
-                         {one_each.part(0, queries + 1), all, whole_numbers(queries)}};
+  const RowSearch search{
+      table.top(queries), table, all, whole_numbers(nodes), {one_each.part(0, queries + 1), all}};
   bench.run("best_rows", [&] { backend.best_rows(search, best, scratch); }, {table},
             {best.nodes, best.scores});
 

@@ -1,7 +1,6 @@
 #include "embedding/neighbours/searchers.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/parallel.h"
 
@@ -27,8 +26,7 @@ Searcher::Searcher(Backend& backend, MemoryPlan& plan, const LookupShape& shape)
       rows_(backend, plan, "neighbours", shape.rows),
       scales_(backend, plan, "neighbours", shape.rows),
       offsets_(backend, plan, "neighbours", batch_ + 1),
-      places_(backend, plan, "neighbours", shape.ruled_out),
-      penalties_(backend, plan, "neighbours", shape.ruled_out),
+      ruled_out_(backend, plan, "neighbours", shape.ruled_out),
       best_places_(plan.reserve<Node>("neighbours", batch_ * shape.top)),
       best_scores_(plan.reserve<float>("neighbours", batch_ * shape.top)),
       products_(plan.reserve<float>("neighbours", most_centres * tile_rows_)),
@@ -43,7 +41,7 @@ Searcher::Searcher(Backend& backend, MemoryPlan& plan, const LookupShape& shape)
 RowSearch Searcher::show_rows(const RowLookup& lookup) const {
   const View<const Node> rows = lookup.rows;
   const View<const float> scales = scales_.show(view_of(ones_).part(0, rows.size));
-  if (rows.size > most_gathered_) return {{}, lookup.table.on_device(), rows_.show(rows), scales};
+  if (!gathers(lookup)) return {{}, lookup.table.on_device(), rows_.show(rows), scales};
   const Matrix<const float> table = lookup.table.on_host();
   std::vector<float> gathered(rows.size * table.columns);
   parallel_each(rows.size, rows_per_task(table.columns), [&](Index i) {
@@ -55,20 +53,21 @@ RowSearch Searcher::show_rows(const RowLookup& lookup) const {
           scales};
 }
 
-SparseLists Searcher::show_ruled_out(const RowLookup& lookup, View<const Node> queries) {
+RowLists Searcher::show_ruled_out(const RowLookup& lookup, View<const Node> queries) {
   host_offsets_.assign(queries.size + 1, 0);
-  host_places_.clear();
+  host_ruled_out_.clear();
   for (Index i = 0; lookup.ruled_out != nullptr && i < queries.size; ++i) {
     for (const Node row : lookup.ruled_out->of(queries[i])) {
-      const Node* const found = std::ranges::lower_bound(lookup.rows, row);
-      if (found != lookup.rows.end() && *found == row)
-        host_places_.push_back(static_cast<Node>(found - lookup.rows.begin()));
+      if (!gathers(lookup)) {
+        host_ruled_out_.push_back(row);
+      } else if (const Node* const found = std::ranges::lower_bound(lookup.rows, row);
+                 found != lookup.rows.end() && *found == row) {
+        host_ruled_out_.push_back(static_cast<Node>(found - lookup.rows.begin()));
+      }
     }
-    host_offsets_[i + 1] = std::ssize(host_places_);
+    host_offsets_[i + 1] = std::ssize(host_ruled_out_);
   }
-  host_penalties_.assign(host_places_.size(), -INFINITY);
-  return {offsets_.show(host_offsets_), places_.show(host_places_),
-          penalties_.show(host_penalties_)};
+  return {offsets_.show(host_offsets_), ruled_out_.show(host_ruled_out_)};
 }
 
 FoundRows Searcher::find(const RowLookup& lookup) {
@@ -84,7 +83,7 @@ FoundRows Searcher::find(const RowLookup& lookup) {
     host_queries_.resize(count * columns);
     for (Index i = 0; i < count; ++i) lookup.vectors.lift(queries[i], &host_queries_[i * columns]);
     search.queries = as_matrix(queries_.show(host_queries_), count, columns);
-    search.adjustments = show_ruled_out(lookup, queries);
+    search.ruled_out = show_ruled_out(lookup, queries);
     const View<Node> places = best_places_.view().part(0, count * found.top);
     const View<float> scores = best_scores_.view().part(0, count * found.top);
     backend_.best_rows(search,
@@ -93,7 +92,7 @@ FoundRows Searcher::find(const RowLookup& lookup) {
     backend_.download(places, &found.rows[first * found.top]);
     backend_.download(scores, &found.scores[first * found.top]);
   }
-  if (lookup.rows.size > most_gathered_) return found;
+  if (!gathers(lookup)) return found;
   for (Node& row : found.rows) row = row == no_node ? no_node : lookup.rows[row];
   return found;
 }

@@ -68,8 +68,9 @@ class Searcher {
   void multiply(Matrix<const float> centres, const SearchTable& table, const TileVisitor& visit);
 
  private:
+  bool gathers(const RowLookup& lookup) const { return lookup.rows.size <= most_gathered_; }
   RowSearch show_rows(const RowLookup& lookup) const;
-  SparseLists show_ruled_out(const RowLookup& lookup, View<const Node> queries);
+  RowLists show_ruled_out(const RowLookup& lookup, View<const Node> queries);
 
   Backend& backend_;
   Index batch_;
@@ -79,15 +80,13 @@ class Searcher {
   std::vector<float> host_products_;
   std::vector<float> ones_;
   std::vector<Index> host_offsets_;
-  std::vector<Node> host_places_;
-  std::vector<float> host_penalties_;
+  std::vector<Node> host_ruled_out_;
   Mirror<float> queries_;
   Mirror<float> gathered_;
   Mirror<Node> rows_;
   Mirror<float> scales_;
   Mirror<Index> offsets_;
-  Mirror<Node> places_;
-  Mirror<float> penalties_;
+  Mirror<Node> ruled_out_;
   Buffer<Node> best_places_;
   Buffer<float> best_scores_;
   Buffer<float> products_;

@@ -1,5 +1,8 @@
 #include "embedding/ranking/alike_targets.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace edgestep {
 
 AlikeTargets::AlikeTargets(Backend& backend, MemoryPlan& plan, const Graph& graph)
@@ -35,6 +38,24 @@ void AlikeTargets::find_lists(View<const Node> targets, Stepper& stepper) {
     }
     lists_.end_list();
   }
+}
+
+void AlikeTargets::find_ahead(const Graph& graph, Stepper& stepper) {
+  // Work is counted in arcs, and choosing a list's nodes costs about as much as a thousand do.
+  constexpr Index most_work = Index{1} << 28;
+  const NodeLists& in = structure_->in().lists;
+  const NodeLists& out = structure_->out().lists;
+  NodeLists targets;
+  Index work = 0;
+  for (Node node = 0; node < graph.nodes; ++node) {
+    if (!graph.sides.empty() && graph.sides[node] == 0) continue;
+    targets.add(node, 1);
+    work += 1024;
+    for (const Node source : in.nodes_of(node))
+      work += std::min(out.length(source), RouteArcs::most_arcs);
+    if (work > most_work) return;
+  }
+  look_up(std::move(targets), stepper);
 }
 
 NodeLists AlikeTargets::look_up(NodeLists from, Stepper& stepper) {

@@ -22,6 +22,8 @@ class AlikeTargets {
 
   /// Finds the lists that `from` needs, and replaces its nodes by the numbers of their lists.
   NodeLists look_up(NodeLists from, Stepper& stepper);
+  /// Finds the lists of all targets now, unless that would take more than about a second.
+  void find_ahead(const Graph& graph, Stepper& stepper);
   const NodeLists& lists() const { return lists_; }
   SparseLists on_device() { return mirror_.show(lists_); }
 

@@ -1,38 +1,21 @@
 #include "embedding/ranking/link_model.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
 namespace edgestep {
-namespace {
 
 double dot_product(const float* a, const float* b, Index size) {
   return std::transform_reduce(a, a + size, b, 0.0, std::plus<>(), std::multiplies<>());
 }
-
-}  // namespace
 
 float inverse_length(const float* row, Index dimension) {
   const double squares = dot_product(row, row, dimension);
   return squares > 0 ? static_cast<float>(1 / std::sqrt(squares)) : 0;
 }
 
-double LinkModel::product(Edge pair) const {
-  const Matrix<const float> table = embeddings_.matrix();
-  const float* source = table.row(pair.source);
-  const float* target = table.row(pair.target);
-  if (embeddings_.scoring == Scoring::cosine) {
-    return dot_product(source, target, table.columns) * inverse_length(source, table.columns) *
-           inverse_length(target, table.columns);
-  }
-  const Index half = table.columns / 2;
-  const double forward = dot_product(source, target + half, half);
-  return graph_.directed ? forward : (forward + dot_product(target, source + half, half)) / 2;
-}
-
-void LinkModel::write_query(Node source, bool by_cosine, float* query) const {
-  std::vector<float> buffer;
-  const float* own = rows(NodeTable::embeddings, {source, 1}, buffer).data;
+void LinkModel::write_query(Node source, const float* own, bool by_cosine, float* query) const {
   const Index dimension = embeddings_.dimension;
   if (by_cosine) {
     const float scale = inverse_length(own, dimension);
@@ -41,7 +24,8 @@ void LinkModel::write_query(Node source, bool by_cosine, float* query) const {
   }
   // With the source's halves exchanged, the product with a row is R[u] · L[v] + L[u] · R[v].
   const Index half = dimension / 2;
-  const float backward = !graph_.directed ? 0.5F : leads_back(source) ? 1 : 0;
+  // The edges of a directed bipartite graph all lead to its second side, whose nodes look back.
+  const float backward = graph_.directed ? static_cast<float>(side_of(source)) : 0.5F;
   for (Index i = 0; i < half; ++i) {
     query[i] = backward * own[half + i];
     query[half + i] = (1 - backward) * own[i];
@@ -74,8 +58,40 @@ const LinkModel::Structure& LinkModel::structure() const {
     built.arcs.emplace_back(graph_, RouteArcs::Way::out);
     if (graph_.has_two_ways()) built.arcs.emplace_back(graph_, RouteArcs::Way::in);
     structure_ = std::move(built);
+    has_structure_ = true;
   });
   return structure_;
+}
+
+NodeRows::NodeRows(const LinkModel& model, NodeTable table, std::vector<Node> nodes) {
+  std::vector<float> buffer;
+  if (model.holds_tables()) {
+    whole_ = model.rows(table, {0, model.graph().nodes}, buffer);
+    return;
+  }
+  const Embeddings& embeddings = model.embeddings();
+  whole_.columns = table == NodeTable::factors ? embeddings.rank : embeddings.dimension;
+  nodes_ = std::move(nodes);
+  std::ranges::sort(nodes_);
+  nodes_.erase(std::unique(nodes_.begin(), nodes_.end()), nodes_.end());
+  values_.reserve(nodes_.size() * whole_.columns);
+  // A read costs as much as some tens of rows do, so rows that lie close together share one.
+  constexpr Node widest_gap = 32;
+  constexpr Node longest_read = 4096;
+  for (auto first = nodes_.begin(), end = first; first != nodes_.end(); first = end) {
+    heartbeat();
+    ++end;
+    while (end != nodes_.end() && *end - end[-1] <= widest_gap && *end - *first < longest_read)
+      ++end;
+    const Matrix<const float> rows = model.rows(table, {*first, end[-1] - *first + 1}, buffer);
+    for (auto node = first; node != end; ++node)
+      values_.insert(values_.end(), rows.row(*node - *first), rows.row(*node - *first + 1));
+  }
+}
+
+Node NodeRows::row_of(Node node) const {
+  if (nodes_.empty()) return node;
+  return static_cast<Node>(std::ranges::lower_bound(nodes_, node) - nodes_.begin());
 }
 
 }  // namespace edgestep

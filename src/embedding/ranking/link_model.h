@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 
@@ -10,6 +11,14 @@ namespace edgestep {
 
 /// 1 / the length of an embedding, or 0 if that is 0.
 float inverse_length(const float* row, Index dimension);
+double dot_product(const float* a, const float* b, Index size);
+
+/// What a ranking goes by.
+enum class RankBy {
+  cosine,   ///< among the other nodes of the source's side
+  product,  ///< among the nodes that it could have a new edge to
+  blend     ///< among the same nodes as `product`
+};
 
 /// A table that has a row for each node.
 enum class NodeTable { embeddings, factors };
@@ -26,20 +35,19 @@ class LinkModel {
   const Graph& graph() const { return graph_; }
   const Embeddings& embeddings() const { return embeddings_; }
 
-  /// left[u] · right[v], and in an undirected graph the mean of both directions. Embeddings that
-  /// are scored by their cosine give that.
-  double product(Edge pair) const;
+  /// Whether a ranking compares the embeddings' directions alone.
+  bool goes_by_cosine(RankBy by) const {
+    return by == RankBy::cosine || embeddings_.scoring == Scoring::cosine;
+  }
   /// Writes the vector whose product with a target's row is the product of the source and that
-  /// target. By the cosine, the target's row must have unit length.
-  void write_query(Node source, bool by_cosine, float* query) const;
+  /// target. `own` is the source's row. By the cosine, the target's row must have unit length.
+  void write_query(Node source, const float* own, bool by_cosine, float* query) const;
+  /// 0 unless the node is on the second of two sides.
+  std::uint8_t side_of(Node node) const { return graph_.sides.empty() ? 0 : graph_.sides[node]; }
   /// Whether rows() can give any rows in place.
   bool holds_tables() const { return !embeddings_.values.empty(); }
   /// Some rows of a table, in place or in the buffer.
   Matrix<const float> rows(NodeTable table, RowRange range, std::vector<float>& buffer) const;
-  /// The edges of a directed bipartite graph all lead to its second side, whose nodes look back.
-  bool leads_back(Node node) const {
-    return graph_.directed && !graph_.sides.empty() && graph_.sides[node] == 1;
-  }
 
   struct Structure {
     std::vector<float> log_degrees;
@@ -50,13 +58,36 @@ class LinkModel {
   };
   /// What a blend needs of the graph. The first call builds it.
   const Structure& structure() const;
+  bool has_structure() const { return has_structure_; }
 
  private:
   const Graph& graph_;
   const Embeddings& embeddings_;
   RowReader read_rows_;
   mutable std::once_flag is_built_;
+  mutable std::atomic<bool> has_structure_ = false;
   mutable Structure structure_;
+};
+
+/// The rows of some nodes. A table in memory stays whole, and of any other only those are read.
+class NodeRows {
+ public:
+  NodeRows() = default;
+  /// The nodes may come in any order, and more than once.
+  NodeRows(const LinkModel& model, NodeTable table, std::vector<Node> nodes);
+
+  Matrix<const float> matrix() const {
+    return nodes_.empty() ? whole_
+                          : as_matrix(view_of(values_), std::ssize(nodes_), whole_.columns);
+  }
+  Node row_of(Node node) const;
+  Node node_of(Node row) const { return nodes_.empty() ? row : nodes_[row]; }
+  const float* operator[](Node node) const { return matrix().row(row_of(node)); }
+
+ private:
+  Matrix<const float> whole_;  ///< without rows, unless the table is in memory
+  std::vector<Node> nodes_;    ///< sorted; empty if the table is in memory
+  std::vector<float> values_;
 };
 
 }  // namespace edgestep

@@ -33,11 +33,16 @@ struct NodeLists {
   NodeLists select(View<const Node> lists) const {
     NodeLists some;
     for (const Node list : lists) {
-      some.nodes.insert(some.nodes.end(), nodes_of(list).begin(), nodes_of(list).end());
-      some.values.insert(some.values.end(), values_of(list).begin(), values_of(list).end());
+      some.add_all(*this, list);
       some.end_list();
     }
     return some;
+  }
+
+  /// Adds a copy of another's list to the list that end_list() will complete.
+  void add_all(const NodeLists& other, Index list) {
+    nodes.insert(nodes.end(), other.nodes_of(list).begin(), other.nodes_of(list).end());
+    values.insert(values.end(), other.values_of(list).begin(), other.values_of(list).end());
   }
 
   /// Multiplies each value by its node's scale.

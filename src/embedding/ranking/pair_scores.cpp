@@ -10,11 +10,13 @@
 namespace edgestep {
 namespace {
 
+bool is_known(Edge pair) { return std::min(pair.source, pair.target) != no_node; }
+
 /// The known pairs, grouped by source.
 struct PairGroups {
   explicit PairGroups(const std::vector<Edge>& pairs) {
     for (Index i = 0; i < std::ssize(pairs); ++i) {
-      if (std::min(pairs[i].source, pairs[i].target) != no_node) order.push_back(i);
+      if (is_known(pairs[i])) order.push_back(i);
     }
     tbb::parallel_sort(order, [&](Index a, Index b) { return pairs[a] < pairs[b]; });
     for (Index i = 0; i < std::ssize(order); ++i) {
@@ -35,6 +37,33 @@ struct PairGroups {
   std::vector<Index> offsets;
 };
 
+/// left[u] · right[v], and in an undirected graph the mean of both directions. Embeddings that are
+/// scored by their cosine give that.
+double product_of(const LinkModel& model, const float* source, const float* target) {
+  const Index dimension = model.embeddings().dimension;
+  if (model.embeddings().scoring == Scoring::cosine) {
+    return dot_product(source, target, dimension) * inverse_length(source, dimension) *
+           inverse_length(target, dimension);
+  }
+  const Index half = dimension / 2;
+  const double forward = dot_product(source, target + half, half);
+  if (model.graph().directed) return forward;
+  return (forward + dot_product(target, source + half, half)) / 2;
+}
+
+void multiply_pairs(const LinkModel& model, const std::vector<Edge>& pairs,
+                    std::vector<double>& scores) {
+  std::vector<Node> needed;
+  for (std::size_t i = 0; i < pairs.size() && !model.holds_tables(); ++i) {
+    if (is_known(pairs[i])) needed.insert(needed.end(), {pairs[i].source, pairs[i].target});
+  }
+  const NodeRows rows(model, NodeTable::embeddings, std::move(needed));
+  parallel_each(std::ssize(pairs), 1024, [&](Index i) {
+    if (is_known(pairs[i]))
+      scores[i] = product_of(model, rows[pairs[i].source], rows[pairs[i].target]);
+  });
+}
+
 void blend_pairs(Backend& backend, const LinkModel& model, const std::vector<Edge>& pairs,
                  std::vector<double>& scores) {
   const PairGroups groups(pairs);
@@ -47,7 +76,9 @@ void blend_pairs(Backend& backend, const LinkModel& model, const std::vector<Edg
 
   for (Index first = 0; first < sources; first += batch) {
     const Index count = std::min(batch, sources - first);
-    meter.walk(view_of(groups.sources).part(first, count));
+    const Sources some =
+        describe_nodes(model, RankBy::blend, view_of(groups.sources).part(first, count));
+    meter.walk(some);
     std::vector<std::vector<Node>> targets(count);
     for (Index source = 0; source < count; ++source) {
       for (const Index pair : groups[first + source]) targets[source].push_back(pairs[pair].target);
@@ -65,10 +96,7 @@ std::vector<double> score_pairs(Backend& backend, const LinkModel& model,
                                 const std::vector<Edge>& pairs) {
   std::vector<double> scores(pairs.size(), NAN);
   if (model.embeddings().blend.empty()) {
-    parallel_each(std::ssize(pairs), 1024, [&](Index i) {
-      if (std::min(pairs[i].source, pairs[i].target) != no_node)
-        scores[i] = model.product(pairs[i]);
-    });
+    multiply_pairs(model, pairs, scores);
   } else {
     blend_pairs(backend, model, pairs, scores);
   }

@@ -1,6 +1,8 @@
 #include "embedding/ranking/ranker.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 namespace edgestep {
 namespace {
@@ -29,7 +31,7 @@ std::vector<ScoredRow> best_of_shortlist(View<const Node> nodes, Matrix<const fl
 }  // namespace
 
 Ranker::Ranker(Backend& backend, const Graph& graph, Index dimension, const RankingTask& task)
-    : backend_(backend), top_(task.top), batch_(batch_for(graph, task)) {
+    : backend_(backend), by_(task.by), top_(task.top), batch_(batch_for(graph, task)) {
   const RankingTask one_batch{task.by, batch_, task.top, task.block_rows};
   if (task.by == RankBy::blend) {
     shortlister_.emplace(backend, plan_, graph, dimension, one_batch);
@@ -38,30 +40,48 @@ Ranker::Ranker(Backend& backend, const Graph& graph, Index dimension, const Rank
   }
 }
 
-void Ranker::start(const LinkModel& model, RankFilter filter) {
+void Ranker::start(const LinkModel& model, Among among) {
   model_ = &model;
-  filter_ = std::move(filter);
-  sort_edges(filter_.excluded);
+  among_ = std::move(among);
   plan_.allocate(backend_);
-  if (shortlister_) shortlister_->start(model, filter_);
-  if (search_) search_->start(model, filter_);
+  if (shortlister_) shortlister_->start(model, among_);
+  if (search_) search_->start(model, among_);
+}
+
+void Ranker::limit_to(Among among) {
+  if (among == among_) return;
+  among_ = std::move(among);
+  if (shortlister_) shortlister_->heed_among();
+  if (search_) search_->start(*model_, among_);
+}
+
+void Ranker::warm_up() {
+  // Without its lists by node, each ranking would take a pass over the edges.
+  if (by_ != RankBy::cosine) model_->structure();
+  if (shortlister_) shortlister_->meter().walker().warm_up(model_->graph());
 }
 
 void Ranker::for_each_shortlist(View<const Node> sources, const SignalMeter::Visit& visit) {
   for (Index first = 0; first < sources.size; first += batch_) {
-    shortlister_.value().draw(sources.part(first, std::min(batch_, sources.size - first)),
+    const View<const Node> some = sources.part(first, std::min(batch_, sources.size - first));
+    shortlister_.value().draw(describe_nodes(*model_, by_, some),
                               [&](Index i, View<const Node> nodes, Matrix<const float> signals) {
                                 visit(first + i, nodes, signals);
                               });
   }
 }
 
-BestRows Ranker::rank(View<const Node> sources) {
-  if (search_) return search_->rank(sources);
-  BestRows best(sources.size);
-  for_each_shortlist(sources, [&](Index i, View<const Node> nodes, Matrix<const float> signals) {
-    best[i] = best_of_shortlist(nodes, signals, model_->embeddings().blend, top_);
-  });
+BestRows Ranker::rank(const Sources& sources) {
+  if (search_) {
+    std::vector<Node> all(sources.size());
+    std::iota(all.begin(), all.end(), 0);
+    return search_->rank(sources, view_of(all));
+  }
+  BestRows best(sources.size());
+  shortlister_.value().draw(
+      sources, [&](Index i, View<const Node> nodes, Matrix<const float> signals) {
+        best[i] = best_of_shortlist(nodes, signals, model_->embeddings().blend, top_);
+      });
   return best;
 }
 

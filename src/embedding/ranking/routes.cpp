@@ -33,16 +33,16 @@ void sample_arcs(WeightedLists& lists, Index hub) {
   }
 }
 
+}  // namespace
+
 /// Counts, such as plays or messages, span orders of magnitude, so a few edges would decide every
 /// signal. Their fourth roots did better on validation edges than they or their square roots.
-void soften_weights(std::vector<float>& weights) {
+void soften_weights(View<float> weights) {
   double total = 0;
   for (float& weight : weights) total += weight = std::sqrt(std::sqrt(weight));
-  const auto scale = static_cast<float>(static_cast<double>(weights.size()) / total);
+  const auto scale = static_cast<float>(static_cast<double>(weights.size) / total);
   for (float& weight : weights) weight *= scale;
 }
-
-}  // namespace
 
 std::vector<Route> routes_of(const Graph& graph) {
   using enum Route;
@@ -61,7 +61,7 @@ RouteArcs::RouteArcs(const Graph& graph, Way way) : roots(graph.nodes), inverse_
   WeightedLists all(graph, !graph.has_two_ways() ? WeightedLists::Way::both
                            : way == Way::out     ? WeightedLists::Way::out
                                                  : WeightedLists::Way::in);
-  if (!graph.weights.empty()) soften_weights(all.weights);
+  if (!graph.weights.empty()) soften_weights(view_of(all.weights));
   const std::vector<double> degrees = all.strengths();
   parallel_each(graph.nodes, 1024, [&](Index node) {
     roots[node] = degrees[node] > 0 ? static_cast<float>(std::sqrt(degrees[node])) : 1;

@@ -26,8 +26,11 @@ enum class Route {
 std::vector<Route> routes_of(const Graph& graph);
 std::string name_of(Route route);
 
-/// Each node's arcs that lead one way, with the fourth roots of their weights, scaled to a mean
-/// of 1. A graph that is undirected or bipartite has only one way, on which every edge is two arcs.
+/// Replaces the weights by their fourth roots, scaled to a mean of 1.
+void soften_weights(View<float> weights);
+
+/// Each node's arcs that lead one way, with their weights softened. A graph that is undirected or
+/// bipartite has only one way, on which every edge is two arcs.
 struct RouteArcs {
   /// A route that passes through a hub takes only its first so many arcs, which bounds the work.
   /// They are drawn in proportion to their weights. A source's own arcs are all taken.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "embedding/ranking/mirror.h"
+#include "embedding/ranking/node_lists.h"
 
 namespace edgestep {
 
@@ -22,32 +22,32 @@ struct RowChoice {
 /// Finds a table's best rows on a device, exactly.
 class RowFinder {
  public:
-  /// `usual_adjustments` is how many a query may have before a batch takes several searches.
-  RowFinder(Backend& backend, MemoryPlan& plan, const SearchShape& shape, Index usual_adjustments);
+  /// `usual_ruled_out` is how many rows a query may rule out before a batch takes several searches.
+  RowFinder(Backend& backend, MemoryPlan& plan, const SearchShape& shape, Index usual_ruled_out);
 
   /// The table must outlive the searches. It may be a block of a larger one, from `first_row` on.
-  /// Choices then count from the block's start, and adjustments and results from the table's.
+  /// Choices then count from the block's start, and all other rows from the table's.
   void start(Matrix<const float> table, Index first_row = 0);
+  /// The choice holds until the next one.
+  void choose(RowChoice choice);
 
-  /// A query's adjustments are added to their rows' scores, and −∞ rules a row out. They may come
-  /// in any order, repeat a row, or name one that is not among the choices.
-  BestRows find(Matrix<const float> queries, const RowChoice& choice,
-                std::vector<std::vector<ScoredRow>> adjustments);
+  /// `ruled_out` lists, for each query, the distinct rows that it may not find, in rising order.
+  BestRows find(Matrix<const float> queries, const NodeLists& ruled_out);
 
  private:
-  void search(RowSearch search, View<const std::vector<ScoredRow>> adjustments, BestRows& found);
+  void search(const RowSearch& search, BestRows& found);
 
   Backend& backend_;
-  Index capacity_;  ///< the most adjustments in one search
+  Index capacity_;  ///< the most rows that one search rules out
   Mirror<float> values_;
-  Matrix<const float> table_;
   Index first_row_ = 0;
+  RowChoice choice_;
+  RowSearch shown_;  ///< the table and the choice, on the device
   Mirror<float> queries_;
   Mirror<Node> rows_;
   Mirror<float> scales_;
   Mirror<Index> offsets_;
-  Mirror<Node> places_;
-  Mirror<float> amounts_;
+  Mirror<Node> ruled_out_;
   Buffer<Node> best_rows_;
   Buffer<float> best_scores_;
   SharedScratch scratch_;

@@ -26,12 +26,17 @@ Shortlister::Shortlister(Backend& backend, MemoryPlan& plan, const Graph& graph,
       search_(backend, plan, graph, dimension,
               {RankBy::product, task.sources, length_, task.block_rows}) {}
 
-void Shortlister::start(const LinkModel& model, const RankFilter& filter) {
+void Shortlister::start(const LinkModel& model, const Among& among) {
   model_ = &model;
-  filter_ = &filter;
+  among_ = &among;
   meter_.start(model);
-  search_.start(model, filter);
-  const std::vector<float>& log_degrees = model.structure().log_degrees;
+  heed_among();
+}
+
+void Shortlister::heed_among() {
+  search_.start(*model_, *among_);
+  popular_ = {};
+  const std::vector<float>& log_degrees = model_->structure().log_degrees;
   for (Node node = 0; node < graph_.nodes; ++node) {
     if (is_among(node))
       popular_.at(graph_.sides.empty() ? 0 : 1 - graph_.sides[node]).push_back(node);
@@ -47,18 +52,16 @@ void Shortlister::start(const LinkModel& model, const RankFilter& filter) {
 }
 
 /// A node's mark is the sum of its shares, or −∞ if it is not to be chosen by them.
-std::vector<Node> Shortlister::choose_by_routes(Node source, const std::vector<NodeLists>& ends,
-                                                Index list, float* marks) const {
+std::vector<Node> Shortlister::choose_by_routes(const Sources& sources,
+                                                const std::vector<NodeLists>& ends, Index list,
+                                                float* marks) const {
   const auto mark_ruled_out = [&](float mark) {
-    marks[source] = mark;
-    for (const Node node : model_->structure().out().lists.nodes_of(source)) marks[node] = mark;
-    for (const Edge pair : std::ranges::equal_range(filter_->excluded, source, {}, &Edge::source))
-      marks[pair.target] = mark;
+    for (const Node node : sources.ruled_out.nodes_of(list)) marks[node] = mark;
   };
   mark_ruled_out(-INFINITY);
   std::vector<Node> chosen;
   chosen.reserve(length_);
-  for (const Node node : popular_.at(graph_.sides.empty() ? 0 : graph_.sides[source])) {
+  for (const Node node : popular_.at(sources.sides[list])) {
     if (std::ssize(chosen) == popular_candidates) break;
     if (marks[node] == 0) chosen.push_back(node);
     marks[node] = -INFINITY;
@@ -83,15 +86,12 @@ std::vector<Node> Shortlister::choose_by_routes(Node source, const std::vector<N
   return chosen;
 }
 
-void Shortlister::fill_by_product(View<const Node> sources, std::vector<std::vector<Node>>& lists) {
-  std::vector<Index> short_lists;
-  std::vector<Node> their_sources;
-  for (Index i = 0; i < sources.size; ++i) {
-    if (std::ssize(lists[i]) == length_) continue;
-    short_lists.push_back(i);
-    their_sources.push_back(sources[i]);
+void Shortlister::fill_by_product(const Sources& sources, std::vector<std::vector<Node>>& lists) {
+  std::vector<Node> short_lists;
+  for (Node i = 0; i < sources.size(); ++i) {
+    if (std::ssize(lists[i]) < length_) short_lists.push_back(i);
   }
-  const BestRows best = search_.rank(view_of(their_sources));
+  const BestRows best = search_.rank(sources, view_of(short_lists));
   meter_.marks().for_each(std::ssize(short_lists), [&](Index i, float* is_listed) {
     std::vector<Node>& list = lists[short_lists[i]];
     for (const Node node : list) is_listed[node] = 1;
@@ -102,11 +102,11 @@ void Shortlister::fill_by_product(View<const Node> sources, std::vector<std::vec
   });
 }
 
-void Shortlister::draw(View<const Node> sources, const SignalMeter::Visit& visit) {
+void Shortlister::draw(const Sources& sources, const SignalMeter::Visit& visit) {
   const std::vector<NodeLists>& ends = meter_.walk(sources);
-  std::vector<std::vector<Node>> lists(sources.size);
-  meter_.marks().for_each(sources.size, [&](Index i, float* marks) {
-    lists[i] = choose_by_routes(sources[i], ends, i, marks);
+  std::vector<std::vector<Node>> lists(sources.size());
+  meter_.marks().for_each(sources.size(), [&](Index i, float* marks) {
+    lists[i] = choose_by_routes(sources, ends, i, marks);
   });
   fill_by_product(sources, lists);
   meter_.measure(lists, visit);

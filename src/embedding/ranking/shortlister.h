@@ -20,23 +20,27 @@ class Shortlister {
   Shortlister(Backend& backend, MemoryPlan& plan, const Graph& graph, Index dimension,
               const RankingTask& task);
 
-  /// Call once the plan is allocated. Both arguments must outlive the shortlists, and the excluded
-  /// pairs must be sorted.
-  void start(const LinkModel& model, const RankFilter& filter);
-  void draw(View<const Node> sources, const SignalMeter::Visit& visit);
+  /// Call once the plan is allocated. Both arguments must outlive the shortlists.
+  void start(const LinkModel& model, const Among& among);
+  /// Call this if `among` has changed.
+  void heed_among();
+  /// The sources must outlive any use of the meter.
+  void draw(const Sources& sources, const SignalMeter::Visit& visit);
+  /// The meter has the last batch, and can measure other targets for it.
+  SignalMeter& meter() { return meter_; }
 
  private:
-  std::vector<Node> choose_by_routes(Node source, const std::vector<NodeLists>& ends, Index list,
-                                     float* marks) const;
-  void fill_by_product(View<const Node> sources, std::vector<std::vector<Node>>& lists);
-  bool is_among(Node node) const { return filter_->among.empty() || filter_->among[node]; }
+  std::vector<Node> choose_by_routes(const Sources& sources, const std::vector<NodeLists>& ends,
+                                     Index list, float* marks) const;
+  void fill_by_product(const Sources& sources, std::vector<std::vector<Node>>& lists);
+  bool is_among(Node node) const { return among_->empty() || (*among_)[node]; }
 
   const Graph& graph_;
   Index length_;
   SignalMeter meter_;
   TableSearch search_;
   const LinkModel* model_ = nullptr;
-  const RankFilter* filter_ = nullptr;
+  const Among* among_ = nullptr;
   std::array<std::vector<Node>, 2> popular_;  ///< by the source's side, the most popular first
 };
 

@@ -90,29 +90,22 @@ SignalMeter::SignalMeter(Backend& backend, MemoryPlan& plan, const Graph& graph,
 void SignalMeter::start(const LinkModel& model) {
   model_ = &model;
   walker_.start(model.structure());
+  log_mean_degree_ = std::log(static_cast<float>(model.structure().out().lists.nodes.size()) /
+                              static_cast<float>(model.graph().nodes));
   if (model.holds_tables()) show_tables({});
 }
 
-/// `nodes` is sorted, and matters only if the model does not hold its tables.
+/// `nodes` matters only if the model does not hold its tables.
 void SignalMeter::show_tables(const std::vector<Node>& nodes) {
-  const bool is_whole = model_->holds_tables();
-  const Index count = is_whole ? model_->graph().nodes : std::ssize(nodes);
-  gathered_nodes_ = nodes;
   for (const NodeTable name : {NodeTable::embeddings, NodeTable::factors}) {
     Table& table = name == NodeTable::factors ? factors_ : embeddings_;
-    std::vector<float> buffer;
-    if (is_whole) table.on_host = model_->rows(name, {0, count}, buffer);
-    table.gathered.clear();
-    for (const Node node : nodes) {
-      const Matrix<const float> row = model_->rows(name, {node, 1}, buffer);
-      table.gathered.insert(table.gathered.end(), row.data, row.data + row.columns);
-      table.on_host = {table.gathered.data(), count, row.columns};
-    }
-    const Matrix<const float> rows = table.on_host;
-    table.on_device = as_matrix(table.mirror.show({rows.data, rows.size()}), count, rows.columns);
-    table.lengths.resize(count);
+    table.on_host = NodeRows(*model_, name, nodes);
+    const Matrix<const float> rows = table.on_host.matrix();
+    table.on_device =
+        as_matrix(table.mirror.show({rows.data, rows.size()}), rows.rows, rows.columns);
+    table.lengths.resize(rows.rows);
   }
-  target_scales_.assign(count, 0);
+  target_scales_.assign(factors_.on_device.rows, 0);
 }
 
 /// Only the rows that are needed are measured, so that one source does not pay for all the nodes.
@@ -127,9 +120,9 @@ void SignalMeter::measure_new_rows() {
   const bool by_cosine = model_->embeddings().scoring == Scoring::cosine;
   parallel_each(std::ssize(rows), 256, [&](Index i) {
     const Node row = rows[i];
-    const Node node = model_->holds_tables() ? row : gathered_nodes_[row];
+    const Node node = factors_.on_host.node_of(row);
     const auto length_in = [&](const Table& table) {
-      return length_of(table.on_host.row(row), table.on_host.columns);
+      return length_of(table.on_host.matrix().row(row), table.on_device.columns);
     };
     target_scales_[row] = std::pow(in.roots[node], target_power);
     factors_.lengths[row] = length_in(factors_) + least_length * in.inverse_roots[node];
@@ -137,39 +130,71 @@ void SignalMeter::measure_new_rows() {
   });
 }
 
-Node SignalMeter::row_of(Node node) const {
-  if (model_->holds_tables()) return node;
-  return static_cast<Node>(std::ranges::lower_bound(gathered_nodes_, node) -
-                           gathered_nodes_.begin());
-}
-
-const std::vector<NodeLists>& SignalMeter::walk(View<const Node> sources) {
-  sources_.assign(sources.begin(), sources.end());
+const std::vector<NodeLists>& SignalMeter::walk(const Sources& sources) {
+  sources_ = &sources;
   ends_ = &walker_.walk(sources, marks_);
   return *ends_;
 }
 
-/// The sum of the factors of the source's own targets, at unit length.
-void SignalMeter::write_factor_query(Node source, float* query) const {
-  const LinkModel::Structure& structure = model_->structure();
-  const NodeLists& own = structure.out().lists;
-  const Index rank = factors_.on_host.columns;
+/// What the factors of an own target count for. `arc` is its place among all the batch's arcs.
+float SignalMeter::own_weight(Index arc) const {
+  const NodeLists& own = sources_->out;
+  return own.values[arc] * std::pow(model_->structure().in().roots[own.nodes[arc]], own_power);
+}
+
+/// Writes the sum of the factors of the source's own targets, at unit length. Returns what it has
+/// divided the sum by.
+float SignalMeter::write_factor_query(Index source, float* query) const {
+  const NodeLists& own = sources_->out;
+  const Index rank = factors_.on_device.columns;
   float floor = 0;
   for (Index arc = own.offsets[source]; arc < own.offsets[source + 1]; ++arc) {
     const Node target = own.nodes[arc];
-    const float weight = own.values[arc] * std::pow(structure.in().roots[target], own_power);
-    const float* row = factors_.on_host.row(row_of(target));
+    const float weight = own_weight(arc);
+    const float* row = factors_.on_host[target];
     for (Index i = 0; i < rank; ++i) query[i] += weight * row[i];
-    floor = std::max(floor, weight * least_length * structure.in().inverse_roots[target]);
+    floor = std::max(floor, weight * least_length * model_->structure().in().inverse_roots[target]);
   }
   const float length = length_of(query, rank) + floor;
   for (Index i = 0; i < rank && length > 0; ++i) query[i] /= length;
+  return length;
+}
+
+void SignalMeter::subtract_factors(Index source, Index arc, Node target, float* signals) const {
+  arc += sources_->out.offsets[source];
+  const float weight = -own_weight(arc) / query_lengths_[source];
+  const float* const own = factors_.on_host[sources_->out.nodes[arc]];
+  const float* const other = factors_.on_host[target];
+  const RowPairs pairs{.table = factors_.on_device};
+  for (Index band = 0, first = 0; band < factor_bands; ++band) {
+    const Index end = pairs.band_end(band, factor_bands);
+    const auto product = static_cast<float>(dot_product(own + first, other + first, end - first));
+    add_band(band, row_of(target), weight * product, signals);
+    first = end;
+  }
+}
+
+void SignalMeter::add_band(Index band, Node row, float product, float* signals) const {
+  signals[factors_signal] += product * target_scales_[row];
+  signals[first_band_signal + band] += product / factors_.lengths[row];
+}
+
+void SignalMeter::derive(Index source, Node target, float* signals) const {
+  const Index first_derived = width_ - std::ssize(derived_names);
+  for (Index signal = first_route_signal; signal < first_derived; signal += 2)
+    signals[signal + 1] = signals[signal] > 0 ? std::log(1 + 50 * signals[signal]) : 0;
+  const auto own_edges = static_cast<float>(sources_->out.length(source));
+  const float activity = std::log(std::max(1.0F, own_edges)) - log_mean_degree_;
+  const Node row = row_of(target);
+  std::ranges::copy(derive_signals(signals, signals[degree_signal] - log_mean_degree_, activity,
+                                   factors_.lengths[row] * target_scales_[row]),
+                    signals + first_derived);
 }
 
 void SignalMeter::multiply(Table& table, const std::vector<float>& queries, Index bands) {
   const Index pairs = std::ssize(row_of_);
   const Matrix<const float> shown =
-      as_matrix(table.queries.show(queries), std::ssize(sources_), table.on_device.columns);
+      as_matrix(table.queries.show(queries), sources_->size(), table.on_device.columns);
   table.products.resize(pairs * bands);
   for (Index first = 0; first < pairs; first += most_pairs_) {
     const Index count = std::min(most_pairs_, pairs - first);
@@ -182,16 +207,20 @@ void SignalMeter::multiply(Table& table, const std::vector<float>& queries, Inde
 }
 
 void SignalMeter::measure(const std::vector<std::vector<Node>>& targets, const Visit& visit) {
-  const Index count = std::ssize(sources_);
-  const Embeddings& embeddings = model_->embeddings();
+  measure_with_marks(targets, [&](Index source, View<const Node> own, Matrix<const float> signals,
+                                  float* /*marks*/) { visit(source, own, signals); });
+}
+
+void SignalMeter::measure_with_marks(const std::vector<std::vector<Node>>& targets,
+                                     const MarkingVisit& visit) {
+  const Index count = sources_->size();
+  const Index rank = model_->embeddings().rank;
   const LinkModel::Structure& structure = model_->structure();
   if (!model_->holds_tables()) {
-    std::vector<Node> needed = structure.out().lists.select(view_of(sources_)).nodes;
-    needed.push_back(sources_.front());  // The tables then have at least one row.
+    std::vector<Node> needed = sources_->out.nodes;
+    needed.push_back(0);  // The tables then have at least one row.
     for (const std::vector<Node>& own : targets)
       needed.insert(needed.end(), own.begin(), own.end());
-    std::ranges::sort(needed);
-    needed.erase(std::unique(needed.begin(), needed.end()), needed.end());
     show_tables(needed);
   }
   std::vector<Index> offsets{0};
@@ -204,18 +233,14 @@ void SignalMeter::measure(const std::vector<std::vector<Node>>& targets, const V
   }
   measure_new_rows();
 
-  const bool by_cosine = embeddings.scoring == Scoring::cosine;
-  std::vector<float> queries(count * embeddings.dimension);
-  std::vector<float> factor_queries(count * embeddings.rank);
+  std::vector<float> factor_queries(count * rank);
+  query_lengths_.resize(count);
   parallel_each(count, 16, [&](Index i) {
-    model_->write_query(sources_[i], by_cosine, &queries[i * embeddings.dimension]);
-    write_factor_query(sources_[i], &factor_queries[i * embeddings.rank]);
+    query_lengths_[i] = write_factor_query(i, &factor_queries[i * rank]);
   });
-  multiply(embeddings_, queries, 1);
+  multiply(embeddings_, sources_->queries, 1);
   multiply(factors_, factor_queries, factor_bands);
 
-  const float log_mean_degree = std::log(static_cast<float>(structure.out().lists.nodes.size()) /
-                                         static_cast<float>(model_->graph().nodes));
   marks_.for_each(count, [&](Index i, float* shares) {
     const View<const Node> own = view_of(targets[i]);
     std::vector<float> values(own.size * width_);
@@ -226,33 +251,19 @@ void SignalMeter::measure(const std::vector<std::vector<Node>>& targets, const V
       const float length = embeddings_.lengths[row];
       signals(target, product_signal) = length > 0 ? embeddings_.products[pair] / length : 0;
       signals(target, degree_signal) = structure.log_degrees[own[target]];
-      for (Index band = 0; band < factor_bands; ++band) {
-        const float product = factors_.products[pair * factor_bands + band];
-        signals(target, factors_signal) += product * target_scales_[row];
-        signals(target, first_band_signal + band) = product / factors_.lengths[row];
-      }
+      for (Index band = 0; band < factor_bands; ++band)
+        add_band(band, row, factors_.products[pair * factor_bands + band], signals.row(target));
     }
     for (Index signal = first_route_signal; const NodeLists& end : *ends_) {
       for (Index at = end.offsets[i]; at < end.offsets[i + 1]; ++at)
         shares[end.nodes[at]] = end.values[at];
-      for (Index target = 0; target < own.size; ++target) {
-        const float share = shares[own[target]];
-        signals(target, signal) = share;
-        signals(target, signal + 1) = share > 0 ? std::log(1 + 50 * share) : 0;
-      }
+      for (Index target = 0; target < own.size; ++target)
+        signals(target, signal) = shares[own[target]];
       for (const Node node : end.nodes_of(i)) shares[node] = 0;
       signal += 2;
     }
-    const auto own_edges = static_cast<float>(structure.out().lists.length(sources_[i]));
-    const float activity = std::log(std::max(1.0F, own_edges)) - log_mean_degree;
-    for (Index target = 0; target < own.size; ++target) {
-      const Node row = row_of_[offsets[i] + target];
-      std::ranges::copy(
-          derive_signals(signals.row(target), signals(target, degree_signal) - log_mean_degree,
-                         activity, factors_.lengths[row] * target_scales_[row]),
-          &signals(target, width_ - std::ssize(derived_names)));
-    }
-    visit(i, own, signals);
+    for (Index target = 0; target < own.size; ++target) derive(i, own[target], signals.row(target));
+    visit(i, own, signals, shares);
   });
 }
 

@@ -29,6 +29,8 @@ class SignalMeter {
 
   /// Takes a source's number in the batch, its targets, and a row of signals for each of them.
   using Visit = std::function<void(Index, View<const Node>, Matrix<const float>)>;
+  /// Takes the same, and marks as NodeMarks::for_each() gives them.
+  using MarkingVisit = std::function<void(Index, View<const Node>, Matrix<const float>, float*)>;
 
   SignalMeter(Backend& backend, MemoryPlan& plan, const Graph& graph, Index dimension,
               Index most_sources);
@@ -37,9 +39,19 @@ class SignalMeter {
   void start(const LinkModel& model);
 
   /// Begins a batch, and returns what RouteWalker::walk() gives for it.
-  const std::vector<NodeLists>& walk(View<const Node> sources);
+  const std::vector<NodeLists>& walk(const Sources& sources);
   /// Takes targets for each source of the batch, and calls `visit` from any thread.
   void measure(const std::vector<std::vector<Node>>& targets, const Visit& visit);
+  void measure_with_marks(const std::vector<std::vector<Node>>& targets, const MarkingVisit& visit);
+
+  RouteWalker& walker() { return walker_; }
+
+  // These serve a visit that asks what a pair's signals would be without one of the source's arcs.
+  const RouteWalker& walker() const { return walker_; }
+  /// Subtracts what the source's arc out of this number adds to the signals of the factors.
+  void subtract_factors(Index source, Index arc, Node target, float* signals) const;
+  /// Writes the signals that follow from the others.
+  void derive(Index source, Node target, float* signals) const;
 
   /// Others may use the marks between the calls above.
   NodeMarks& marks() { return marks_; }
@@ -49,8 +61,7 @@ class SignalMeter {
   struct Table {
     Mirror<float> mirror;
     Mirror<float> queries;
-    std::vector<float> gathered;
-    Matrix<const float> on_host;
+    NodeRows on_host;
     Matrix<const float> on_device;
     std::vector<float> lengths;   ///< by row: what its products are divided by
     std::vector<float> products;  ///< by pair, and then by band
@@ -58,8 +69,10 @@ class SignalMeter {
 
   void show_tables(const std::vector<Node>& nodes);
   void measure_new_rows();
-  Node row_of(Node node) const;
-  void write_factor_query(Node source, float* query) const;
+  Node row_of(Node node) const { return factors_.on_host.row_of(node); }
+  float own_weight(Index arc) const;
+  float write_factor_query(Index source, float* query) const;
+  void add_band(Index band, Node row, float product, float* signals) const;
   void multiply(Table& table, const std::vector<float>& queries, Index bands);
 
   Backend& backend_;
@@ -73,9 +86,10 @@ class SignalMeter {
   Mirror<Node> shown_rows_;
   Buffer<float> products_;
   const LinkModel* model_ = nullptr;
-  std::vector<Node> gathered_nodes_;  ///< the nodes of the tables' rows, unless they are whole
   std::vector<float> target_scales_;  ///< by row; 0 until the row has been measured
-  std::vector<Node> sources_;
+  float log_mean_degree_ = 0;
+  const Sources* sources_ = nullptr;
+  std::vector<float> query_lengths_;  ///< by source: what the sum of its factors was divided by
   const std::vector<NodeLists>* ends_ = nullptr;
   std::vector<Node> query_of_;  ///< by pair
   std::vector<Node> row_of_;    ///< by pair

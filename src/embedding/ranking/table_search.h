@@ -1,16 +1,11 @@
 #pragma once
 
-#include "embedding/ranking/link_model.h"
+#include <optional>
+
 #include "embedding/ranking/row_finder.h"
+#include "embedding/ranking/sources.h"
 
 namespace edgestep {
-
-/// What a ranking goes by.
-enum class RankBy {
-  cosine,   ///< among the other nodes of the source's side
-  product,  ///< among the nodes that it could have a new edge to
-  blend     ///< among the same nodes as `product`
-};
 
 struct RankingTask {
   RankBy by;
@@ -19,10 +14,12 @@ struct RankingTask {
   Index block_rows = INT64_MAX;  ///< how many embeddings are searched at a time
 };
 
-struct RankFilter {
-  std::vector<bool> among;     ///< by node: whether it may be listed; empty if all may
-  std::vector<Edge> excluded;  ///< each a source, and a node that may not be listed for it
-};
+/// For each node, whether it may be listed. If it is empty, all may.
+using Among = std::vector<bool>;
+
+/// The rows of a block of nodes, counted from its start, that a source of this side may be given.
+std::vector<Node> rows_to_rank(const Graph& graph, RankBy by, const Among& among, std::uint8_t side,
+                               RowRange block);
 
 /// Ranks all nodes by the product or the cosine of their embeddings, exactly, on a device.
 class TableSearch {
@@ -31,30 +28,28 @@ class TableSearch {
   TableSearch(Backend& backend, MemoryPlan& plan, const Graph& graph, Index dimension,
               const RankingTask& task);
 
-  /// Call once the plan is allocated. Both arguments must outlive the rankings.
-  void start(const LinkModel& model, const RankFilter& filter);
-  BestRows rank(View<const Node> sources);
+  /// Call once the plan is allocated, and again if `among` changes. Both arguments must outlive the
+  /// rankings.
+  void start(const LinkModel& model, const Among& among);
+  /// Ranks for the sources that have these numbers in the batch.
+  BestRows rank(const Sources& sources, View<const Node> which);
 
  private:
-  BestRows rank_batch(const std::vector<Node>& sources);
   void show_block(Index first);
-  bool goes_by_cosine() const {
-    return by_ == RankBy::cosine || model_->embeddings().scoring == Scoring::cosine;
-  }
-  RowChoice choices_for(Node source) const;
-  std::vector<std::vector<ScoredRow>> rule_out(const std::vector<Node>& sources) const;
+  void choose_for(std::uint8_t side);
 
   const Graph& graph_;
   RankBy by_;
   Index top_;
   Index block_rows_;
-  Index batch_;
   RowFinder finder_;
   const LinkModel* model_ = nullptr;
-  const RankFilter* filter_ = nullptr;
+  const Among* among_ = nullptr;
   RowRange block_;  ///< the nodes whose embeddings the finder has
   std::vector<float> block_buffer_;
   std::vector<float> inverse_lengths_;  ///< of the block's embeddings
+  std::optional<std::uint8_t>
+      chosen_side_;  ///< the side of the sources that the finder's rows suit
 };
 
 }  // namespace edgestep

@@ -115,13 +115,23 @@ struct RowPairs {
   }
 };
 
-/// score[q, i] = scales[i] · (queries[q] · table[rows[i]]) + adjustments[q, i].
+/// For each query, some rows of a table in rising order.
+struct RowLists {
+  View<const Index> offsets;  ///< [queries + 1]
+  View<const Node> rows;
+
+  EDGESTEP_PORTABLE View<const Node> operator[](Index query) const {
+    return rows.part(offsets[query], offsets[query + 1] - offsets[query]);
+  }
+};
+
+/// score[q, i] = scales[i] · (queries[q] · table[rows[i]]).
 struct RowSearch {
   Matrix<const float> queries;
   Matrix<const float> table;
   View<const Node> rows;  ///< the rows to search, in rising order; at least one
   View<const float> scales;
-  SparseLists adjustments;  ///< with rising columns; −∞ rules a row out
+  RowLists ruled_out;  ///< the rows that a query may not find, whether they are searched or not
 };
 
 /// The largest sizes that a RowSearch may have.

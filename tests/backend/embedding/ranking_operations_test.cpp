@@ -48,28 +48,27 @@ class RankingOperationsTest : public DeviceTest {
     const std::vector<float> scales = whole_numbers(std::ssize(rows), 3);
 
     std::vector<Index> offsets{0};
-    std::vector<Node> places;
-    std::vector<float> amounts;
+    std::vector<Node> ruled_out;
     std::vector<Scores> expected(queries);
     for (Index query = 0; query < queries; ++query) {
       for (Node i = 0; i < std::ssize(rows); ++i) {
-        float score = std::inner_product(&asked[query * columns], &asked[query * columns] + columns,
-                                         &table[rows[i] * columns], 0.0F) *
-                      scales[i];
-        if (query > 0 && (i + query) % 7 < 2) {
-          places.push_back(i);
-          score += amounts.emplace_back((i + query) % 7 == 0 ? -INFINITY : 5);
-        }
-        if (score > -INFINITY) expected[query][rows[i]] = score;
+        expected[query][rows[i]] =
+            std::inner_product(&asked[query * columns], &asked[query * columns] + columns,
+                               &table[rows[i] * columns], 0.0F) *
+            scales[i];
       }
-      offsets.push_back(std::ssize(places));
+      // Some of these rows are not searched at all.
+      const Node step = std::max(7, row_step + 1);
+      for (auto row = static_cast<Node>(query % step); query > 0 && row < table_rows; row += step)
+        expected[query].erase(ruled_out.emplace_back(row));
+      offsets.push_back(std::ssize(ruled_out));
     }
     const Rankings best = blank_rankings(queries, top);
     device().best_rows({upload(asked, columns),
                         upload(table, columns),
                         upload(rows),
                         upload(scales),
-                        {upload(offsets), upload(places), upload(amounts)}},
+                        {upload(offsets), upload(ruled_out)}},
                        best, scratch(device().best_rows_scratch_bytes(shape)));
     expect_best(best, expected);
   }
@@ -142,6 +141,8 @@ TEST_F(RankingOperationsTest, BestRowsAreInOrderWithTiesToTheLowerRow) {
   check_best_rows({1, 1, 2, 1}, 1);
   check_best_rows({3, 300, 6, 5}, 1);
   check_best_rows({2, 900, 16, 140}, 3);
+  check_best_rows({4, 300, 38, 5}, 2);
+  check_best_rows({5, 300, 38, 5}, 1);
 }
 
 TEST_F(RankingOperationsTest, ARankingEndsWhereTheRowsThatMayBeChosenDo) {

@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "backend/device.h"
 #include "embedding/evaluation/linear_probe.h"
 #include "embedding/evaluation/link_prediction.h"
+#include "embedding/ranking/pair_scores.h"
 #include "support/device.h"
 #include "support/graphs.h"
 
@@ -10,8 +12,9 @@ namespace {
 
 TEST(LinkPredictionTest, AnUndirectedScoreIsTheMeanOfBothDirections) {
   const Embeddings embeddings{4, {1, 2, 3, 4, 5, 6, 7, 8}};
-  EXPECT_EQ(LinkModel({2, true}, embeddings).product({0, 1}), 23);
-  EXPECT_EQ(LinkModel({2, false}, embeddings).product({0, 1}), (23 + 39) / 2.0);
+  const std::unique_ptr<Backend> cpu = make_cpu_backend();
+  EXPECT_EQ(score_pairs(*cpu, {{2, true}, embeddings}, {{0, 1}})[0], 23);
+  EXPECT_EQ(score_pairs(*cpu, {{2, false}, embeddings}, {{0, 1}})[0], (23 + 39) / 2.0);
 }
 
 TEST(LinkPredictionTest, BaselinesRankAWorkedExample) {

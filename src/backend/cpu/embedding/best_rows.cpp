@@ -1,5 +1,6 @@
 // A task multiplies a tile of queries by a part of the table, a tile of rows at a time, and keeps a
-// heap for each query. Nearly every score fails its heap's bar in a vectorised comparison.
+// heap for each query. Nearly every score fails its heap's bar in a vectorised comparison. A
+// few queries would leave most of a tile's lanes empty, so they take their vectors along the rows.
 #include <algorithm>
 #include <cmath>
 
@@ -36,6 +37,47 @@ Index find_contenders(Matrix<float> products, const float* scales, const float* 
   return count;
 }
 
+/// out(q, i) = queries[q] · table[rows[places[i]]]. Memory bounds this, and gives most to several
+/// streams that lie far apart and that fetch ahead across the ends of pages.
+void multiply_rows(Matrix<const float> queries, const RowSearch& search, RowRange places,
+                   Matrix<float> out) {
+  constexpr Index streams = 4;
+  const Matrix<const float> table = search.table;
+  const Index ahead = divide_up(Index{512}, table.columns);
+  const Index whole = table.columns - table.columns % lanes();
+  const Index length = divide_up(places.count, streams);
+  for (Index step = 0; step < length; ++step) {
+    Index at[streams];
+    const float* rows[streams];
+    const float* later[streams];
+    for (Index s = 0; s < streams; ++s) {
+      at[s] = std::min(s * length + step, places.count - 1);
+      rows[s] = table.row(search.rows[places.first + at[s]]);
+      later[s] =
+          table.row(search.rows[std::min(places.first + at[s] + ahead, search.rows.size - 1)]);
+    }
+    for (Index q = 0; q < queries.rows; ++q) {
+      const float* const query = queries.row(q);
+      hn::Vec<Floats> sums[streams];
+      for (hn::Vec<Floats>& sum : sums) sum = hn::Zero(Floats{});
+      for (Index column = 0; column < whole; column += lanes()) {
+        HWY_UNROLL(4)
+        for (Index s = 0; s < streams; ++s) {
+          __builtin_prefetch(later[s] + column);
+          sums[s] = hn::MulAdd(load(query + column), load(rows[s] + column), sums[s]);
+        }
+      }
+      HWY_UNROLL(4)
+      for (Index s = 0; s < streams; ++s) {
+        float sum = sum_of(Floats{}, sums[s]);
+        for (Index column = whole; column < table.columns; ++column)
+          sum += query[column] * rows[s][column];
+        out(q, at[s]) = sum;
+      }
+    }
+  }
+}
+
 }  // namespace edgestep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -43,11 +85,13 @@ HWY_AFTER_NAMESPACE();
 namespace edgestep {
 
 HWY_EXPORT(find_contenders);
+HWY_EXPORT(multiply_rows);
 
 namespace {
 
 constexpr Index search_queries = 128;
 constexpr Index search_rows = 256;
+constexpr Index few_queries = 4;
 /// Few queries would leave threads idle, so the table is then cut into parts too.
 constexpr Index wanted_searches = 64;
 
@@ -79,8 +123,7 @@ struct SearchMemory {
 /// top.
 class Leaders {
  public:
-  Leaders(const RowSearch& search, RowRange queries, Matrix<RankKey> heaps, float* floats,
-          Index first_place)
+  Leaders(const RowSearch& search, RowRange queries, Matrix<RankKey> heaps, float* floats)
       : search_(search),
         queries_(queries),
         heaps_(heaps),
@@ -90,22 +133,40 @@ class Leaders {
         scores_{gathered_.row(search_rows), search_rows, transposed_.columns} {
     std::fill_n(transposed_.data, transposed_.size(), 0.0F);
     std::fill_n(bars_, search_queries, INFINITY);
-    const auto& [offsets, places, values] = search.adjustments;
     for (Index i = 0; i < queries.count; ++i) {
       for (Index column = 0; column < transposed_.rows; ++column)
         transposed_(column, i) = search.queries(queries[i], column);
       std::fill_n(heaps.row(i), heaps.columns, no_rank);
       bars_[i] = -INFINITY;
-      next_adjustment_[i] = std::lower_bound(places.data + offsets[queries[i]],
-                                             places.data + offsets[queries[i] + 1], first_place) -
-                            places.data;
     }
   }
 
-  void offer_rows(RowRange places) {
+  /// Rows are offered in rising order, so a tie goes to the lower one.
+  void offer_rows(Index begin, Index end) {
+    const bool are_few = queries_.count <= few_queries;
+    const Index step = are_few ? search_rows * search_queries / few_queries : search_rows;
+    for (Index first = begin; first < end; first += step) {
+      const RowRange places{first, std::min(step, end - first)};
+      are_few ? offer_to_few(places) : offer_to_tile(places);
+    }
+  }
+
+ private:
+  void offer_to_few(RowRange places) {
+    const Matrix<float> products{scores_.data, queries_.count, places.count};
+    HWY_DYNAMIC_DISPATCH(multiply_rows)
+    (search_.queries.with_rows(queries_), search_, places, products);
+    for (Index query = 0; query < queries_.count; ++query) {
+      for (Index i = 0; i < places.count; ++i) {
+        const float score = search_.scales[places[i]] * products(query, i);
+        if (score > bars_[query]) offer(query, score, places[i]);
+      }
+    }
+  }
+
+  void offer_to_tile(RowRange places) {
     const Matrix<float> scores = scores_.top(places.count);
     multiply_tile({rows_at(places), transposed_}, scores);
-    offer_adjusted(places, scores);
     std::uint16_t found[search_rows * search_queries + 1];  // A row's byte, then a query's.
     const Index count =
         HWY_DYNAMIC_DISPATCH(find_contenders)(scores, &search_.scales[places.first], bars_, found);
@@ -113,7 +174,6 @@ class Leaders {
       offer(at & 0xFF, scores(at >> 8, at & 0xFF), places[at >> 8]);
   }
 
- private:
   Matrix<const float> rows_at(RowRange places) const {
     const View<const Node> rows = search_.rows.part(places.first, places.count);
     if (rows[rows.size - 1] - rows[0] == rows.size - 1)
@@ -123,30 +183,16 @@ class Leaders {
     return gathered_.top(rows.size);
   }
 
-  /// Offers the rows that have adjustments, and turns their products into NaN, which passes no bar.
-  void offer_adjusted(RowRange tile, Matrix<float> products) {
-    const auto& [offsets, places, values] = search_.adjustments;
-    for (Index i = 0; i < queries_.count; ++i) {
-      const Index end = offsets[queries_[i] + 1];
-      for (Index& at = next_adjustment_[i]; at < end && places[at] < tile[tile.count]; ++at) {
-        const Node place = places[at];
-        float& product = products(place - tile.first, i);
-        const float score = search_.scales[place] * product + values[at];
-        if (score > -INFINITY) offer(i, score, place);
-        product = NAN;
-      }
-    }
-  }
-
   void offer(Index query, float score, Index place) {
     const RankKey key = rank_key(score + 0.0F, place);  // The sum makes −0 tie with 0.
     const View<RankKey> heap{heaps_.row(query), heaps_.columns};
-    if (key > heap[0]) return;
+    if (key > heap[0] ||
+        std::ranges::binary_search(search_.ruled_out[queries_[query]], search_.rows[place]))
+      return;
     std::pop_heap(heap.begin(), heap.end());
     heap[heap.size - 1] = key;
     std::push_heap(heap.begin(), heap.end());
-    // An adjusted row comes early, so a row that only equals the worst may still precede it.
-    if (heap[0] != no_rank) bars_[query] = std::nextafter(score_in(heap[0]), -INFINITY);
+    if (heap[0] != no_rank) bars_[query] = score_in(heap[0]);
   }
 
   const RowSearch& search_;
@@ -156,7 +202,6 @@ class Leaders {
   Matrix<float> gathered_;
   Matrix<float> scores_;
   float bars_[search_queries];  ///< what a score must exceed
-  Index next_adjustment_[search_queries];
 };
 
 }  // namespace
@@ -187,9 +232,8 @@ void CpuBackend::best_rows(const RowSearch& search, const Rankings& best, Scratc
     Leaders leaders(
         search, own,
         memory.heaps.with_rows(own).with_columns(part * memory.heap_size, memory.heap_size),
-        memory.floats.row(worker), begin);
-    for (Index place = begin; place < end; place += search_rows)
-      leaders.offer_rows({place, std::min(search_rows, end - place)});
+        memory.floats.row(worker));
+    leaders.offer_rows(begin, end);
   });
 
   parallel_each(queries, search_queries, [&](Index query) {

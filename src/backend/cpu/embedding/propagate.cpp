@@ -80,7 +80,10 @@ Index CpuBackend::propagate_scratch_bytes(Index nodes, Index queries, Index /*to
 
 void CpuBackend::propagate(const WalkStep& step, const StepLists& lists, Scratch scratch) {
   const WorkerSums memory(scratch, lists.nodes, lists.queries());
-  zero(View<float>{memory.sums.data, memory.sums.size()});
+  // By rows, so that a single query wakes no other thread.
+  parallel_each(memory.sums.rows, 1, [&](Index worker) {
+    std::fill_n(memory.sums.row(worker), memory.sums.columns, 0.0F);
+  });
   parallel_workers(lists.queries(), [&](Index worker, Index query) {
     thread_local const hwy::Sorter sort;
     float* const sums = memory.sums.row(worker);

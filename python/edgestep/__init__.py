@@ -4,12 +4,14 @@ from ._builders import knn_graph, random_walks
 from ._classifier import EdgeConvClassifier
 from ._core import Error, InputError, Stopped
 from ._embeddings import Embeddings, ExplainedLink, Link
+from ._multi_output import EdgeConvMultiOutput
 from ._regressor import EdgeConvRegressor
 from ._runs import load, train, tune
 from ._watch_your_step import WatchYourStep
 
 __all__ = [
     "EdgeConvClassifier",
+    "EdgeConvMultiOutput",
     "EdgeConvRegressor",
     "Embeddings",
     "Error",

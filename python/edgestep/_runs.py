@@ -9,6 +9,7 @@ from . import _core
 from ._classifier import EdgeConvClassifier
 from ._embeddings import Embeddings
 from ._jobs import FilePath, Settings, given, run
+from ._multi_output import EdgeConvMultiOutput
 from ._regressor import EdgeConvRegressor
 
 
@@ -56,7 +57,17 @@ def tune(
     ).metrics
 
 
-def load(path: FilePath) -> Embeddings | EdgeConvClassifier | EdgeConvRegressor:
+def _estimator_for(
+    model: h5py.File,
+) -> EdgeConvClassifier | EdgeConvRegressor | EdgeConvMultiOutput:
+    if "classes" in model:
+        return EdgeConvClassifier()
+    return EdgeConvRegressor() if "target_names" in model else EdgeConvMultiOutput()
+
+
+def load(
+    path: FilePath,
+) -> Embeddings | EdgeConvClassifier | EdgeConvRegressor | EdgeConvMultiOutput:
     """An embeddings.h5, a model.h5, or the run folder that holds one."""
     file = Path(path)
     if file.is_dir():
@@ -64,7 +75,7 @@ def load(path: FilePath) -> Embeddings | EdgeConvClassifier | EdgeConvRegressor:
     try:
         with h5py.File(file) as stored:
             is_model = stored.attrs.get("format") == "edgestep model"
-            model = EdgeConvRegressor() if "target_names" in stored else EdgeConvClassifier()
+            model = _estimator_for(stored)
         if is_model:
             model._adopt(file)
             return model

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "embedding/attributes/attribute_keys.h"
 #include "embedding/input_keys.h"
 #include "run/config/point_keys.h"
 
@@ -99,8 +100,7 @@ void add_evaluation(Schema& schema, EvaluationConfig& evaluate) {
   add_table(schema, "evaluate.labels", labels.table);
   schema.add("evaluate.labels.verbatim", labels.verbatim, flag(),
              "Accepts labels that look missing or spelt anew, such as NA, or 7.0 beside 7.");
-  schema.add("evaluate.labels.side", labels.side,
-             or_auto(choice<std::uint8_t>({{"source", 0}, {"target", 1}})),
+  schema.add("evaluate.labels.side", labels.side, side_codec(),
              "The side of a bipartite graph that the labels are for.");
   schema.add("evaluate.labels.validation", evaluate.validation_labels, or_unset(share()),
              "The share of the labelled nodes that tune judges features by, and the probe leaves "
@@ -116,6 +116,7 @@ Schema make_schema(EmbeddingConfig& config, const Embedders& embedders, Command 
   add_data(schema, config.data);
   if (command != Command::walk) {
     add_point_source(schema, config.points);
+    add_attributes(schema, config.attributes);
     add_model(schema, config, command);
     for (const auto& embedder : embedders) embedder->add_keys(schema);
   }
@@ -156,6 +157,18 @@ void check_combinations(const Schema& schema, const EmbeddingConfig& config) {
   }
   if (config.evaluate.labels.side && !config.data.bipartite) {
     schema.reject("evaluate.labels.side", "needs data.bipartite: true");
+  }
+  check_attributes(schema, config.attributes);
+  const LabelSource& labels = config.evaluate.labels;
+  for (const AttributeSource& source : config.attributes) {
+    const bool has_labels =
+        source.table.file == labels.table.file && source.dataset == labels.dataset;
+    if (has_labels &&
+        (source.columns.empty() || std::ranges::count(source.columns, labels.label) > 0)) {
+      schema.reject("data.attributes",
+                    "would show the embeddings the labels that they are judged on; list only the "
+                    "other columns in data.attributes.columns");
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 #include "data/edges/node_references.h"
 #include "data/edges/point_table.h"
 #include "data/splits/link_split.h"
+#include "embedding/attributes/attribute_source.h"
 #include "embedding/embedders/embedder.h"
 #include "embedding/evaluation/recall.h"
 #include "embedding/purposes/purpose.h"
@@ -32,6 +33,7 @@ struct EvaluationConfig {
 struct EmbeddingConfig {
   GraphSource data;
   PointSource points;  ///< in place of data.edges
+  std::vector<AttributeSource> attributes;
   const Purpose* purpose = &purposes().front();
   std::optional<std::string> method;
   std::shared_ptr<const Embedder> embedder;  ///< the method's, with the values of its own keys

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -7,6 +8,8 @@
 #include "data/graph/graph.h"
 
 namespace edgestep {
+
+struct AttributeMap;
 
 /// How two embeddings give the score of a link.
 enum class Scoring {
@@ -27,6 +30,7 @@ struct Embeddings {
   std::vector<Edge> earlier_edges;
   Index rank = 0;              ///< the columns of `factors`
   std::vector<float> factors;  ///< a row for each node, if there is a blend; see ranking/factors.h
+  std::shared_ptr<const AttributeMap> attribute_map;  ///< null without data.attributes
 
   Matrix<const float> matrix() const {
     return as_matrix(view_of(values), std::ssize(values) / dimension, dimension);

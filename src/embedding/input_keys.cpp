@@ -1,10 +1,21 @@
 #include "embedding/input_keys.h"
 
+#include "edgestep/error.h"
+#include "embedding/attributes/attribute_keys.h"
+
 namespace edgestep {
 
 using namespace codec;
 
 Codec<std::string> column_codec() { return text("a column's name, or its number from 0"); }
+
+Codec<std::optional<std::uint8_t>> side_codec() {
+  return or_auto(choice<std::uint8_t>({{"source", 0}, {"target", 1}}));
+}
+
+Codec<std::optional<char>> decimal_codec() {
+  return or_auto(choice<char>({{"point", '.'}, {"comma", ','}}));
+}
 
 void add_table(Schema& schema, const std::string& key, TableSource& table) {
   schema.add(key + ".header", table.header, or_auto(flag()), "Whether the first row is a header.");
@@ -33,8 +44,7 @@ void add_edge_list(Schema& schema, EdgeSource& edges, bool& verbatim) {
   add_pairs(schema, "data.edges", edges, "The edge list; - is standard input.");
   schema.add("data.edges.weight", edges.weight, text("a column, array or attribute"),
              "Where the weights are. Implies data.weighted.");
-  schema.add("data.edges.decimal", edges.table.decimal,
-             or_auto(choice<char>({{"point", '.'}, {"comma", ','}})),
+  schema.add("data.edges.decimal", edges.table.decimal, decimal_codec(),
              "The decimal mark of the weights.");
   schema.add("data.edges.verbatim", verbatim, flag(),
              "Accepts ids that look missing or spelt anew, such as NA, or 7.0 beside 7.");
@@ -71,6 +81,7 @@ Schema extension_schema(ExtensionConfig& config) {
              "Reads weights from the third column; auto does as training did.");
   schema.add("data.duplicates", config.duplicates, or_auto(duplicates_codec()),
              "What a repeated edge weighs, stored edges included; auto does as training did.");
+  add_attributes(schema, config.attributes);
   return schema;
 }
 
@@ -78,7 +89,11 @@ Schema extension_schema(ExtensionConfig& config) {
 
 ExtensionConfig read_extension_config(const std::vector<Value>& assignments) {
   ExtensionConfig config;
-  extension_schema(config).read({}, assignments);
+  Schema schema = extension_schema(config);
+  schema.read({}, assignments);
+  check_attributes(schema, config.attributes);
+  if (config.edges.table.file.empty() && config.attributes.empty())
+    throw InputError("extend needs the new nodes' edges, their attributes, or both");
   if (!config.edges.weight.empty()) config.weighted = true;
   return config;
 }

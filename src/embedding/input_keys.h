@@ -2,11 +2,14 @@
 #pragma once
 
 #include "data/edges/graph_input.h"
+#include "embedding/attributes/attribute_source.h"
 #include "run/config/schema.h"
 
 namespace edgestep {
 
 Codec<std::string> column_codec();
+Codec<std::optional<std::uint8_t>> side_codec();
+Codec<std::optional<char>> decimal_codec();
 void add_table(Schema& schema, const std::string& key, TableSource& table);
 void add_pairs(Schema& schema, const std::string& key, EdgeSource& pairs, std::string help);
 /// data.edges, with its weights.
@@ -25,7 +28,8 @@ FilterConfig read_filter_config(const std::vector<Value>& assignments);
 
 /// The keys of `extend`.
 struct ExtensionConfig {
-  EdgeSource edges;
+  EdgeSource edges;  ///< without a file if there are only attributes
+  std::vector<AttributeSource> attributes;
   bool verbatim = false;
   std::optional<bool> weighted;
   std::optional<Duplicates> duplicates;

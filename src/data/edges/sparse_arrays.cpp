@@ -31,11 +31,6 @@ bool has_all(const ArraySource& file, const std::string& group,
                              [&](const char* name) { return file.has(member_name(group, name)); });
 }
 
-/// 10x Genomics stores genes by cells in compressed columns, and does not say so.
-bool is_of_10x(const ArraySource& file, const std::string& group) {
-  return layout_name(file, group).empty() && has_all(file, group, {"barcodes", "indptr"});
-}
-
 /// MATLAB 7.3 stores compressed columns under names of its own, and the rows' count as an
 /// attribute.
 bool is_of_matlab(const ArraySource& file, const std::string& group) {
@@ -58,22 +53,6 @@ std::string anndata_index(ArraySource& file, const std::string& table) {
   return first_of(file, table, {column.c_str(), (column + "/values").c_str()});
 }
 
-std::vector<std::string> read_names(const Array& array, Index count) {
-  if (array.rows() != count || array.width() != 1) {
-    array.fail(fmt::format("expected an id for each of {}, but its shape is {}",
-                           count_of(count, "node"), array.shape_text()));
-  }
-  array.require_stored();
-  std::vector<std::string> names = array.read_text(0, count);
-  std::unordered_set<std::string_view> seen{""};
-  for (const std::string& name : names) {
-    if (!seen.insert(name).second)
-      array.fail(
-          fmt::format("the id {} is empty or comes twice; give each node its own", quote(name)));
-  }
-  return names;
-}
-
 /// Each entry's row, for CSR, or its column, for CSC.
 std::vector<Index> expand_offsets(const Array& array, Index lines, Index entries) {
   const std::vector<Index> offsets = array.read_integers();
@@ -93,80 +72,6 @@ std::vector<Index> matlab_shape(ArraySource& file, const std::string& group) {
   return {rows.empty() ? -1 : rows.front(), file[member_name(group, "jc")].rows() - 1};
 }
 
-/// A matrix's entries, as the file lists them.
-struct SparseEntries {
-  SparseEntries(ArraySource& file, const std::string& group, bool is_bipartite) {
-    const auto member = [&](const char* name) -> const Array& {
-      return file[member_name(group, name)];
-    };
-    const bool of_matlab = is_of_matlab(file, group);
-    if (const std::string sizes = first_of(file, group, {"shape", "h5sparse_shape"});
-        !sizes.empty()) {
-      shape = file[sizes].read_integers();
-      if (shape.size() != 2) file[sizes].fail("expected the numbers of rows and of columns");
-    } else if (of_matlab) {
-      shape = matlab_shape(file, group);
-    }
-    if (const std::string name = layout_name(file, group); !name.empty()) {
-      layout = only_text(file[name]).substr(0, 3);
-      if (layout != "csr" && layout != "csc" && layout != "coo") {
-        file[name].fail(fmt::format("expected csr, csc or coo, but found {}; convert it with tocsr",
-                                    quote(layout)));
-      }
-    } else {
-      const bool has_columns = of_matlab || is_of_10x(file, group) ||
-                               (!shape.empty() && shape[0] != member("indptr").rows() - 1);
-      layout = has_columns ? "csc" : "csr";
-    }
-
-    rows = member(of_matlab ? "ir" : layout == "coo" ? "row" : "indices").read_integers();
-    if (layout == "coo") {
-      columns = member("col").read_integers();
-      if (shape.empty()) member("row").fail("the matrix has no shape; store that beside it");
-      return;
-    }
-    const Array& offsets = member(of_matlab ? "jc" : "indptr");
-    const Index lines = shape.empty() ? offsets.rows() - 1 : shape[layout == "csr" ? 0 : 1];
-    columns = expand_offsets(offsets, lines, std::ssize(rows));
-    if (shape.empty()) infer_shape(offsets, is_bipartite);
-    if (layout == "csr") std::swap(rows, columns);
-  }
-
-  std::string layout;
-  std::vector<Index> shape;
-  std::vector<Index> rows;
-  std::vector<Index> columns;
-
- private:
-  /// The last columns may be empty, so it is square if its rows and its columns end together.
-  void infer_shape(const Array& offsets, bool is_bipartite) {
-    const Index lines = offsets.rows() - 1;
-    const Index others = rows.empty() ? 0 : std::ranges::max(rows) + 1;
-    const bool is_square = others == lines || (!columns.empty() && others == columns.back() + 1);
-    if (!is_bipartite && !is_square) {
-      throw AmbiguousInput(
-          fmt::format("{}: the sparse matrix has no shape, and its entries fill {} × {}; set "
-                      "data.bipartite to true, or store a square shape beside it",
-                      offsets.place(), lines, others),
-          "data.bipartite", "true");
-    }
-    shape = {lines, is_bipartite ? others : lines};
-    if (layout == "csc") std::swap(shape[0], shape[1]);
-  }
-};
-
-void add_entries(const SparseEntries& entries, const Array& data, Adjacency& matrix) {
-  const Index count = std::ssize(entries.rows);
-  if (data.width() != 1 || data.rows() != count || std::ssize(entries.columns) != count) {
-    data.fail(fmt::format("damaged: its shape is {}, but there are {} indices", data.shape_text(),
-                          count));
-  }
-  for_each_row(data, [&](Index i, const double* value) {
-    if (const auto fault = matrix.add(entries.rows[i], entries.columns[i], *value))
-      data.fail(fmt::format("entry {}: {}", i, *fault));
-  });
-}
-
 }  // namespace
 
 bool is_sparse_matrix(const ArraySource& file, const std::string& group) {
@@ -174,6 +79,102 @@ bool is_sparse_matrix(const ArraySource& file, const std::string& group) {
          (has_all(file, group, {"indices", "indptr"}) || is_of_matlab(file, group) ||
           (!layout_name(file, group).empty() &&
            !first_of(file, group, {"shape", "h5sparse_shape"}).empty()));
+}
+
+bool is_of_10x(const ArraySource& file, const std::string& group) {
+  return layout_name(file, group).empty() && has_all(file, group, {"barcodes", "indptr"});
+}
+
+SparseEntries::SparseEntries(ArraySource& file, const std::string& group, bool may_be_oblong)
+    : values(file[member_name(group, "data")]) {
+  read_places(file, group, may_be_oblong);
+  const Index count = std::ssize(rows);
+  if (values.width() != 1 || values.rows() != count || std::ssize(columns) != count) {
+    values.fail(fmt::format("damaged: its shape is {}, but there are {} indices",
+                            values.shape_text(), count));
+  }
+}
+
+void SparseEntries::read_places(ArraySource& file, const std::string& group, bool may_be_oblong) {
+  const auto member = [&](const char* name) -> const Array& {
+    return file[member_name(group, name)];
+  };
+  const bool of_matlab = is_of_matlab(file, group);
+  if (const std::string sizes = first_of(file, group, {"shape", "h5sparse_shape"});
+      !sizes.empty()) {
+    shape = file[sizes].read_integers();
+    if (shape.size() != 2) file[sizes].fail("expected the numbers of rows and of columns");
+  } else if (of_matlab) {
+    shape = matlab_shape(file, group);
+  }
+  if (const std::string name = layout_name(file, group); !name.empty()) {
+    layout = only_text(file[name]).substr(0, 3);
+    if (layout != "csr" && layout != "csc" && layout != "coo") {
+      file[name].fail(fmt::format("expected csr, csc or coo, but found {}; convert it with tocsr",
+                                  quote(layout)));
+    }
+  } else {
+    const bool has_columns = of_matlab || is_of_10x(file, group) ||
+                             (!shape.empty() && shape[0] != member("indptr").rows() - 1);
+    layout = has_columns ? "csc" : "csr";
+  }
+
+  rows = member(of_matlab ? "ir" : layout == "coo" ? "row" : "indices").read_integers();
+  if (layout == "coo") {
+    columns = member("col").read_integers();
+    if (shape.empty()) member("row").fail("the matrix has no shape; store that beside it");
+    return;
+  }
+  const Array& offsets = member(of_matlab ? "jc" : "indptr");
+  const Index lines = shape.empty() ? offsets.rows() - 1 : shape[layout == "csr" ? 0 : 1];
+  columns = expand_offsets(offsets, lines, std::ssize(rows));
+  if (shape.empty()) infer_shape(offsets, may_be_oblong);
+  if (layout == "csr") std::swap(rows, columns);
+}
+
+/// The last columns may be empty, so it is square if its rows and its columns end together.
+void SparseEntries::infer_shape(const Array& offsets, bool may_be_oblong) {
+  const Index lines = offsets.rows() - 1;
+  const Index others = rows.empty() ? 0 : std::ranges::max(rows) + 1;
+  const bool is_square = others == lines || (!columns.empty() && others == columns.back() + 1);
+  if (!may_be_oblong && !is_square) {
+    throw AmbiguousInput(
+        fmt::format("{}: the sparse matrix has no shape, and its entries fill {} × {}; set "
+                    "data.bipartite to true, or store a square shape beside it",
+                    offsets.place(), lines, others),
+        "data.bipartite", "true");
+  }
+  shape = {lines, may_be_oblong ? others : lines};
+  if (layout == "csc") std::swap(shape[0], shape[1]);
+}
+
+std::array<std::string, 2> find_matrix_names(ArraySource& file, const std::string& matrix) {
+  if (is_of_10x(file, matrix))
+    return {first_of(file, matrix, {"features/id", "genes"}), member_name(matrix, "barcodes")};
+  const std::string within = matrix.starts_with('/') ? matrix.substr(1) : matrix;
+  if (within.starts_with("obsp/") || within.starts_with("obsm/") ||
+      within.starts_with("uns/neighbors/"))
+    return {anndata_index(file, "obs"), ""};
+  const bool is_raw = within == "raw/X" || within == "raw.X";
+  if (within != "X" && !within.starts_with("layers/") && !is_raw) return {};
+  return {anndata_index(file, "obs"),
+          anndata_index(file, is_raw ? within.substr(0, 4) + "var" : "var")};
+}
+
+std::vector<std::string> read_matrix_names(const Array& array, Index count) {
+  if (array.rows() != count || array.width() != 1) {
+    array.fail(fmt::format("expected an id for each of {}, but its shape is {}",
+                           count_of(count, "node"), array.shape_text()));
+  }
+  array.require_stored();
+  std::vector<std::string> names = array.read_text(0, count);
+  std::unordered_set<std::string_view> seen{""};
+  for (const std::string& name : names) {
+    if (!seen.insert(name).second)
+      array.fail(
+          fmt::format("the id {} is empty or comes twice; give each node its own", quote(name)));
+  }
+  return names;
 }
 
 std::string find_sparse_graph(ArraySource& file) {
@@ -193,26 +194,18 @@ EdgeListFormat read_sparse_matrix(ArraySource& file, const std::string& group,
   SparseEntries entries(file, group, sink.bipartite);
   const std::vector<Index>& shape = entries.shape;
   Adjacency matrix(file.path().string(), shape[0], shape[1], sink);
-  add_entries(entries, file[member_name(group, "data")], matrix);
+  for_each_row(entries.values, [&](Index i, const double* value) {
+    if (const auto fault = matrix.add(entries.rows[i], entries.columns[i], *value))
+      entries.values.fail(fmt::format("entry {}: {}", i, *fault));
+  });
   entries.rows = std::vector<Index>();
   entries.columns = std::vector<Index>();
 
-  const bool of_10x = is_of_10x(file, group);
-  const std::string within = group.starts_with('/') ? group.substr(1) : group;
-  const bool of_cells = within.starts_with("obsp/") || within.starts_with("uns/neighbors/");
-  const bool is_raw = within == "raw/X" || within == "raw.X";
-  const bool of_counts = within == "X" || within.starts_with("layers/") || is_raw;
-  const std::string row_ids = !ids.empty() ? ids
-                              : of_10x     ? first_of(file, group, {"features/id", "genes"})
-                              : of_cells || of_counts ? anndata_index(file, "obs")
-                                                      : "";
-  const std::string column_ids =
-      of_10x      ? member_name(group, "barcodes")
-      : of_counts ? anndata_index(file, is_raw ? within.substr(0, 4) + "var" : "var")
-                  : "";
+  const auto [usual_ids, column_ids] = find_matrix_names(file, group);
+  const std::string row_ids = ids.empty() ? usual_ids : ids;
   std::vector<std::string> names[2];
-  if (!row_ids.empty()) names[0] = read_names(file[row_ids], shape[0]);
-  if (!column_ids.empty()) names[1] = read_names(file[column_ids], shape[1]);
+  if (!row_ids.empty()) names[0] = read_matrix_names(file[row_ids], shape[0]);
+  if (!column_ids.empty()) names[1] = read_matrix_names(file[column_ids], shape[1]);
 
   EdgeListFormat format = matrix.visit(
       [&](Index i, std::uint8_t side) {

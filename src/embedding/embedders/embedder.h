@@ -98,6 +98,12 @@ class Embedder {
 /// One of each kind, with none of its keys set.
 std::vector<std::shared_ptr<Embedder>> make_embedders();
 
+/// Of two stages that follow each other, the one that takes more memory.
+inline MemoryPlan larger_plan(const Backend& backend, const MemoryPlan& first,
+                              const MemoryPlan& second) {
+  return backend.footprint(second) > backend.footprint(first) ? second : first;
+}
+
 /// The largest of a few smaller dimensions that passes the test.
 std::optional<Index> find_smaller_dimension(Index dimension,
                                             const std::function<bool(Index)>& fits);

@@ -99,6 +99,9 @@ void prepare_links(const Context& context, const EmbeddingConfig& settings, cons
     LinkSplit split = split_links(context, settings, named);
     test.edges = std::move(split.held_out);
     data.without_holdout = std::move(split.training);
+    // A node that has only attributes has no test edge, so its non-edges would flatter the test.
+    if (!settings.attributes.empty() && named.graph.isolated_nodes() > 0)
+      test.known_nodes = named.graph.linked_nodes();
   } else {
     EdgeSource edges = config.edges;
     edges.heeds_zeros = true;

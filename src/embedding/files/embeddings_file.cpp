@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "data/edges/graph_output.h"
 #include "edgestep/error.h"
+#include "embedding/attributes/map_file.h"
 #include "embedding/purposes/purpose.h"
 #include "embedding/ranking/factors.h"
 #include "formats/hdf5/own_file.h"
@@ -100,6 +101,7 @@ void write_all(Hdf5Writer writer, const NamedGraph& named, const Embeddings& emb
     writer.write("blend", embeddings.blend);
     writer.write("factors", embeddings.factors, {named.graph.nodes, embeddings.rank});
   }
+  if (embeddings.attribute_map) write_attribute_map(writer, *embeddings.attribute_map);
   add_edges(writer, named.graph);
   std::vector<Node> ends;
   for (const Edge edge : embeddings.earlier_edges)
@@ -245,6 +247,8 @@ StoredEmbeddings EmbeddingsReader::read_all() const {
   Graph& graph = stored.named.graph;
   read_tables(stored.embeddings, true);
   read_edges(graph);
+  stored.embeddings.attribute_map =
+      read_attribute_map(file_, stored.embeddings.dimension, stored.embeddings.rank);
   if (!Hdf5Dataset::exists(file_, "earlier_edges")) return stored;
   const Hdf5Dataset earlier(file_, "earlier_edges");
   const std::vector<Node> ends = earlier.read<Node>(earlier.whole());

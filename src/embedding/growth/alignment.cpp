@@ -69,7 +69,8 @@ float gap_of(const float* row, const float* before, Index columns) {
 
 }  // namespace
 
-void rotate_onto(Matrix<const float> earlier, View<const Node> earlier_rows, Matrix<float> now) {
+void rotate_onto(Matrix<const float> earlier, View<const Node> earlier_rows, Matrix<float> now,
+                 Matrix<float> along) {
   const Index size = filled_columns_of(now);
   if (size == 0) return;
   const Index block_rows = std::min<Index>(now.rows, 8192);
@@ -81,15 +82,15 @@ void rotate_onto(Matrix<const float> earlier, View<const Node> earlier_rows, Mat
       plan.reserve_scratch(std::max(cpu->gemm_scratch_bytes(size, size, std::max(size, block_rows)),
                                     cpu->gemm_scratch_bytes(block_rows, size, size)));
   plan.allocate(*cpu);
-  const auto for_blocks = [&](const auto& work) {
-    for (Index first = 0; first < now.rows; first += block_rows) {
-      const Index count = std::min(block_rows, now.rows - first);
-      work(first, now.with_rows({first, count}).with_columns(0, size), block.matrix().top(count));
+  const auto for_blocks = [&](Matrix<float> table, const auto& work) {
+    for (Index first = 0; first < table.rows; first += block_rows) {
+      const Index count = std::min(block_rows, table.rows - first);
+      work(first, table.with_rows({first, count}).with_columns(0, size), block.matrix().top(count));
     }
   };
 
   // This is the orthogonal Procrustes problem, which the SVD of nowᵀ · earlier solves.
-  for_blocks([&](Index first, Matrix<float> rows, Matrix<float> before) {
+  for_blocks(now, [&](Index first, Matrix<float> rows, Matrix<float> before) {
     parallel_each(rows.rows, rows_per_task(size), [&](Index i) {
       const Node row = earlier_rows[first + i];
       row == no_node ? std::fill_n(before.row(i), size, 0.0F)
@@ -99,10 +100,12 @@ void rotate_onto(Matrix<const float> earlier, View<const Node> earlier_rows, Mat
               rotation.matrix(), scratch.get());
   });
   make_orthogonal(*cpu, rotation.matrix(), scratch.get());
-  for_blocks([&](Index /*first*/, Matrix<float> rows, Matrix<float> turned) {
-    cpu->gemm({rows, rotation.matrix()}, turned, scratch.get());
-    cpu->copy(turned, rows);
-  });
+  for (const Matrix<float> table : {now, along}) {
+    for_blocks(table, [&](Index /*first*/, Matrix<float> rows, Matrix<float> turned) {
+      cpu->gemm({rows, rotation.matrix()}, turned, scratch.get());
+      cpu->copy(turned, rows);
+    });
+  }
 }
 
 float median_gap(Matrix<const float> earlier, View<const Node> earlier_rows,

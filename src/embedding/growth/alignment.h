@@ -9,8 +9,9 @@
 namespace edgestep {
 
 /// Turns all the rows by the orthogonal map that brings the matched ones nearest to their earlier
-/// rows, which changes no product of two rows.
-void rotate_onto(Matrix<const float> earlier, View<const Node> earlier_rows, Matrix<float> now);
+/// rows, which changes no product of two rows. The rows of `along` are turned with them.
+void rotate_onto(Matrix<const float> earlier, View<const Node> earlier_rows, Matrix<float> now,
+                 Matrix<float> along = {});
 
 /// The median distance of a matched row from its earlier row, as a share of its own length. It is 0
 /// if no row is matched.

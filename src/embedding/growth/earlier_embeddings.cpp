@@ -4,10 +4,13 @@
 
 #include <algorithm>
 
+#include "base/random.h"
 #include "base/text.h"
 #include "edgestep/error.h"
+#include "embedding/attributes/attribute_map.h"
 #include "embedding/files/embeddings_upgrades.h"
 #include "embedding/growth/alignment.h"
+#include "embedding/growth/placement.h"
 #include "runtime/context.h"
 
 namespace edgestep {
@@ -84,11 +87,39 @@ EarlierEmbeddings::EarlierEmbeddings(const Context& context, const EmbeddingConf
                        [&](Edge edge) { return !named.graph.has_edge(edge); });
 }
 
+Embeddings EarlierEmbeddings::start_for(const Graph& graph, std::uint64_t seed) const {
+  constexpr float noise = 0.01F;
+  Embeddings start{embeddings.dimension, std::vector<float>(graph.nodes * embeddings.dimension)};
+  const Matrix<float> table = as_matrix(view_of(start.values), graph.nodes, start.dimension);
+  std::vector<bool> is_placed(graph.nodes);
+  RandomSequence random({seed, RandomUse::warm_start});
+  for (Node node = 0; node < graph.nodes; ++node) {
+    is_placed[node] = rows[node] != no_node;
+    if (is_placed[node]) {
+      std::copy_n(embeddings.matrix().row(rows[node]), table.columns, table.row(node));
+    } else {
+      std::generate_n(table.row(node), table.columns,
+                      [&] { return noise * static_cast<float>(2 * random.unit() - 1); });
+    }
+  }
+  place_by_edges(graph, table, is_placed);
+  return start;
+}
+
 void EarlierEmbeddings::align(Embeddings& later) const {
   // Training goes on in the earlier coordinates, but the spectral method finds axes of its own.
   if (later.scoring != Scoring::cosine) return;
   const Matrix<float> table = as_matrix(view_of(later.values), std::ssize(rows), later.dimension);
-  rotate_onto(embeddings.matrix(), view_of(rows), table);
+  Matrix<float> weights;
+  if (later.attribute_map) {
+    const auto map = std::make_shared<AttributeMap>(*later.attribute_map);
+    weights =
+        as_matrix(view_of(map->embeddings.weights), attribute_columns(map->codings), table.columns);
+    later.attribute_map = map;
+  }
+  rotate_onto(embeddings.matrix(), view_of(rows), table, weights);
+  // Vectors that gain or lose their attributes are meant to move.
+  if ((later.attribute_map == nullptr) != (embeddings.attribute_map == nullptr)) return;
   // Its products also shift vectors where nothing has changed, and more so in a large graph. After
   // a small change the median node shows that shift, so every node is spared as much. After a large
   // one the earlier vectors know too little, and holding on to them cost a probe up to 2 points.

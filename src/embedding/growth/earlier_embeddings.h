@@ -12,6 +12,9 @@ struct EarlierEmbeddings {
   EarlierEmbeddings(const Context& context, const EmbeddingConfig& config, const NamedGraph& named,
                     EvaluationData& evaluation);
 
+  /// Where training on the graph starts. A new node is placed as `extend` would place it by its
+  /// edges, with a little noise, which is all that it gets if no path leads to an earlier node.
+  Embeddings start_for(const Graph& graph, std::uint64_t seed) const;
   /// Makes the result of a warm start comparable with these embeddings, if it is not by itself.
   void align(Embeddings& later) const;
   Drift drift_to(const Embeddings& later) const {

@@ -11,17 +11,20 @@ namespace {
 
 class Placement {
  public:
-  Placement(const Graph& graph, Matrix<float> table, Index old_nodes)
+  Placement(const Graph& graph, Matrix<float> table, const std::vector<bool>& is_placed)
       : graph_(graph), table_(table), rounds_(graph.nodes, unplaced) {
     using Way = WeightedLists::Way;
     ways_.emplace_back(graph, graph.has_two_ways() ? Way::out : Way::both);
     if (graph.has_two_ways()) ways_.emplace_back(graph, Way::in);
-    std::fill_n(rounds_.begin(), old_nodes, 0);
-    for (Node node = 0; node < old_nodes; ++node) last_.push_back(node);
+    for (Node node = 0; node < graph.nodes; ++node) {
+      if (!is_placed[node]) continue;
+      rounds_[node] = 0;
+      last_.push_back(node);
+    }
   }
 
-  /// Places the neighbours of the nodes that were placed last, and returns how many they are.
-  Index place_next() {
+  /// Places the neighbours of the nodes that were placed last, and returns them.
+  const std::vector<Node>& place_next() {
     ++round_;
     std::vector<Node> next;
     for (const WeightedLists& lists : ways_) {
@@ -35,7 +38,7 @@ class Placement {
     }
     parallel_each(std::ssize(next), 16, [&](Index i) { place(next[i]); });
     last_ = std::move(next);
-    return std::ssize(last_);
+    return last_;
   }
 
  private:
@@ -96,14 +99,14 @@ class Placement {
 
 }  // namespace
 
-Index place_new_nodes(const Graph& graph, Embeddings& embeddings) {
-  const Index old_nodes = embeddings.matrix().rows;
-  embeddings.values.resize(graph.nodes * embeddings.dimension);
-  Placement placement(
-      graph, as_matrix(view_of(embeddings.values), graph.nodes, embeddings.dimension), old_nodes);
-  Index left = graph.nodes - old_nodes;
-  while (const Index placed = placement.place_next()) left -= placed;
-  return left;
+void place_by_edges(const Graph& graph, Matrix<float> table, std::vector<bool>& is_placed) {
+  if (std::find(is_placed.begin(), is_placed.end(), false) == is_placed.end()) return;
+  Placement placement(graph, table, is_placed);
+  for (bool goes_on = true; goes_on;) {
+    const std::vector<Node>& placed = placement.place_next();
+    for (const Node node : placed) is_placed[node] = true;
+    goes_on = !placed.empty();
+  }
 }
 
 }  // namespace edgestep

@@ -1,13 +1,13 @@
 #pragma once
 
+#include "base/view.h"
 #include "data/graph/graph.h"
-#include "embedding/embeddings.h"
 
 namespace edgestep {
 
-/// Adds a row for each node of `graph` beyond those that the embeddings have. The nodes that are
-/// nearest to the old ones go first, and each takes a weighted mean of rows that are placed
-/// already. Returns how many have no path to an old node, and are left at 0.
-Index place_new_nodes(const Graph& graph, Embeddings& embeddings);
+/// Fills the rows of the nodes that are not yet placed, and marks them. The nodes that are nearest
+/// to the placed ones go first, and each adds a weighted mean of placed rows to its own. A node
+/// with no path to a placed one stays as it is.
+void place_by_edges(const Graph& graph, Matrix<float> table, std::vector<bool>& is_placed);
 
 }  // namespace edgestep

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "embedding/attributes/attributed_fit.h"
+#include "embedding/attributes/attributes.h"
 #include "embedding/jobs/point_graph.h"
 #include "formats/output_file.h"
 
@@ -31,23 +33,41 @@ NamedGraph load_graph(const EmbeddingConfig& config, Machine& machine) {
   });
 }
 
+std::unique_ptr<Fit> prepare_fit(const EmbeddingConfig& config, const Graph& graph,
+                                 std::shared_ptr<const Attributes> attributes, Index epochs) {
+  return with_attributes(config.embedder->prepare(config, graph, epochs),
+                         config.embedder->traits().scoring, std::move(attributes), config.seed);
+}
+
+GraphSummary summary_of(const Graph& graph, const Attributes* attributes) {
+  return {attributes != nullptr ? attributes->listed_nodes : graph.nodes, std::ssize(graph.edges)};
+}
+
 Embedder::Cost cost_of(const EmbeddingConfig& config, const Graph& graph) {
   Embedder::Cost cost = config.embedder->cost(config, graph.nodes, graph.arcs());
-  if (!config.purpose->has_blend()) return cost;
-  for (const Operations needed : {Operations::spectra, Operations::rankings}) {
+  const auto require = [&](Operations needed) {
     if (std::ranges::count(cost.operations, needed) == 0) cost.operations.push_back(needed);
-  }
+  };
+  if (config.purpose->has_blend() || !config.attributes.empty()) require(Operations::spectra);
+  if (config.purpose->has_blend()) require(Operations::rankings);
   return cost;
 }
 
-void check_not_an_input(const EmbeddingConfig& config, const std::filesystem::path& output) {
-  check_distinct(config.points.file, output);
-  check_distinct(config.warm_start, output);
+std::vector<std::filesystem::path> input_files(const EmbeddingConfig& config) {
   const EvaluationConfig& evaluate = config.evaluate;
-  for (const TableSource* input : {&config.data.edges.table, &evaluate.edges.table,
-                                   &evaluate.non_edges.table, &evaluate.labels.table}) {
-    check_distinct(input->file, output);
-  }
+  std::vector files{config.data.edges.table.file,
+                    config.points.file,
+                    config.warm_start,
+                    evaluate.edges.table.file,
+                    evaluate.non_edges.table.file,
+                    evaluate.labels.table.file};
+  for (const AttributeSource& source : config.attributes) files.push_back(source.table.file);
+  std::erase(files, std::filesystem::path());
+  return files;
+}
+
+void check_not_an_input(const EmbeddingConfig& config, const std::filesystem::path& output) {
+  for (const std::filesystem::path& file : input_files(config)) check_distinct(file, output);
 }
 
 }  // namespace edgestep

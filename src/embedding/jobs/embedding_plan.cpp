@@ -33,12 +33,12 @@ MemoryPlan plan_embeddings(Backend& backend, const Graph& graph, const Embedding
   if (!config.purpose->has_blend()) return plan;
   MemoryPlan factors = plan_factors(backend, graph, fit.dimension());
   factors.count_on_host(graph.nodes * fit.dimension() * Index{sizeof(float)});
-  if (backend.footprint(factors) > backend.footprint(plan)) plan = factors;
+  plan = larger_plan(backend, plan, factors);
   for (const Index top : {blend_shortlists.top, std::max<Index>(1, config.evaluate.recall.top)}) {
     MemoryPlan ranking =
         Ranker(backend, graph, fit.dimension(), {RankBy::blend, graph.nodes, top}).plan();
     ranking.count_on_host(blend_fitting_bytes(graph));
-    if (backend.footprint(ranking) > backend.footprint(plan)) plan = ranking;
+    plan = larger_plan(backend, plan, ranking);
   }
   return plan;
 }

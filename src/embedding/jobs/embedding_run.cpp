@@ -5,7 +5,8 @@
 #include <utility>
 
 #include "base/fingerprint.h"
-#include "embedding/growth/warm_start.h"
+#include "embedding/attributes/attributed_fit.h"
+#include "embedding/attributes/attributes.h"
 #include "embedding/jobs/embedding_job.h"
 #include "embedding/jobs/embedding_plan.h"
 #include "embedding/purposes/blend.h"
@@ -19,6 +20,8 @@ EmbeddingRun::EmbeddingRun(const EmbeddingConfig& asked, Machine& machine, Named
     : machine_(machine),
       context_(machine.context()),
       named_(std::move(named)),
+      attributes_(timed(machine.timer(), Stage::read,
+                        [&] { return read_attributes(context_, asked.attributes, named_); })),
       evaluation_(timed(machine.timer(), Stage::read,
                         [&] { return prepare_evaluation(context_, asked, named_); })),
       earlier_(read_earlier(asked)),
@@ -34,6 +37,7 @@ EmbeddingRun::EmbeddingRun(const EmbeddingConfig& asked, Machine& machine, Named
                        {"duplicates", named_.removed.duplicates},
                        {"self_loops", graph.self_loops()},
                        {"isolated_nodes", graph.isolated_nodes()}}};
+  if (attributes_) report_.graph["nodes_without_attributes"] = attributes_->nodes_without();
   during(context_, "preparing the training", [&] {
     const Index epochs = config_.embedder->epochs().value_or(0);
     if (config_.purpose->has_blend()) add_blend_phase(epochs);
@@ -54,14 +58,14 @@ std::optional<EarlierEmbeddings> EmbeddingRun::read_earlier(const EmbeddingConfi
 }
 
 GraphSummary EmbeddingRun::summarise_graph() const {
-  GraphSummary summary = summary_of(named_.graph);
+  GraphSummary summary = summary_of(named_.graph, attributes_.get());
   if (earlier_) summary.changed_edges = earlier_->changed_edges;
   return summary;
 }
 
 EmbeddingRun::Phase& EmbeddingRun::add_phase(std::string name, const Graph& graph, Index epochs) {
   return phases_.emplace_back(
-      Phase{std::move(name), graph, epochs, config_.embedder->prepare(config_, graph, epochs)});
+      Phase{std::move(name), graph, epochs, prepare_fit(config_, graph, attributes_, epochs)});
 }
 
 void EmbeddingRun::add_blend_phase(Index epochs) {
@@ -132,10 +136,15 @@ const Fit& EmbeddingRun::largest_fit(Backend& backend) const {
 
 MemoryPlan EmbeddingRun::plan_for(Backend& backend, const Fit& fit) const {
   MemoryPlan plan = plan_embeddings(backend, named_.graph, config_, fit);
-  if (const MemoryPlan later = plan_evaluation(named_.graph, evaluation_, config_, fit.dimension());
-      backend.footprint(later) > backend.footprint(plan))
-    plan = later;
+  plan = larger_plan(backend, plan,
+                     plan_evaluation(named_.graph, evaluation_, config_, fit.dimension()));
+  if (attributes_ && config_.purpose->has_blend()) {
+    plan = larger_plan(backend, plan,
+                       plan_factor_map(backend, *attributes_, fit.dimension(),
+                                       rank_for(named_.graph, fit.dimension())));
+  }
   plan.count_on_host(host_bytes(named_, evaluation_));
+  if (attributes_) plan.count_on_host(attributes_->rows.bytes());
   if (for_blend_) plan.count_on_host(host_bytes(measured_graph()));
   // The earlier embeddings stay, and the start that is made from them joins them for a moment.
   if (earlier_)
@@ -181,6 +190,7 @@ RunIdentity EmbeddingRun::identity() const {
               (reading.empty() ? "" : fmt::format("# The edges were read as: {}\n", reading)),
           {{"edges", Fingerprint().add(graph.edges).add(graph.weights).value()},
            {"node ids", Fingerprint().add(named_.ids.text()).add(graph.sides).value()},
+           {"attributes", attributes_ ? attributes_->fingerprint() : 0},
            {"earlier embeddings", start.value()},
            {"test pairs or labels", evaluation_.fingerprint}}};
 }
@@ -230,8 +240,7 @@ Embeddings EmbeddingRun::fit(Index phase) {
     control.note = [&](const std::string& text) { context_.note("{}", text); };
   if (earlier_) {
     const Activity activity(context_, "preparing the training", stop_check());
-    control.start =
-        spread_embeddings(current.graph, earlier_->embeddings, earlier_->rows, config_.seed);
+    control.start = earlier_->start_for(current.graph, config_.seed);
   }
   report_.history.clear();
   if (checkpoints_ != nullptr) control.resume = checkpoints_->saved_state(phase);
@@ -283,6 +292,7 @@ void EmbeddingRun::run_phase(Index phase) {
     const StageRange range(backend(), Stage::products);
     const Activity activity(context_, "factorising the graph", stop_check());
     add_factors(backend(), phases_[phase].graph, config_.seed, embeddings);
+    if (attributes_) add_factor_map(backend(), phases_[phase].graph, *attributes_, embeddings);
   }
   phases_[phase].conclude(embeddings);
 }

@@ -7,6 +7,8 @@
 
 namespace edgestep {
 
+struct Attributes;
+
 /// Takes a graph to its embeddings and their report, through a list of phases that each fit once.
 class EmbeddingRun {
  public:
@@ -67,6 +69,7 @@ class EmbeddingRun {
   Machine& machine_;
   const Context& context_;
   NamedGraph named_;
+  std::shared_ptr<const Attributes> attributes_;  ///< null without data.attributes
   EvaluationData evaluation_;
   std::optional<EarlierEmbeddings> earlier_;
   const EmbeddingConfig config_;

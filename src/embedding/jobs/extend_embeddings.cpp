@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "embedding/attributes/attribute_map.h"
 #include "embedding/files/embeddings_upgrades.h"
 #include "embedding/growth/placement.h"
 #include "embedding/input_keys.h"
@@ -34,18 +35,10 @@ void refuse_whole_list(const Graph& old, const Graph& read, const std::filesyste
       file.string(), repeated, old.edges.size()));
 }
 
-void place_factors(const Graph& grown, Embeddings& embeddings) {
-  if (embeddings.factors.empty()) return;
-  Embeddings factors{embeddings.rank, std::move(embeddings.factors)};
-  place_new_nodes(grown, factors);
-  embeddings.factors = std::move(factors.values);
-}
-
-/// Adds the new nodes and edges, and returns the summary. `file` is for messages.
-std::string grow(const Context& context, const std::filesystem::path& file,
-                 StoredEmbeddings& stored, const ExtensionConfig& config) {
+/// The stored graph with the new edges. It takes the stored ids, and sets the stored rules.
+NamedGraph add_new_edges(const Context& context, const std::filesystem::path& file,
+                         StoredEmbeddings& stored, const ExtensionConfig& config) {
   const Graph& old = stored.named.graph;
-  const std::string old_id(stored.named.ids[0]);
   const EdgeRules rules{config.weighted ? config.weighted : stored.rules.weighted,
                         config.duplicates.value_or(stored.rules.duplicates)};
   if (!rules.weighted) {
@@ -63,31 +56,78 @@ std::string grow(const Context& context, const std::filesystem::path& file,
   if (rules.duplicates == Duplicates::sum && !config.duplicates)
     refuse_whole_list(old, grown.graph, config.edges.table.file);
   add_old_edges(old, grown.graph, rules.duplicates);
+  stored.rules = rules;
+  return grown;
+}
 
-  const Index added = grown.graph.nodes - old.nodes;
-  const Index unplaced = place_new_nodes(grown.graph, stored.embeddings);
+/// Gives a table a row for each new node. Returns how many are left at 0, for want of attributes
+/// and of a path to a placed node.
+Index lengthen(const Graph& grown, const std::optional<Attributes>& attributes, const TableMap& map,
+               std::vector<float>& values, Index columns) {
+  std::vector<bool> is_placed(values.size() / columns, true);
+  is_placed.resize(grown.nodes);
+  values.resize(grown.nodes * columns);
+  const Matrix<float> table = as_matrix(view_of(values), grown.nodes, columns);
+  place_by_edges(grown, table, is_placed);
+  if (attributes) {
+    std::vector<Node> edges = count_edges(grown);
+    for (Node node = 0; node < grown.nodes; ++node) {
+      if (!is_placed[node]) edges[node] = 0;
+      if (attributes->covers(node)) is_placed[node] = true;
+    }
+    place_by_attributes(*attributes, map, edges, share_beside_means, table);
+    // Nodes that had only their attributes can in turn place their neighbours.
+    place_by_edges(grown, table, is_placed);
+  }
+  return std::count(is_placed.begin(), is_placed.end(), false);
+}
+
+/// Adds the new nodes and edges, and returns the summary. `file` is for messages.
+std::string grow(const Context& context, const std::filesystem::path& file,
+                 StoredEmbeddings& stored, const ExtensionConfig& config) {
+  Embeddings& embeddings = stored.embeddings;
+  if (!config.attributes.empty() && !embeddings.attribute_map) {
+    throw InputError(
+        fmt::format("{} was trained without attributes, so it cannot place nodes by them; train "
+                    "with data.attributes first",
+                    file.string()));
+  }
+  const Index old_nodes = stored.named.graph.nodes;
+  const Index old_edges = std::ssize(stored.named.graph.edges);
+  NamedGraph& named = stored.named;
+  if (!config.edges.table.file.empty()) named = add_new_edges(context, file, stored, config);
+  const AttributeMap no_map;
+  const AttributeMap& map = embeddings.attribute_map ? *embeddings.attribute_map : no_map;
+  std::optional<Attributes> attributes;
+  if (!config.attributes.empty())
+    attributes = read_new_attributes(context, config.attributes, map.codings, old_nodes, named);
+
+  const Graph& grown = named.graph;
+  const Index added = grown.nodes - old_nodes;
+  const Index unplaced =
+      lengthen(grown, attributes, map.embeddings, embeddings.values, embeddings.dimension);
   if (unplaced == added && added > 0) {
     throw InputError(fmt::format(
         "no edge of {} joins a new node to one of {}; it has ids such as {}, where that has {}",
-        config.edges.table.file.string(), file.string(), quote(grown.ids[old.nodes]),
-        quote(old_id)));
+        config.edges.table.file.string(), file.string(), quote(named.ids[old_nodes]),
+        quote(named.ids[0])));
   }
   if (unplaced > 0) {
     context.warn("no path leads from {} to an old one, so each has a vector of zeros",
                  count_of(unplaced, "new node"));
   }
-  std::string summary =
-      fmt::format("added {} and {}\n", count_of(added, "node"),
-                  count_of(std::ssize(grown.graph.edges) - std::ssize(old.edges), "edge"));
-  place_factors(grown.graph, stored.embeddings);
-  stored.named = std::move(grown);
-  stored.rules = rules;
-  return summary;
+  if (!embeddings.factors.empty())
+    lengthen(grown, attributes, map.factors, embeddings.factors, embeddings.rank);
+  return fmt::format(
+      "added {}{} and {}\n", count_of(added, "node"),
+      attributes ? fmt::format(", {} with attributes,", grown.nodes - attributes->nodes_without())
+                 : "",
+      count_of(std::ssize(grown.edges) - old_edges, "edge"));
 }
 
 ExtensionConfig configure_extension(const std::filesystem::path& edges, const Options& options) {
   std::vector<Value> assignments = parse_settings(options);
-  assignments.push_back(path_argument("data.edges.file", edges));
+  if (!edges.empty()) assignments.push_back(path_argument("data.edges.file", edges));
   return read_extension_config(assignments);
 }
 
@@ -107,6 +147,7 @@ Result extend_embeddings(const Context& context, const std::filesystem::path& em
   const ExtensionConfig config = configure_extension(edges, options);
   check_distinct(embeddings, output);
   check_distinct(edges, output);
+  for (const AttributeSource& source : config.attributes) check_distinct(source.table.file, output);
   check_output(output, options.overwrite || options.dry_run);
   Result result;
   context.execute([&] {

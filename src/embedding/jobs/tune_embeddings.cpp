@@ -1,5 +1,6 @@
 #include <set>
 
+#include "embedding/attributes/attributes.h"
 #include "embedding/jobs/embedding_job.h"
 #include "embedding/jobs/embedding_plan.h"
 #include "embedding/jobs/jobs.h"
@@ -41,11 +42,12 @@ Backend& device_for_trials(Machine& machine, const std::vector<EmbeddingConfig>&
 }
 
 double run_trial(const Context& context, Backend& backend, const Judge& judge,
+                 const std::shared_ptr<const Attributes>& attributes,
                  const EmbeddingConfig& candidate, Index epochs) {
   const Activity activity(context, "running a trial");
   const Graph& graph = judge.graph;
-  const EmbeddingConfig config = resolve(candidate, summary_of(graph));
-  const std::unique_ptr<Fit> fit = config.embedder->prepare(config, graph, epochs);
+  const EmbeddingConfig config = resolve(candidate, summary_of(graph, attributes.get()));
+  const std::unique_ptr<Fit> fit = prepare_fit(config, graph, attributes, epochs);
   require_memory(plan_embeddings(backend, graph, config, *fit), config.run, backend,
                  "take the larger settings out of tune.space");
   return judge.score(backend, graph,
@@ -64,14 +66,11 @@ void check_embedding_tuning(const Context& context, const TuningConfig& tuning,
   if (!config.warm_start.empty())
     throw InputError(
         "earlier embeddings have seen the edges that tune judges by; remove model.warm_start");
-  const EvaluationConfig& evaluate = config.evaluate;
-  for (const std::filesystem::path& file :
-       {config.data.edges.table.file, evaluate.edges.table.file, evaluate.non_edges.table.file,
-        evaluate.labels.table.file}) {
+  for (const std::filesystem::path& file : input_files(config)) {
     if (std::error_code ignored; file == standard_input || is_other(file, ignored))
       throw InputError(fmt::format("tune reads its input twice, so {} cannot be piped; name a file",
                                    file.string()));
-    if (!file.empty()) holds_arrays(file);  // It fails if the file cannot be read.
+    holds_arrays(file);  // It fails if the file cannot be read.
   }
   const RunFolder free(context, config.run.output, {RunFile::embeddings}, options);
 }
@@ -90,13 +89,15 @@ Result tune_embeddings(const Context& context, Settings given, TuningConfig tuni
   run.trace.clear();
   with_machine(context, run, options, [&](Machine& machine) {
     const EmbeddingConfig& own = search.own();
+    NamedGraph named = load_graph(own, machine);
+    const auto attributes = read_attributes(context, own.attributes, named);
     const Judge judge = during(context, "preparing the trials", [&] {
-      return own.purpose->make_judge(context, load_graph(own, machine), own, tuning);
+      return own.purpose->make_judge(context, std::move(named), own, tuning);
     });
     Backend& backend = device_for_trials(machine, search.configs(), judge.graph);
     chosen = search.run(own.embedder->epochs(), judge.measure, 1,
                         [&](const EmbeddingConfig& candidate, Index epochs) {
-                          return run_trial(context, backend, judge, candidate, epochs);
+                          return run_trial(context, backend, judge, attributes, candidate, epochs);
                         });
     return Result();
   });

@@ -5,8 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include "embedding/embedders/spectral/principal_axes.h"
-
 namespace edgestep {
 namespace {
 
@@ -59,17 +57,11 @@ SpectralMethod::SpectralMethod(Backend& backend, const Graph& graph,
   filters_.emplace(backend, plan_, graph, widths);
   views_ = plan_.reserve<float>("embeddings", graph.nodes, joined);
   extra_ = plan_.reserve<float>("embeddings", graph.nodes, widest);
-  mean_ = plan_.reserve<float>("whitening", joined);
-  square_ = plan_.reserve<float>("whitening", joined, joined);
-  block_ = plan_.reserve<float>("whitening", std::min<Index>(graph.nodes, 8192), filled_width_);
-  scratch_ =
-      plan_.reserve_scratch(std::max({backend.gemm_scratch_bytes(joined, joined, graph.nodes),
-                                      backend.gemm_scratch_bytes(graph.nodes, joined, joined),
-                                      backend.sum_rows_scratch_bytes(joined)}));
-  // LAPACK's matrices. The result takes the place of the extra table, unless it is wider.
-  plan_.count_on_host(4 * square_.view().size * Index{sizeof(double)} +
-                      graph.nodes * std::max<Index>(0, settings.dimension - widest) *
-                          Index{sizeof(float)});
+  finder_.emplace(backend, plan_, graph.nodes, joined, filled_width_);
+  scratch_ = plan_.reserve_scratch(0);  // The finder has reserved enough for any product.
+  // The result takes the place of the extra table, unless it is wider.
+  plan_.count_on_host(graph.nodes * std::max<Index>(0, settings.dimension - widest) *
+                      Index{sizeof(float)});
 }
 
 void SpectralMethod::smooth(Work& work, Index steps) {
@@ -80,43 +72,10 @@ void SpectralMethod::smooth(Work& work, Index steps) {
   }
 }
 
-std::vector<float> SpectralMethod::mean_of(Matrix<const float> rows) {
-  const View<float> sums = mean_.view().part(0, rows.columns);
-  std::vector<float> mean(rows.columns);
-  backend_.sum_rows(rows, sums.data, scratch_.get());
-  backend_.download(sums, mean.data());
-  for (float& sum : mean) sum /= static_cast<float>(rows.rows);
-  return mean;
-}
-
-Matrix<const float> SpectralMethod::find_axes(const Views& views, double power, Index axes) {
-  const Matrix<float> rows = views.table;
-  const Index size = rows.columns;
-  std::vector<float> host = mean_of(rows);
-  for (float& mean : host) mean = -mean;
-  backend_.add({upload(backend_, host, mean_).data, rows.rows, size, 0}, rows);
-
-  const Matrix<float> moments = as_matrix(square_.view(), size, size);
-  backend_.gemm({rows, rows, true}, moments, scratch_.get());
-  host.resize(moments.size());
-  backend_.download(View<float>{moments.data, moments.size()}, host.data());
-  // Weighing the moments and the map has the effect of weighing the table, without a pass over it.
-  const std::vector<float>& weights = views.weights;
-  for (Index i = 0; i < std::ssize(weights); ++i) {
-    for (Index j = 0; j < size; ++j) host[i * size + j] *= weights[i] * weights[j];
-  }
-  const Index columns = round_up(axes, row_alignment);
-  std::vector<float> map =
-      principal_axes(as_matrix(view_of(host), size, size), rows.rows, power, axes, columns);
-  for (Index i = 0; i < std::ssize(weights); ++i) {
-    for (Index j = 0; j < columns; ++j) map[i * columns + j] *= weights[i];
-  }
-  return as_matrix(upload(backend_, map, square_), size, columns);
-}
-
 void SpectralMethod::whiten(Work& work, double power, Index axes) {
   const StageRange range(backend_, Stage::whitening);
-  backend_.gemm({work.current, find_axes({work.current}, power, axes)}, work.spare, scratch_.get());
+  backend_.gemm({work.current, finder_.value().find({work.current}, power, axes)}, work.spare,
+                scratch_.get());
   std::swap(work.current, work.spare);
 }
 
@@ -130,15 +89,8 @@ void SpectralMethod::fill_start(Matrix<float> table, const Embeddings& start) {
   backend_.zero(View<float>{table.data, table.size()});
   backend_.fill_uniform(table.with_columns(0, axes_), noise,
                         {settings_.seed, RandomUse::spectral_start}, 0);
-  if (start.values.empty()) return;
-  std::vector<float> host(block_.matrix().rows * width_);
-  for (Index first = 0; first < graph_.nodes; first += block_.matrix().rows) {
-    const RowRange rows{first, std::min(block_.matrix().rows, graph_.nodes - first)};
-    for (Index i = 0; i < rows.count; ++i)
-      std::copy_n(start.matrix().row(rows[i]), axes_, &host[i * width_]);
-    backend_.add(as_matrix(upload(backend_, host, block_), rows.count, width_),
-                 table.with_rows(rows));
-  }
+  if (!start.values.empty())
+    finder_.value().add_from_host(start.matrix().with_columns(0, axes_), table);
 }
 
 SpectralMethod::Views SpectralMethod::whitened_views(Embeddings start) {
@@ -173,7 +125,7 @@ SpectralMethod::Views SpectralMethod::whitened_views(Embeddings start) {
 SpectralMethod::Views SpectralMethod::add_region(const Views& whitened) {
   const auto project_into = [&](const Views& from, Index axes, Matrix<float> to) {
     const StageRange range(backend_, Stage::whitening);
-    backend_.gemm({from.table, find_axes(from, 0, axes)}, to, scratch_.get());
+    backend_.gemm({from.table, finder_.value().find(from, 0, axes)}, to, scratch_.get());
   };
   const auto steps_of = [hops = settings_.region_hops](Index stage) {
     return divide_up(hops - stage, region_stages);
@@ -194,7 +146,7 @@ SpectralMethod::Views SpectralMethod::add_region(const Views& whitened) {
   backend_.unit_rows(work.current);
   keep(work, near);
 
-  const double power = region_power(mean_of(near));
+  const double power = region_power(finder_.value().mean_of(near));
   work = {table_in(extra_, region_width_), far};
   project_into({near}, region_axes_, work.current);
   for (Index stage = 1; stage < region_stages; ++stage) {
@@ -208,19 +160,12 @@ SpectralMethod::Views SpectralMethod::add_region(const Views& whitened) {
 
 Embeddings SpectralMethod::project(const Views& views) {
   const StageRange range(backend_, Stage::whitening);
-  const Matrix<const float> map = find_axes(views, 0, filled_columns());
   Embeddings embeddings{settings_.dimension,
                         std::vector<float>(graph_.nodes * settings_.dimension)};
   embeddings.scoring = Scoring::cosine;
   const Matrix<float> table =
-      as_matrix(view_of(embeddings.values), graph_.nodes, settings_.dimension)
-          .with_columns(0, filled_columns());
-  for (Index first = 0; first < graph_.nodes; first += block_.matrix().rows) {
-    const RowRange rows{first, std::min(block_.matrix().rows, graph_.nodes - first)};
-    const Matrix<float> block = block_.matrix().top(rows.count);
-    backend_.gemm({views.table.with_rows(rows), map}, block, scratch_.get());
-    backend_.download<float>(block.with_columns(0, table.columns), table.with_rows(rows));
-  }
+      as_matrix(view_of(embeddings.values), graph_.nodes, settings_.dimension);
+  finder_.value().project_to_host(views, table.with_columns(0, filled_columns()));
   return embeddings;
 }
 

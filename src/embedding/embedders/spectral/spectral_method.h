@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 
+#include "embedding/embedders/spectral/axis_finder.h"
 #include "embedding/embedders/spectral/graph_filters.h"
 #include "embedding/embeddings.h"
 
@@ -35,11 +36,7 @@ class SpectralMethod {
     Matrix<float> current;
     Matrix<float> spare;
   };
-  /// Views side by side, and each column's weight in their principal axes. No weights means all 1.
-  struct Views {
-    Matrix<float> table;
-    std::vector<float> weights;
-  };
+  using Views = AxisFinder::Views;
 
   bool has_region() const { return settings_.region_hops > 0; }
   Matrix<float> table_in(const Buffer<float>& buffer, Index columns) const {
@@ -47,9 +44,6 @@ class SpectralMethod {
   }
 
   void smooth(Work& work, Index steps);
-  std::vector<float> mean_of(Matrix<const float> rows);
-  /// Centres the rows, and returns the map onto their principal axes.
-  Matrix<const float> find_axes(const Views& views, double power, Index axes);
   void whiten(Work& work, double power, Index axes);
   void keep(const Work& work, Matrix<float> view);
 
@@ -71,9 +65,7 @@ class SpectralMethod {
   std::optional<GraphFilters> filters_;
   Buffer<float> views_;  ///< three side by side, of which the last is worked in until it is due
   Buffer<float> extra_;
-  Buffer<float> mean_;
-  Buffer<float> square_;  ///< the moments, and then the axes
-  Buffer<float> block_;
+  std::optional<AxisFinder> finder_;
   SharedScratch scratch_;
 };
 

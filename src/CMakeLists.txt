@@ -21,6 +21,7 @@ edgestep_unit(edgestep_core reports OPTIONS -O1
   FILES backend/*.cpp run/*.cpp inspect/*.cpp api/*.cpp *_report.cpp map_sample.cpp safetensors.cpp
         weights_layout.cpp)
 edgestep_unit(edgestep_core tables OPTIONS -O2 FILES formats/parquet/*.cpp formats/sqlite/*.cpp formats/tables/*.cpp)
+edgestep_unit(edgestep_core attributes OPTIONS -O2 FILES embedding/attributes/*.cpp)
 foreach(folder formats data embedding edge_conv)
   edgestep_unit(edgestep_core ${folder} FILES ${folder}/*.cpp)
 endforeach()

@@ -97,10 +97,15 @@ TEST(RecordTest, EveryKeyOfAnEmbeddingIsFoundAgain) {
   // The spectral method refuses the keys of `run` that count epochs.
   const Typed spectral{
       {"data.edges.file", "/a"},
+      {"data.attributes",
+       "{file: /f, dataset: d, id: i, columns: [a], categories: [a], side: target, decimal: "
+       "comma, " +
+           table + '}'},
       {"run.output", "/o"},
       {"model", "{kind: watch_your_step, method: spectral, region_hops: 7, warm_start: /w}"}};
   const Typed by_time{
       {"data.edges", "{file: /a, time: t}"},
+      {"data.attributes", "{file: /f, ids: i}"},
       {"model.start", "spectral"},
       {"model.hop_decay", "0.5"},
       {"evaluate", "{links: {latest: 0.25, per_node: true}, recall_nodes: all, seed: 4}"}};

@@ -24,6 +24,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::CappedTag<float, row_alignment>;
 using OneFloat = hn::CappedTag<float, 1>;
 
+inline constexpr bool has_avx512 = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3;
+
 HWY_INLINE Index lanes() { return static_cast<Index>(hn::Lanes(Floats{})); }
 
 using Words = hn::Rebind<std::uint32_t, Floats>;
@@ -135,6 +137,14 @@ template <class T>
 HWY_INLINE void prefetch_row(Matrix<T> matrix, Index row) {
   constexpr Index per_line = 64 / sizeof(T);
   for (Index i = 0; i < matrix.columns; i += per_line) __builtin_prefetch(&matrix(row, i));
+}
+
+/// Fetches the start of a row as far as the second cache, which leaves the first to rows in use.
+template <Index Columns, class T>
+HWY_INLINE void prefetch_columns(const T* row) {
+  constexpr Index per_line = 64 / sizeof(T);
+  HWY_UNROLL(8)
+  for (Index i = 0; i < Columns; i += per_line) __builtin_prefetch(row + i, 0, 2);
 }
 
 HWY_INLINE void prefetch_row(ConstMixed matrix, Index row) {

@@ -31,13 +31,39 @@ Index widest_coordinate(Matrix<const float> points, View<const Node> nodes) {
   return widest;
 }
 
+/// A value and a node as one number, which orders by the value first. NaN counts as infinity.
+std::int64_t split_key(float value, Node node) {
+  const auto bits = std::bit_cast<std::int32_t>(std::isnan(value) ? INFINITY : value);
+  return std::int64_t{bits ^ (bits >> 31 & INT32_MAX)} << 32 | node;
+}
+
+/// Moves the smallest of some distinct keys before `middle`. std::nth_element branches on every
+/// comparison, and the processor guesses half of those wrong.
+void move_smallest_first(std::int64_t* begin, std::int64_t* middle, std::int64_t* end) {
+  for (int rounds_left = 32; begin < middle && middle < end; --rounds_left) {
+    if (rounds_left == 0 || end - begin < 3) return std::nth_element(begin, middle, end);
+    const Index size = end - begin;
+    const auto [low, high] = std::minmax({begin[size / 6], begin[size - 1 - size / 6]});
+    // The median of three keys is larger than one of them, so neither part is empty.
+    const std::int64_t pivot = std::clamp(begin[size / 2], low, high);
+    std::int64_t* border = begin;
+    for (std::int64_t* next = begin; next < end; ++next) {
+      const std::int64_t key = *next;
+      *next = *border;
+      *border = key;
+      border += key < pivot ? 1 : 0;
+    }
+    (border <= middle ? begin : end) = border;
+  }
+}
+
 }  // namespace
 
 BoxTree::Storage::Storage(Scratch& scratch, Index places, Index coordinates)
     : nodes(scratch.take<Node>(places)),
       points(scratch.take<float>(places * coordinates)),
       boxes(scratch.take<float>(places * coordinates * 2)),
-      keys(scratch.take<std::pair<float, Node>>(places)) {}
+      keys(scratch.take<std::int64_t>(places)) {}
 
 BoxTree::BoxTree(Matrix<const float> points, Index begin, Index end, const Storage& storage,
                  Index first)
@@ -61,15 +87,12 @@ BoxTree::BoxTree(Matrix<const float> points, Index begin, Index end, const Stora
 void BoxTree::split(Matrix<const float> points, Index begin, Index end) {
   if (end - begin <= width) return;
   const Index coordinate = widest_coordinate(points, nodes_.part(begin, end - begin));
-  for (Index i = begin; i < end; ++i) {
-    const float value = points(nodes_[i], coordinate);
-    keys_[i] = {std::isnan(value) ? INFINITY : value, nodes_[i]};
-  }
+  for (Index i = begin; i < end; ++i)
+    keys_[i] = split_key(points(nodes_[i], coordinate), nodes_[i]);
   // A power of two on the left makes every aligned group of boxes one subtree.
   const Index middle = begin + static_cast<Index>(std::bit_floor<std::uint64_t>(end - begin - 1));
-  std::nth_element(keys_ + begin, keys_ + middle, keys_ + end,
-                   [](const auto& a, const auto& b) { return a.first < b.first; });
-  for (Index i = begin; i < end; ++i) nodes_[i] = keys_[i].second;
+  move_smallest_first(keys_ + begin, keys_ + middle, keys_ + end);
+  for (Index i = begin; i < end; ++i) nodes_[i] = static_cast<Node>(keys_[i]);
 
   const auto left = [&] { split(points, begin, middle); };
   const auto right = [&] { split(points, middle, end); };

@@ -20,7 +20,7 @@ class BoxTree {
     View<Node> nodes;
     View<float> points;
     View<float> boxes;
-    View<std::pair<float, Node>> keys;
+    View<std::int64_t> keys;
   };
 
   /// Builds the tree of the rows [begin, end) of `points`, in the storage from the place `first`
@@ -49,7 +49,7 @@ class BoxTree {
   Index coordinates_;
   View<Node> nodes_;
   float* points_;
-  std::pair<float, Node>* keys_;
+  std::int64_t* keys_;
   int top_level_ = 0;
   std::array<Index, most_levels> counts_{};
   std::array<float*, most_levels> levels_{};

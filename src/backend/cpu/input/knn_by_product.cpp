@@ -60,12 +60,17 @@ void search_tiles(Matrix<const float> centred, const float* squares, const Neigh
               candidate_squares + tile.stride, NAN);
     for (Index i = 0; i < queries; ++i) {
       const auto square = hn::Set(tag, squares[begin + i]);
-      for (Index j = 0; j < count; j += lanes()) {
-        const auto distances = hn::NegMulAdd(hn::Set(tag, 2.0F), hn::Load(tag, &tile(i, j)),
-                                             hn::Add(square, hn::Load(tag, candidate_squares + j)));
-        nearest[i].offer(hn::IfThenZeroElse(hn::Le(distances, hn::Zero(tag)), distances),
-                         hn::Iota(Nodes{}, static_cast<Node>(first + start + j)),
-                         static_cast<Node>(first + begin + i));
+      for (Index part = 0; part < count; part += Nearest::most_offered) {
+        const Index vectors = divide_up(std::min(Nearest::most_offered, count - part), lanes());
+        nearest[i].offer(vectors, static_cast<Node>(first + begin + i), [&](Index v) HWY_ATTR {
+          const Index j = part + v * lanes();
+          const auto distances =
+              hn::NegMulAdd(hn::Set(tag, 2.0F), hn::Load(tag, products + i * tile.stride + j),
+                            hn::Add(square, hn::Load(tag, candidate_squares + j)));
+          return Nearest::Candidates{
+              hn::IfThenZeroElse(hn::Le(distances, hn::Zero(tag)), distances),
+              numbers_from(first + start + j)};
+        });
       }
     }
   }

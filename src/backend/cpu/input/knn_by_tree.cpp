@@ -1,6 +1,8 @@
 // Each query collects every point within a limit, from the boxes that reach that far, and ranks
-// them. The limit is a guess from the last query, its neighbour in the tree; a guess that collects
-// too few is raised. Rounding is monotonic, so a box is never farther than a point inside it.
+// them. The limit is a guess from an earlier query, which is near in the tree; a guess that
+// collects too few is raised. Rounding is monotonic, so a box is never farther than a point inside
+// it.
+#include <array>
 #include <utility>
 
 #include "backend/cpu/edge_conv/parallel_graphs.h"
@@ -25,25 +27,32 @@ class TreeSearch {
 
   void run(Index begin, Index end, const Neighbours& neighbours) {
     float last_distance = INFINITY;
+    // The guess is from the query before the last, so that a search can start while the last
+    // query's list is still being sorted.
+    float guess = INFINITY;
     for (Index place = begin; place < end; ++place) {
+      const View<Node> soon = neighbours.of(tree_.nodes()[std::min(place + 2, end - 1)]);
+      prefetch_row(as_matrix(soon, 1, soon.size), 0);
       const Node last = std::exchange(centre_, tree_.nodes()[place]);
       const View<Node> out = neighbours.others(centre_);
       if (last_distance == 0 && has_same_list(last, neighbours)) {
         std::ranges::copy(neighbours.others(last), out.data);
         continue;
       }
-      std::copy_n(points_.row(centre_), coordinates(), query_);
-      const float guess = 1.3F * last_distance;
+      std::copy_n(points_.row(centre_), coordinates(), query_.data());
       if (guess == INFINITY || !collect(out.size, guess)) {
         const float enough = sure_limit(place, out.size);
         if (!(2 * guess < enough && collect(out.size, 2 * guess))) collect(out.size, enough);
       }
+      guess = 1.45F * last_distance;
       last_distance = nearest_.finish(out.data, centre_);
     }
   }
 
  private:
   static constexpr Index width = BoxTree::width;
+
+  using Query = std::array<float, (Coordinates > 0 ? Coordinates : most_exact_coordinates)>;
 
   Index coordinates() const { return Coordinates > 0 ? Coordinates : points_.columns; }
 
@@ -53,14 +62,14 @@ class TreeSearch {
   bool has_same_list(Node last, const Neighbours& neighbours) const {
     const View<const Node> list = neighbours.others(last);
     return std::min(last, centre_) > list[list.size - 1] &&
-           std::equal(query_, query_ + coordinates(), points_.row(centre_));
+           std::equal(query_.data(), query_.data() + coordinates(), points_.row(centre_));
   }
 
-  HWY_INLINE hn::Vec<Floats> distances_to(const float* block) const {
+  HWY_INLINE hn::Vec<Floats> distances_to(const Query& query, const float* block) const {
     const Floats tag;
     auto sum = hn::Zero(tag);
     for (Index i = 0; i < coordinates(); ++i) {
-      const auto difference = hn::Sub(hn::Set(tag, query_[i]), hn::LoadU(tag, block + i * width));
+      const auto difference = hn::Sub(hn::Set(tag, query[i]), hn::LoadU(tag, block + i * width));
       sum = hn::Add(sum, hn::Mul(difference, difference));
     }
     return sum;
@@ -72,7 +81,7 @@ class TreeSearch {
     const Index first = std::clamp<Index>(place - k / 2, 0, tree_.nodes().size - (k + 1));
     auto farthest = hn::Zero(tag);
     for (Index i = first / lanes() * lanes(); i <= first + k; i += lanes()) {
-      const auto distances = distances_to(tree_.block(i / width) + i % width);
+      const auto distances = distances_to(query_, tree_.block(i / width) + i % width);
       farthest = hn::IfThenElse(hn::Gt(distances, farthest), distances, farthest);
     }
     return hn::GetLane(hn::MaxOfLanes(tag, farthest));
@@ -100,7 +109,7 @@ class TreeSearch {
       }
       const auto keep =
           hn::And(hn::Le(sum, hn::Set(tag, nearest_.limit())), hn::FirstN(tag, boxes - lane));
-      const auto numbers = hn::Iota(Nodes{}, static_cast<Node>(group * width + lane));
+      const auto numbers = numbers_from(group * width + lane);
       hn::StoreU(compress(numbers, keep), Nodes{}, near + count);
       count += hn::CountTrue(tag, keep);
     }
@@ -110,22 +119,26 @@ class TreeSearch {
   void visit(int level, Index group) {
     Node near[2 * width];
     const Index count = find_near_boxes(level, group, near);
-    for (Index i = 0; i < count; ++i) {
-      if (level > 0) {
-        visit(level - 1, near[i]);
-        continue;
-      }
-      for (Index lane = 0; lane < width; lane += lanes()) {
-        const auto nodes = hn::LoadU(Nodes{}, tree_.nodes().data + near[i] * width + lane);
-        nearest_.offer(distances_to(tree_.block(near[i]) + lane), nodes, centre_);
-      }
+    if (level > 0) {
+      for (Index i = 0; i < count; ++i) visit(level - 1, near[i]);
+      return;
     }
+    const Index per_block = width / lanes();
+    const float* const blocks = tree_.block(0);
+    const Node* const nodes = tree_.nodes().data;
+    const Query query = query_;
+    nearest_.offer(count * per_block, centre_, [&](Index i) HWY_ATTR {
+      const Index first = near[i / per_block] * width;
+      const Index lane = i % per_block * lanes();
+      return Nearest::Candidates{distances_to(query, blocks + first * coordinates() + lane),
+                                 hn::LoadU(Nodes{}, nodes + first + lane)};
+    });
   }
 
   BoxTree tree_;
   Matrix<const float> points_;
   Node centre_ = no_node;
-  float query_[most_exact_coordinates] = {};
+  Query query_{};
   Nearest nearest_;
 };
 

@@ -1,5 +1,5 @@
 // Selects the k nearest of a stream of candidates, without a branch on any one of them: those
-// within a limit are packed into a short list, which is then ranked by counting.
+// within a limit are packed into a short list, which a network then sorts.
 #if defined(EDGESTEP_CPU_NEAREST_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef EDGESTEP_CPU_NEAREST_INL_H
 #undef EDGESTEP_CPU_NEAREST_INL_H
@@ -11,6 +11,7 @@
 #include <array>
 #include <bit>
 #include <boost/container/small_vector.hpp>
+#include <type_traits>
 
 #include "backend/cpu/simd-inl.h"
 
@@ -18,6 +19,12 @@ HWY_BEFORE_NAMESPACE();
 namespace edgestep::HWY_NAMESPACE {
 
 using Nodes = hn::Rebind<Node, Floats>;
+
+/// Counts up from `first`. Highway 1.0's Iota writes the lanes to memory one by one, and stalls
+/// when it loads them, unless its start is a constant.
+HWY_INLINE hn::Vec<Nodes> numbers_from(Index first) {
+  return hn::Iota(Nodes{}, 0) + hn::Set(Nodes{}, static_cast<Node>(first));
+}
 
 #if HWY_TARGET == HWY_AVX2
 /// For each mask, the numbers of its true lanes.
@@ -46,8 +53,82 @@ HWY_INLINE Vector compress(Vector values, hn::Mask<Floats> keep) {
 #endif
 }
 
+/// A sorting network for `Size` doubles in registers: Batcher's bitonic sort, in the form whose
+/// every exchange puts the smaller key first. Most exchanges are between places that differ in
+/// their lowest bits, so those bits choose the vector, and only the others need a shuffle.
+template <int Size>
+class SortingNetwork {
+ public:
+  using Doubles = hn::CappedTag<double, row_alignment / 2>;
+  static constexpr int width = hn::MaxLanes(Doubles{});
+  static constexpr int vectors = Size / width;
+
+  /// Where the key of each rank ends up, if the vectors are stored one after another.
+  static constexpr std::array<std::uint8_t, Size> places() {
+    std::array<std::uint8_t, Size> all{};
+    for (int rank = 0; rank < Size; ++rank)
+      all[rank] = static_cast<std::uint8_t>(rank % vectors * width + rank / vectors);
+    return all;
+  }
+
+  HWY_INLINE static void sort(hn::Vec<Doubles> (&keys)[vectors]) { merge_from<2>(keys); }
+
+ private:
+  /// AVX-512 also has a minimum of long integers, which other units compute beside the maximum.
+  HWY_INLINE static hn::Vec<Doubles> smaller(hn::Vec<Doubles> a, hn::Vec<Doubles> b) {
+    using Tag = std::conditional_t<has_avx512, hn::RebindToSigned<Doubles>, Doubles>;
+    return hn::BitCast(Doubles{}, hn::Min(hn::BitCast(Tag{}, a), hn::BitCast(Tag{}, b)));
+  }
+
+  template <int Run>
+  HWY_INLINE static void merge_from(hn::Vec<Doubles> (&keys)[vectors]) {
+    exchange<Run - 1>(keys);
+    clean<Run / 4>(keys);
+    if constexpr (Run < Size) merge_from<2 * Run>(keys);
+  }
+
+  template <int Distance>
+  HWY_INLINE static void clean(hn::Vec<Doubles> (&keys)[vectors]) {
+    if constexpr (Distance > 0) {
+      exchange<Distance>(keys);
+      clean<Distance / 2>(keys);
+    }
+  }
+
+  /// Orders each rank i against the rank i xor Flipped.
+  template <int Flipped>
+  HWY_INLINE static void exchange(hn::Vec<Doubles> (&keys)[vectors]) {
+    HWY_UNROLL(16)
+    for (int v = 0; v < vectors; ++v) {
+      const int partner = v ^ Flipped % vectors;
+      if (partner < v) continue;
+      const auto mine = keys[v];
+      const auto theirs = keys[partner];
+      if constexpr (Flipped < vectors) {
+        keys[v] = smaller(mine, theirs);
+        keys[partner] = hn::Max(mine, theirs);
+      } else {
+        keys[v] = against_lanes<Flipped / vectors>(mine, theirs);
+        keys[partner] = against_lanes<Flipped / vectors>(theirs, mine);
+      }
+    }
+  }
+
+  template <int Flipped>
+  HWY_INLINE static hn::Vec<Doubles> against_lanes(hn::Vec<Doubles> mine, hn::Vec<Doubles> theirs) {
+    const hn::RebindToSigned<Doubles> tag;
+    const auto lane = hn::Iota(tag, 0);
+    const auto other = hn::Xor(lane, hn::Set(tag, Flipped));
+    const auto met = hn::TableLookupLanes(theirs, hn::IndicesFromVec(Doubles{}, other));
+    return hn::IfThenElse(hn::RebindMask(Doubles{}, hn::Lt(lane, other)), smaller(mine, met),
+                          hn::Max(mine, met));
+  }
+};
+
 class Nearest {
  public:
+  static constexpr Index most_offered = row_alignment * row_alignment;
+
   /// Whether the candidates' numbers will rise, so that a tie with the kth can be passed over at
   /// once.
   bool numbers_rise = false;
@@ -67,29 +148,50 @@ class Nearest {
   float limit() const { return limit_; }
   bool has_enough() const { return count_ >= k_; }
 
-  /// Offers a vector of candidates. No distance may be negative, and one that is NaN is passed
-  /// over.
-  HWY_INLINE void offer(hn::Vec<Floats> distances, hn::Vec<Nodes> nodes, Node centre) {
-    const auto is_centre = hn::RebindMask(Floats{}, hn::Eq(nodes, hn::Set(Nodes{}, centre)));
-    append(distances, nodes, hn::AndNot(is_centre, hn::Le(distances, hn::Set(Floats{}, limit_))));
+  struct Candidates {
+    hn::Vec<Floats> distances;
+    hn::Vec<Nodes> nodes;
+  };
+
+  /// Offers the vectors candidates_at(0) to candidates_at(vectors − 1), which together have at most
+  /// most_offered lanes. No distance may be negative, and one that is NaN is passed over.
+  template <class CandidatesAt>
+  HWY_INLINE void offer(Index vectors, Node centre, const CandidatesAt& candidates_at) {
+    const auto limit = hn::Set(Floats{}, limit_);
+    const auto centres = hn::Set(Nodes{}, centre);
+    ListEnd end = end_at(count_);
+    for (Index i = 0; i < vectors; ++i) {
+      const Candidates some = candidates_at(i);
+      const auto is_centre = hn::RebindMask(Floats{}, hn::Eq(some.nodes, centres));
+      end.append(some, hn::AndNot(is_centre, hn::Le(some.distances, limit)));
+    }
+    count_ = end.count;
     if (HWY_UNLIKELY(count_ > capacity_)) shorten((k_ + capacity_) / 2);
   }
 
   /// Writes the k nearest in order, and returns the distance of the last. Only NaN among the
   /// distances leaves too few, and then `centre` stands in.
   float finish(Node* out, Node centre) {
-    if (count_ > k_ + k_ / 2 + 16) shorten(std::max(k_, Index{most_ranked}));
-    Keys sorted(std::max(count_, k_), boost::container::default_init);
-    sort_into(sorted.data());
-    for (Index i = count_; i < k_; ++i) sorted[i] = key_of(limit_, centre);
-    for (Index i = 0; i < k_; ++i) out[i] = node_of(sorted[i]);
-    return distance_of(sorted[k_ - 1]);
+    // A network sorts a power of two, so only a list that spills over the next is worth shortening.
+    if (count_ > static_cast<Index>(std::bit_ceil<std::size_t>(k_ + k_ / 8 + 16)))
+      shorten(std::max(k_, Index{most_in_network}));
+    for (; count_ < k_; ++count_) {
+      distances_[count_] = INFINITY;
+      nodes_[count_] = centre;
+    }
+    if (count_ <= most_in_network / 4) return write_in_order<most_in_network / 4>(out);
+    if (count_ <= most_in_network / 2) return write_in_order<most_in_network / 2>(out);
+    if (count_ <= most_in_network) return write_in_order<most_in_network>(out);
+    Keys keys = make_keys();
+    std::ranges::sort(keys);
+    for (Index i = 0; i < k_; ++i) out[i] = node_of(keys[i]);
+    return distance_of(keys[k_ - 1]);
   }
 
  private:
   static constexpr Index usual_capacity = 256;
-  static constexpr Index slack = 3 * row_alignment;
-  static constexpr Index most_ranked = 128;
+  static constexpr Index slack = most_offered + 2 * row_alignment;
+  static constexpr int most_in_network = 128;
 
   /// A key orders candidates by distance, then by node: the bits of floats from 0 up rise with
   /// their values.
@@ -102,18 +204,26 @@ class Nearest {
   static Node node_of(Key key) { return static_cast<Node>(key); }
   static float distance_of(Key key) { return std::bit_cast<float>(static_cast<Node>(key >> 32)); }
 
-  HWY_INLINE void append(hn::Vec<Floats> distances, hn::Vec<Nodes> nodes, hn::Mask<Floats> keep) {
-    // Compressing straight to memory is microcoded on some processors.
-    const Index count = count_;
-    hn::StoreU(compress(distances, keep), Floats{}, distances_.data() + count);
-    hn::StoreU(compress(nodes, keep), Nodes{}, nodes_.data() + count);
-    count_ = count + static_cast<Index>(hn::CountTrue(Floats{}, keep));
-  }
+  /// The end of the list, as a value that a loop keeps in registers.
+  struct ListEnd {
+    HWY_INLINE void append(const Candidates& some, hn::Mask<Floats> keep) {
+      // Compressing straight to memory is microcoded on some processors.
+      hn::StoreU(compress(some.distances, keep), Floats{}, distances + count);
+      hn::StoreU(compress(some.nodes, keep), Nodes{}, nodes + count);
+      count += static_cast<Index>(hn::CountTrue(Floats{}, keep));
+    }
 
-  void make_keys(Key* HWY_RESTRICT keys) const {
-    const float* distances = distances_.data();
-    const Node* nodes = nodes_.data();
-    for (Index i = 0, end = count_; i < end; ++i) keys[i] = key_of(distances[i], nodes[i]);
+    float* distances;
+    Node* nodes;
+    Index count;
+  };
+
+  ListEnd end_at(Index count) { return {distances_.data(), nodes_.data(), count}; }
+
+  Keys make_keys() const {
+    Keys keys(count_, boost::container::default_init);
+    for (Index i = 0; i < count_; ++i) keys[i] = key_of(distances_[i], nodes_[i]);
+    return keys;
   }
 
   /// Bisects for a limit that leaves a few more than k, and drops the rest. Where ties leave more
@@ -143,17 +253,17 @@ class Nearest {
       left = within >= k_ ? within : left;
     }
 
-    count_ = 0;
+    ListEnd end = end_at(0);
     for (Index i = 0; i < listed; i += lanes()) {
       const auto some = hn::LoadU(tag, distances + i);
-      append(some, hn::LoadU(Nodes{}, nodes_.data() + i), hn::Le(some, hn::Set(tag, limit_)));
+      end.append({some, hn::LoadU(Nodes{}, end.nodes + i)}, hn::Le(some, hn::Set(tag, limit_)));
     }
+    count_ = end.count;
     if (count_ > most) keep_exactly_k();
   }
 
   void keep_exactly_k() {
-    Keys keys(count_, boost::container::default_init);
-    make_keys(keys.data());
+    Keys keys = make_keys();
     std::nth_element(keys.begin(), keys.begin() + k_ - 1, keys.end());
     for (count_ = 0; count_ < k_; ++count_) {
       distances_[count_] = distance_of(keys[count_]);
@@ -163,31 +273,37 @@ class Nearest {
     if (numbers_rise) limit_ = std::nextafter(limit_, -1.0F);
   }
 
-  void sort_into(Key* sorted) const {
-    const Index count = count_;
-    if (count > most_ranked) {
-      make_keys(sorted);
-      std::sort(sorted, sorted + count);
-      return;
+  /// More processors have a fast minimum of doubles than of long integers, and positive doubles
+  /// rise with their bits too. The offset keeps them from being denormal.
+  template <int Size>
+  HWY_NOINLINE float write_in_order(Node* HWY_RESTRICT out) const {
+    using Network = SortingNetwork<Size>;
+    using Doubles = Network::Doubles;
+    const hn::RebindToUnsigned<Doubles> tag;
+    const hn::Rebind<std::uint32_t, Doubles> halves;
+    constexpr Key offset = Key{1} << 52;
+    const auto widen = [&](const auto* words) HWY_ATTR {
+      const hn::Rebind<std::remove_cvref_t<decltype(*words)>, Doubles> own;
+      return hn::PromoteTo(tag, hn::BitCast(halves, hn::LoadU(own, words)));
+    };
+    hn::Vec<Doubles> keys[Network::vectors];
+    const auto count = hn::Set(Doubles{}, static_cast<double>(count_));
+    HWY_UNROLL(16)
+    for (int v = 0; v < Network::vectors; ++v) {
+      const Index first = v * Network::width;
+      const auto bits = hn::Or(hn::ShiftLeft<32>(widen(&distances_[first])), widen(&nodes_[first]));
+      keys[v] =
+          hn::IfThenElse(hn::Lt(hn::Iota(Doubles{}, static_cast<double>(first)), count),
+                         hn::BitCast(Doubles{}, bits + hn::Set(tag, offset)), hn::Inf(Doubles{}));
     }
-    const hn::CappedTag<Key, row_alignment / 2> tag;
-    const auto step = static_cast<Index>(hn::Lanes(tag));
-    HWY_ALIGN Key keys[most_ranked + slack];
-    HWY_ALIGN Key ranks[most_ranked + slack];
-    make_keys(keys);
-    std::fill_n(keys + count, 3 * step, 0);
-    for (Index first = 0; first < count; first += 3 * step) {
-      hn::Vec<decltype(tag)> mine[3];
-      hn::Vec<decltype(tag)> rank[3];
-      for (int v = 0; v < 3; ++v) mine[v] = hn::Load(tag, keys + first + v * step);
-      for (auto& zero : rank) zero = hn::Zero(tag);
-      for (Index i = 0; i < count; ++i) {
-        const auto other = hn::Set(tag, keys[i]);
-        for (int v = 0; v < 3; ++v) rank[v] -= hn::VecFromMask(tag, hn::Lt(other, mine[v]));
-      }
-      for (int v = 0; v < 3; ++v) hn::Store(rank[v], tag, ranks + first + v * step);
-    }
-    for (Index i = 0; i < count; ++i) sorted[ranks[i]] = keys[i];
+    Network::sort(keys);
+    HWY_ALIGN std::uint64_t sorted[Size];
+    HWY_UNROLL(16)
+    for (int v = 0; v < Network::vectors; ++v)
+      hn::Store(hn::BitCast(tag, keys[v]), tag, sorted + v * Network::width);
+    static constexpr auto places = Network::places();
+    for (Index i = 0, k = k_; i < k; ++i) out[i] = static_cast<Node>(sorted[places[i]]);
+    return distance_of(static_cast<Key>(sorted[places[k_ - 1]]) - offset);
   }
 
   Index k_ = 0;

@@ -90,6 +90,8 @@ HWY_INLINE Matrix<float> multiply_blocks(LeftOperand& a, Matrix<const float> pan
     const float* const end = panel.row(panel.rows);
     HWY_UNROLL(2)
     for (const float* b = panel.data; b != end; b += Vectors * lanes(), words += a.depth_step) {
+      // A transposed operand is read down its columns, which the processor cannot foresee.
+      __builtin_prefetch(words + panel_depth * a.depth_step, 0, 2);
       HWY_UNROLL(8)
       for (Index i = 0; i < Rows; ++i) {
         const auto factor = hn::Set(tag, word_at(words + i * a.row_step));

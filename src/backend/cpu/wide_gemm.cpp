@@ -3,6 +3,7 @@
 #include "backend/cpu/wide_gemm.h"
 
 #include <algorithm>
+#include <cstdint>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/wide_gemm.cpp"
@@ -26,6 +27,26 @@ HWY_NOINLINE void multiply_floats(LeftOperand a, Matrix<const float> panel, Matr
   multiply_panel<FloatStep>(a, panel, out, accumulate);
 }
 
+HWY_INLINE bool is_aligned(const float* floats) {
+  return reinterpret_cast<std::uintptr_t>(floats) % sizeof(hn::Vec<Floats>) == 0;
+}
+
+/// The part of op(b) from (depth, column) on, with the shape of `panel` and without gaps. It is
+/// copied there, unless b already has that form.
+HWY_INLINE Matrix<const float> pack_panel(Matrix<const float> b, bool transposed, Index depth,
+                                          Index column, Matrix<float> panel) {
+  if (transposed) {
+    pack_transposed({&b(column, depth), panel.columns, panel.rows, b.stride}, panel);
+    return panel;
+  }
+  if (b.stride == panel.columns && is_aligned(b.data)) return b.with_rows({depth, panel.rows});
+  for (Index k = 0; k < panel.rows; ++k) {
+    for (Index j = 0; j < panel.columns; j += lanes())
+      store(load(&b(depth + k, column + j)), &panel(k, j));
+  }
+  return panel;
+}
+
 bool multiply(const Product& product, Matrix<float> out) {
   if (out.columns % row_alignment != 0 || product.depth() == 0) return false;
   const Matrix<const float> a = product.a.as<float>();
@@ -37,16 +58,8 @@ bool multiply(const Product& product, Matrix<float> out) {
     for (Index column = 0; column < out.columns; column += most_panel_columns) {
       const Matrix<float> panel{memory, std::min(panel_depth, product.depth() - depth),
                                 std::min(most_panel_columns, out.columns - column)};
-      if (product.transpose_b) {
-        pack_transposed({&b(column, depth), panel.columns, panel.rows, b.stride}, panel);
-      } else {
-        for (Index k = 0; k < panel.rows; ++k) {
-          for (Index j = 0; j < panel.columns; j += lanes())
-            store(load(&b(depth + k, column + j)), &panel(k, j));
-        }
-      }
-      multiply_floats(left, panel, out.with_columns(column, panel.columns),
-                      product.accumulate || depth > 0);
+      multiply_floats(left, pack_panel(b, product.transpose_b, depth, column, panel),
+                      out.with_columns(column, panel.columns), product.accumulate || depth > 0);
     }
   }
   return true;

@@ -1,7 +1,6 @@
 // The running maxima and their positions stay in registers while a centre's neighbours go by.
-#include <bit>
-
 #include "backend/cpu/cpu_backend.h"
+#include "backend/cpu/edge_conv/look_ahead.h"
 #include "base/parallel.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -13,117 +12,134 @@
 HWY_BEFORE_NAMESPACE();
 namespace edgestep::HWY_NAMESPACE {
 
-using Positions = hn::Rebind<std::int32_t, Floats>;
-using StoredPositions = hn::Rebind<Winner, Floats>;
-
 /// The maximum so far of one vector of channels. Neighbours come in pairs, and which of the best
 /// pair won is settled only at the end. That takes five instructions for a pair, where comparing
 /// each would take six.
 struct RunningMaximum {
-  HWY_INLINE void start(const float* row) {
-    value = first_of_pair = load(row);
-    pair = hn::Zero(Floats{});
+  HWY_INLINE void start(const float* first, const float* second) {
+    first_of_pair = load(first);
+    value = hn::Max(first_of_pair, load(second));
+    pair = hn::Zero(Words{});
   }
 
-  HWY_INLINE void offer(const float* first, const float* second, hn::Vec<Floats> position) {
+  HWY_INLINE void offer(const float* first, const float* second, hn::Vec<Words> position) {
     const auto one = load(first);
     const auto larger = hn::Max(one, load(second));
     const auto wins = hn::Gt(larger, value);
-    pair = hn::IfThenElse(wins, position, pair);
+    pair = hn::BitCast(Words{}, hn::IfThenElse(wins, hn::BitCast(Floats{}, position),
+                                               hn::BitCast(Floats{}, pair)));
     first_of_pair = hn::IfThenElse(wins, one, first_of_pair);
     value = hn::Max(value, larger);
   }
 
-  HWY_INLINE hn::Vec<Positions> winner() const {
-    const auto second = hn::IfThenElseZero(hn::Lt(first_of_pair, value), hn::Set(Floats{}, 1.0F));
-    return hn::ConvertTo(Positions{}, pair + second);
+  HWY_INLINE hn::Vec<HalfWords> winner() const {
+    const auto second_won = hn::RebindMask(Words{}, hn::Lt(first_of_pair, value));
+    return hn::TruncateTo(HalfWords{},
+                          hn::IfThenElse(second_won, pair + hn::Set(Words{}, 1), pair));
   }
 
   hn::Vec<Floats> value;
   hn::Vec<Floats> first_of_pair;
-  hn::Vec<Floats> pair;  ///< the position of the best pair's first neighbour
+  hn::Vec<Words> pair;  ///< the position of the best pair's first neighbour
 };
 
-/// A centre, and the later centres whose rows are prefetched meanwhile.
-struct Centres {
-  Index now;
-  Index soon;  ///< the centre whose own rows are prefetched
-  /// The centre whose row as a neighbour is prefetched, since earlier centres read it.
-  Index later;
+/// A gather's matrices, from some column on. Functions take a copy, which their stores cannot
+/// alias.
+template <class Out>
+struct GatherStrip {
+  void skip(Index columns) {
+    const auto cut = [&](auto&... matrices) {
+      ((matrices = matrices.with_columns(columns, matrices.columns - columns)), ...);
+    };
+    cut(own, relative, biases, out, winners);
+  }
+
+  Matrix<const float> own;
+  Matrix<const float> relative;
+  Matrix<const float> biases;
+  Activation activation;
+  Matrix<Out> out;
+  Matrix<Winner> winners;
 };
 
 template <int Vectors>
-HWY_INLINE void gather_columns(Centres centres, View<const Node> sources, const Messages& messages,
-                               const Maxima& maxima, Index first_column, const float* bias) {
-  const Floats tag;
-  const Matrix<const float> relative = messages.relative.with_columns(first_column, 0);
-  RunningMaximum best[Vectors];
-  for (int v = 0; v < Vectors; ++v) best[v].start(&relative(sources[0], v * lanes()));
-  // If the number of neighbours is even, the first is offered again, to fill the first pair.
-  Index next = sources.size % 2;
-  for (auto position = hn::Set(tag, static_cast<float>(next)); next < sources.size;
-       next += 2, position += hn::Set(tag, 2.0F)) {
+HWY_INLINE void find_maxima(Matrix<const float> relative, View<const Node> sources,
+                            RunningMaximum (&best)[Vectors]) {
+  // If the number of neighbours is odd, the first fills the first pair alone.
+  Index next = 2 - (sources.size & 1);
+  const float* const start = relative.row(sources[0]);
+  const float* const partner = relative.row(sources[next - 1]);
+  HWY_UNROLL(8)
+  for (int v = 0; v < Vectors; ++v) best[v].start(start + v * lanes(), partner + v * lanes());
+  for (auto position = hn::Set(Words{}, static_cast<std::uint32_t>(next)); next < sources.size;
+       next += 2, position += hn::Set(Words{}, 2)) {
     const float* first = relative.row(sources[next]);
     const float* second = relative.row(sources[next + 1]);
+    HWY_UNROLL(8)
     for (int v = 0; v < Vectors; ++v)
       best[v].offer(first + v * lanes(), second + v * lanes(), position);
   }
-
-  HWY_UNROLL(4)
-  for (int v = 0; v < Vectors; ++v) {
-    const Index column = first_column + v * lanes();
-    __builtin_prefetch(&messages.own(centres.soon, column), 0, 2);
-    __builtin_prefetch(maxima.out.address(centres.soon, column), 0, 2);
-    __builtin_prefetch(&messages.relative(centres.later, column), 0, 2);
-    const auto difference = best[v].value - load(&messages.relative(centres.now, column));
-    const auto sum =
-        difference + load(&messages.own(centres.now, column)) + load(bias + v * lanes());
-    store(activate(tag, maxima.activation, sum), maxima.out, centres.now, column);
-    if (maxima.winners.rows == 0) continue;
-    __builtin_prefetch(&maxima.winners(centres.soon, column), 0, 2);
-    hn::StoreU(hn::TruncateTo(StoredPositions{}, hn::BitCast(Words{}, best[v].winner())),
-               StoredPositions{}, &maxima.winners(centres.now, column));
-  }
 }
 
-// The arguments are copies, which the stores cannot alias.
-template <int Vectors>
-HWY_NOINLINE void gather_strip(Neighbours neighbours, Messages messages, Maxima maxima,
-                               Index column, Index begin, Index end) {
-  HWY_ALIGN float bias[Vectors * row_alignment] = {};
-  for (Index row = 0; row < messages.biases.rows; ++row) {
-    for (Index i = 0; i < Vectors * lanes(); ++i) bias[i] += messages.biases(row, column + i);
+template <int Vectors, class Out>
+HWY_NOINLINE void gather_strip(Neighbours neighbours, GatherStrip<Out> strip, Index begin,
+                               Index end) {
+  constexpr Index width = Vectors * hn::MaxLanes(Floats{});
+  HWY_ALIGN float bias[width] = {};
+  for (Index row = 0; row < strip.biases.rows; ++row) {
+    for (Index i = 0; i < width; ++i) bias[i] += strip.biases(row, i);
   }
-  const auto node_at = [&](Index place) {
-    return neighbours.node_at(std::min(place, neighbours.nodes() - 1));
-  };
+  const bool keeps_winners = strip.winners.rows > 0;
+  const Index last = neighbours.nodes() - 1;
   for (Index place = begin; place < end; ++place) {
-    const Centres centres{neighbours.node_at(place), node_at(place + 4), node_at(place + 64)};
-    const View<const Node> sources = neighbours.of(centres.now);
-    __builtin_prefetch(&neighbours.offsets[centres.later]);
-    for (const Index entry : {0, 16}) __builtin_prefetch(neighbours.of(centres.soon).data + entry);
+    const auto [centre, soon, later] = look_ahead(neighbours, place, last);
+    prefetch_columns<width>(strip.relative.row(later));
+    prefetch_columns<width>(strip.own.row(soon));
+
+    const View<const Node> sources = neighbours.of(centre);
+    Out* const out = strip.out.row(centre);
     if (sources.empty()) {
+      for (Index i = 0; i < width; i += lanes()) store(hn::Zero(Floats{}), out + i);
+      continue;
+    }
+    RunningMaximum best[Vectors];
+    find_maxima(strip.relative, sources, best);
+    prefetch_columns<width>(strip.out.row(soon));
+    if (keeps_winners) {
+      prefetch_columns<width>(strip.winners.row(soon));
+      Winner* const winners = strip.winners.row(centre);
+      HWY_UNROLL(8)
       for (int v = 0; v < Vectors; ++v)
-        store(hn::Zero(Floats{}), maxima.out, centres.now, column + v * lanes());
-    } else {
-      gather_columns<Vectors>(centres, sources, messages, maxima, column, bias);
+        hn::StoreU(best[v].winner(), HalfWords{}, winners + v * lanes());
+    }
+    const float* const relative = strip.relative.row(centre);
+    const float* const own = strip.own.row(centre);
+    HWY_UNROLL(8)
+    for (int v = 0; v < Vectors; ++v) {
+      const Index i = v * lanes();
+      const auto sum = best[v].value - load(relative + i) + load(own + i) + load(bias + i);
+      store(activate(Floats{}, strip.activation, sum), out + i);
     }
   }
 }
 
-/// Takes a strip of columns at a time, since the first cache holds more of the neighbours' rows the
-/// narrower they are.
+/// Takes the widest strips whose maxima fit the registers, and then narrower ones for the rest.
+template <int Vectors, class Out>
+void gather_strips(const Neighbours& neighbours, GatherStrip<Out> rest, Index begin, Index end) {
+  for (const Index width = Vectors * lanes(); rest.out.columns >= width; rest.skip(width))
+    gather_strip<Vectors>(neighbours, rest, begin, end);
+  if constexpr (Vectors > 1) gather_strips<Vectors / 2>(neighbours, rest, begin, end);
+}
+
 void gather_rows(const Neighbours& neighbours, const Messages& messages, const Maxima& maxima,
                  Index begin, Index end) {
-  for (Index column = 0; column < maxima.out.columns;) {
-    const Index vectors =
-        std::bit_floor<std::size_t>(std::min<Index>((maxima.out.columns - column) / lanes(), 4));
-    const auto gather = vectors == 4   ? gather_strip<4>
-                        : vectors == 2 ? gather_strip<2>
-                                       : gather_strip<1>;
-    gather(neighbours, messages, maxima, column, begin, end);
-    column += vectors * lanes();
-  }
+  constexpr int most_vectors = has_avx512 ? 8 : 4;
+  maxima.out.visit([&]<class Out>(Matrix<Out> out) {
+    gather_strips<most_vectors, Out>(
+        neighbours,
+        {messages.own, messages.relative, messages.biases, maxima.activation, out, maxima.winners},
+        begin, end);
+  });
 }
 
 }  // namespace edgestep::HWY_NAMESPACE

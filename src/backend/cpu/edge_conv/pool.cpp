@@ -16,6 +16,21 @@ namespace edgestep::HWY_NAMESPACE {
 /// A group is pooled this many columns at a time, whose results wait in float32.
 constexpr Index pooled_columns = 256;
 
+/// Sums one vector of columns over rows that need no norm or activation. It prefetches as
+/// NormalisedColumns does.
+template <class T>
+HWY_INLINE hn::Vec<Floats> sum_plain(Matrix<T> rows, Index first, Index last, Index column) {
+  auto sum = hn::Zero(Floats{});
+  const Index ahead = OutputGradient::group_rows * rows.stride;
+  const T* values = &rows(first, column);
+  HWY_UNROLL(4)
+  for (Index row = first; row < last; ++row, values += rows.stride) {
+    __builtin_prefetch(values + ahead, 0, 2);
+    sum += load(values);
+  }
+  return sum;
+}
+
 /// sums += scale · the sum of the rows. Summing short strips first keeps the rounding error small.
 HWY_INLINE void add_scaled(const Normalised& rows, Index begin, Index end, float scale,
                            Index first_column, View<float> sums) {
@@ -24,9 +39,15 @@ HWY_INLINE void add_scaled(const Normalised& rows, Index begin, Index end, float
   for (Index first = begin; first < end; first += OutputGradient::group_rows) {
     const Index last = std::min(first + OutputGradient::group_rows, end);
     for (Index i = 0; i < sums.size; i += lanes()) {
-      const NormalisedColumns values(rows, first_column + i);
+      const Index column = first_column + i;
       auto sum = hn::Zero(Floats{});
-      for (Index row = first; row < last; ++row) sum += is_plain ? values.stored(row) : values[row];
+      if (is_plain) {
+        sum = rows.z.is_bfloat16() ? sum_plain(rows.z.as<Bfloat16>(), first, last, column)
+                                   : sum_plain(rows.z.as<float>(), first, last, column);
+      } else {
+        const NormalisedColumns values(rows, column);
+        for (Index row = first; row < last; ++row) sum += values[row];
+      }
       store(hn::MulAdd(hn::Set(Floats{}, scale), sum, load(&sums[i])), &sums[i]);
     }
   }

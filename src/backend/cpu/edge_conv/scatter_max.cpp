@@ -1,6 +1,7 @@
 // With g = gradient · activation′, own[i] gets g[i], relative[i] gets −g[i], and the neighbour that
 // won each channel gets that channel of g[i] added to its `relative`.
 #include "backend/cpu/cpu_backend.h"
+#include "backend/cpu/edge_conv/look_ahead.h"
 #include "backend/cpu/edge_conv/parallel_graphs.h"
 #include "base/parallel.h"
 
@@ -13,67 +14,102 @@
 HWY_BEFORE_NAMESPACE();
 namespace edgestep::HWY_NAMESPACE {
 
-/// Each channel goes to a row of its own, and the hardware's scatters are slower than this loop.
-/// It is a function of its own, so that it has the registers to itself.
-HWY_NOINLINE void add_to_winners(const float* passed, const Winner* positions, const Node* sources,
-                                 Matrix<float> sums) {
-  const Index row_bytes = sums.stride * Index{sizeof(float)};
-  for (Index first = 0; first < sums.columns; first += row_alignment) {
-    auto* const bytes = reinterpret_cast<std::byte*>(sums.data + first);
-    HWY_UNROLL(16)
-    for (Index i = 0; i < row_alignment; ++i) {
-      reinterpret_cast<float*>(bytes + sources[positions[first + i]] * row_bytes)[i] +=
-          passed[first + i];
+/// Writes g, and starts the sums at −g. It takes the nodes as they lie in memory, so that the
+/// processor fetches ahead by itself.
+template <class Out, class Gradient, class Own>
+HWY_NOINLINE void pass_through_activation(Neighbours neighbours, RowRange nodes,
+                                          Activation activation, Matrix<Out> out,
+                                          Matrix<Gradient> gradient, Matrix<Own> own,
+                                          Matrix<float> sums) {
+  for (Index node = nodes.first; node < nodes.first + nodes.count; ++node) {
+    const bool is_alone = neighbours.of(node).empty();
+    for (Index i = 0; i < sums.columns; i += lanes()) {
+      const auto slope = derivative(Floats{}, activation, load(&out(node, i)));
+      store(is_alone ? hn::Zero(Floats{}) : slope * load(&gradient(node, i)), &own(node, i));
+      // The value is read back as it was rounded, so that the gradients of both parts agree.
+      store(hn::Neg(load(&own(node, i))), &sums(node, i));
     }
   }
 }
 
-/// The centres come in the neighbours' order, so the sums that they reach are mostly in the cache.
-template <class Out, class Gradient, class Own>
-HWY_NOINLINE void scatter_rows(Neighbours neighbours, RowRange nodes, Activation activation,
-                               Matrix<const Winner> winners, Matrix<Out> out,
-                               Matrix<Gradient> gradient, Matrix<Own> own, Matrix<float> sums) {
-  const Index end = nodes.first + nodes.count;
-  for (Index node = nodes.first; node < end; ++node) {
-    for (Index i = 0; i < sums.columns; i += lanes()) store(hn::Zero(Floats{}), &sums(node, i));
+/// sums[row_start(c) + c] += passed[c], for each column c. Each goes to a row of its own, and the
+/// hardware's scatters are slower than single additions. It is a function of its own, so that it
+/// has the registers to itself. The last two rows are prefetched meanwhile.
+template <class Own, class RowStart>
+HWY_NOINLINE void add_to_rows(const Own* passed, Index columns, RowStart row_start, float* sums,
+                              const Own* passed_soon, const float* sums_later) {
+  for (Index first = 0; first < columns; first += row_alignment, sums += row_alignment) {
+    __builtin_prefetch(passed_soon + first);
+    __builtin_prefetch(sums_later + first);
+    HWY_UNROLL(16)
+    for (Index i = 0; i < row_alignment; ++i) (sums + i)[row_start(first + i)] += passed[first + i];
   }
-  for (Index place = nodes.first; place < end; ++place) {
-    const Index centre = neighbours.node_at(place);
-    const View<const Node> sources = neighbours.of(centre);
-    const Index soon = neighbours.node_at(std::min(place + 3, end - 1));
-    const Index later = neighbours.node_at(std::min(place + 48, end - 1));
-    prefetch_row(as_matrix(neighbours.of(soon), 1, sources.size), 0);
-    __builtin_prefetch(&neighbours.offsets[later]);
+}
 
-    HWY_ALIGN float passed[most_scatter_columns];
-    for (Index i = 0; i < sums.columns; i += lanes()) {
-      __builtin_prefetch(&out(soon, i), 0, 2);
-      __builtin_prefetch(&gradient(soon, i), 0, 2);
-      __builtin_prefetch(&own(soon, i), 0, 2);
-      __builtin_prefetch(&winners(soon, i), 0, 2);
-      __builtin_prefetch(&sums(later, i), 0, 2);
-      const auto slope = derivative(Floats{}, activation, load(&out(centre, i)));
-      store(sources.empty() ? hn::Zero(Floats{}) : slope * load(&gradient(centre, i)),
-            &own(centre, i));
-      // The value is read back as it was rounded, so that the gradients of both parts agree.
-      const auto rounded = load(&own(centre, i));
-      store(rounded, passed + i);
-      add_to(&sums(centre, i), hn::Neg(rounded));
+constexpr int most_held_sources = 2 * row_alignment;
+
+/// starts[c] = sources[positions[c]] · stride, with most_held_sources of those in registers. An
+/// addition then waits for one load, and not for two and a product.
+HWY_INLINE void find_row_starts(const Node* sources, View<const Winner> positions, Index stride,
+                                Node* HWY_RESTRICT starts) {
+  const hn::Rebind<Node, Floats> tag;
+  constexpr int width = hn::MaxLanes(tag);
+  constexpr int parts = most_held_sources / width;
+  hn::Vec<decltype(tag)> held[parts];
+  HWY_UNROLL(4)
+  for (Index part = 0; part < parts; ++part)
+    held[part] = hn::LoadU(tag, sources + part * width) * hn::Set(tag, static_cast<Node>(stride));
+  for (Index i = 0; i < positions.size; i += width) {
+    const auto position = hn::PromoteTo(tag, hn::LoadU(HalfWords{}, &positions[i]));
+    const auto lane = hn::IndicesFromVec(tag, hn::And(position, hn::Set(tag, width - 1)));
+    auto found = hn::TableLookupLanes(held[0], lane);
+    HWY_UNROLL(4)
+    for (int part = 1; part < parts; ++part) {
+      found = hn::IfThenElse(hn::Gt(position, hn::Set(tag, part * width - 1)),
+                             hn::TableLookupLanes(held[part], lane), found);
     }
-    if (!sources.empty()) add_to_winners(passed, winners.row(centre), sources.data, sums);
+    hn::Store(found, tag, starts + i);
+  }
+}
+
+/// The centres come in the neighbours' order, so the sums that they reach are mostly in the cache.
+template <class Own>
+HWY_NOINLINE void add_to_winners(const Neighbours& neighbours, RowRange nodes,
+                                 Matrix<const Winner> winners, Matrix<Own> own,
+                                 Matrix<float> sums) {
+  const bool starts_fit = sums.rows * sums.stride <= INT32_MAX;
+  const Index last = nodes.first + nodes.count - 1;
+  for (Index place = nodes.first; place <= last; ++place) {
+    const Centres centres = look_ahead(neighbours, place, last);
+    const View<const Node> sources = neighbours.of(centres.now);
+    if (sources.empty()) continue;
+    prefetch_row(winners, centres.soon);
+    const Winner* const positions = winners.row(centres.now);
+    const auto add = [&](auto row_start) HWY_ATTR {
+      add_to_rows(own.row(centres.now), sums.columns, row_start, sums.data, own.row(centres.soon),
+                  sums.row(centres.later));
+    };
+    if (starts_fit && sources.size <= most_held_sources &&
+        neighbours.sources.end() - sources.data >= most_held_sources) {
+      HWY_ALIGN Node starts[most_scatter_columns];
+      find_row_starts(sources.data, {positions, sums.columns}, sums.stride, starts);
+      add([&starts](Index i) { return Index{starts[i]}; });
+    } else {
+      add([=, stride = sums.stride](Index i) { return sources[positions[i]] * stride; });
+    }
   }
 }
 
 void scatter_graphs(const Neighbours& neighbours, const Maxima& maxima, ConstMixed gradient,
                     Mixed own, Matrix<float> sums, RowRange nodes, RowRange columns) {
   const auto strip = [&](auto matrix) { return matrix.with_columns(columns.first, columns.count); };
-  strip(maxima.out).visit([&](auto out) {
-    strip(gradient).visit([&](auto from) {
-      strip(own).visit([&](auto to) {
-        scatter_rows(neighbours, nodes, maxima.activation, strip(maxima.winners), out, from, to,
-                     strip(sums));
+  strip(own).visit([&](auto to) {
+    strip(maxima.out).visit([&](auto out) {
+      strip(gradient).visit([&](auto from) {
+        pass_through_activation(neighbours, nodes, maxima.activation, out, from, to, strip(sums));
       });
     });
+    add_to_winners(neighbours, nodes, strip(maxima.winners), to, strip(sums));
   });
 }
 

@@ -18,7 +18,7 @@ TEST_F(GatherMaxTest, TiesGoToTheFirstNeighbourForwardAndBackward) {
   constexpr Activation activation{Activation::Kind::leaky_relu, 0.25F};
   const auto lists = stored_neighbours(batch);
   const Index nodes = shape.nodes;
-  for (const Index width : {16, 112}) {
+  for (const Index width : {16, 240}) {
     std::vector<float> relative = random_floats(nodes * width, -2, 2, 1);
     for (float& value : relative) value = std::round(value);
     const std::vector<float> own = random_floats(nodes * width, -3, 1, 2);
@@ -102,6 +102,34 @@ TEST_F(GatherMaxTest, AHubGetsEveryGradientOfAnySizeAndNanIsNotHidden) {
       EXPECT_THAT(sums.back(), testing::NanSensitiveFloatEq(-each));
     }
   }
+}
+
+TEST_F(GatherMaxTest, EveryPlaceOfAListOfAnyLengthCanWin) {
+  // Node i has the neighbours 0 to i − 1. In channel c, node c beats all others, which tie.
+  constexpr Index nodes = 41;
+  constexpr Index width = 48;
+  std::vector<Index> offsets{0};
+  std::vector<Node> sources;
+  std::vector<float> relative(nodes * width);
+  std::vector<float> expected(nodes * width);
+  for (Node node = 0; node < nodes; ++node) {
+    for (Node source = 0; source < node; ++source) sources.push_back(source);
+    offsets.push_back(std::ssize(sources));
+    relative[node * width + node] = 1;
+    for (Index channel = 0; node > 0 && channel < width; ++channel) {
+      expected[node * width + channel] -= 1;
+      expected[(channel < node ? channel : 0) * width + channel] += 1;
+    }
+  }
+  const Neighbours lists{upload<Index>({0, nodes}), upload(offsets), upload(sources)};
+  const Matrix<float> ones = upload(std::vector<float>(nodes * width, 1), width);
+  const Maxima maxima = maxima_for({}, blank(nodes, width), device().winner_columns(width));
+  const Scratch memory = scratch(
+      device().gather_max_scratch_bytes({1, nodes, offsets.back()}, width, Precision::float32));
+  const MixedGradients found{blank(nodes, width), blank(nodes, width)};
+  device().gather_max(lists, {ones, upload(relative, width)}, maxima, memory);
+  device().scatter_max(lists, {}, maxima, ones, found, memory);
+  EXPECT_EQ(fetch(found.relative), expected);
 }
 
 // A GPU keeps only 16 bits of a winner's number.

@@ -59,8 +59,8 @@ HWY_INLINE Vector compress(Vector values, hn::Mask<Floats> keep) {
 template <int Size>
 class SortingNetwork {
  public:
-  using Doubles = hn::CappedTag<double, row_alignment / 2>;
-  static constexpr int width = hn::MaxLanes(Doubles{});
+  using KeyLanes = hn::CappedTag<double, row_alignment / 2>;
+  static constexpr int width = hn::MaxLanes(KeyLanes{});
   static constexpr int vectors = Size / width;
 
   /// Where the key of each rank ends up, if the vectors are stored one after another.
@@ -71,24 +71,24 @@ class SortingNetwork {
     return all;
   }
 
-  HWY_INLINE static void sort(hn::Vec<Doubles> (&keys)[vectors]) { merge_from<2>(keys); }
+  HWY_INLINE static void sort(hn::Vec<KeyLanes> (&keys)[vectors]) { merge_from<2>(keys); }
 
  private:
   /// AVX-512 also has a minimum of long integers, which other units compute beside the maximum.
-  HWY_INLINE static hn::Vec<Doubles> smaller(hn::Vec<Doubles> a, hn::Vec<Doubles> b) {
-    using Tag = std::conditional_t<has_avx512, hn::RebindToSigned<Doubles>, Doubles>;
-    return hn::BitCast(Doubles{}, hn::Min(hn::BitCast(Tag{}, a), hn::BitCast(Tag{}, b)));
+  HWY_INLINE static hn::Vec<KeyLanes> smaller(hn::Vec<KeyLanes> a, hn::Vec<KeyLanes> b) {
+    using Tag = std::conditional_t<has_avx512, hn::RebindToSigned<KeyLanes>, KeyLanes>;
+    return hn::BitCast(KeyLanes{}, hn::Min(hn::BitCast(Tag{}, a), hn::BitCast(Tag{}, b)));
   }
 
   template <int Run>
-  HWY_INLINE static void merge_from(hn::Vec<Doubles> (&keys)[vectors]) {
+  HWY_INLINE static void merge_from(hn::Vec<KeyLanes> (&keys)[vectors]) {
     exchange<Run - 1>(keys);
     clean<Run / 4>(keys);
     if constexpr (Run < Size) merge_from<2 * Run>(keys);
   }
 
   template <int Distance>
-  HWY_INLINE static void clean(hn::Vec<Doubles> (&keys)[vectors]) {
+  HWY_INLINE static void clean(hn::Vec<KeyLanes> (&keys)[vectors]) {
     if constexpr (Distance > 0) {
       exchange<Distance>(keys);
       clean<Distance / 2>(keys);
@@ -97,7 +97,7 @@ class SortingNetwork {
 
   /// Orders each rank i against the rank i xor Flipped.
   template <int Flipped>
-  HWY_INLINE static void exchange(hn::Vec<Doubles> (&keys)[vectors]) {
+  HWY_INLINE static void exchange(hn::Vec<KeyLanes> (&keys)[vectors]) {
     HWY_UNROLL(16)
     for (int v = 0; v < vectors; ++v) {
       const int partner = v ^ Flipped % vectors;
@@ -115,12 +115,13 @@ class SortingNetwork {
   }
 
   template <int Flipped>
-  HWY_INLINE static hn::Vec<Doubles> against_lanes(hn::Vec<Doubles> mine, hn::Vec<Doubles> theirs) {
-    const hn::RebindToSigned<Doubles> tag;
+  HWY_INLINE static hn::Vec<KeyLanes> against_lanes(hn::Vec<KeyLanes> mine,
+                                                    hn::Vec<KeyLanes> theirs) {
+    const hn::RebindToSigned<KeyLanes> tag;
     const auto lane = hn::Iota(tag, 0);
     const auto other = hn::Xor(lane, hn::Set(tag, Flipped));
-    const auto met = hn::TableLookupLanes(theirs, hn::IndicesFromVec(Doubles{}, other));
-    return hn::IfThenElse(hn::RebindMask(Doubles{}, hn::Lt(lane, other)), smaller(mine, met),
+    const auto met = hn::TableLookupLanes(theirs, hn::IndicesFromVec(KeyLanes{}, other));
+    return hn::IfThenElse(hn::RebindMask(KeyLanes{}, hn::Lt(lane, other)), smaller(mine, met),
                           hn::Max(mine, met));
   }
 };
@@ -278,23 +279,23 @@ class Nearest {
   template <int Size>
   HWY_NOINLINE float write_in_order(Node* HWY_RESTRICT out) const {
     using Network = SortingNetwork<Size>;
-    using Doubles = Network::Doubles;
-    const hn::RebindToUnsigned<Doubles> tag;
-    const hn::Rebind<std::uint32_t, Doubles> halves;
+    using KeyLanes = Network::KeyLanes;
+    const hn::RebindToUnsigned<KeyLanes> tag;
+    const hn::Rebind<std::uint32_t, KeyLanes> halves;
     constexpr Key offset = Key{1} << 52;
     const auto widen = [&](const auto* words) HWY_ATTR {
-      const hn::Rebind<std::remove_cvref_t<decltype(*words)>, Doubles> own;
+      const hn::Rebind<std::remove_cvref_t<decltype(*words)>, KeyLanes> own;
       return hn::PromoteTo(tag, hn::BitCast(halves, hn::LoadU(own, words)));
     };
-    hn::Vec<Doubles> keys[Network::vectors];
-    const auto count = hn::Set(Doubles{}, static_cast<double>(count_));
+    hn::Vec<KeyLanes> keys[Network::vectors];
+    const auto count = hn::Set(KeyLanes{}, static_cast<double>(count_));
     HWY_UNROLL(16)
     for (int v = 0; v < Network::vectors; ++v) {
       const Index first = v * Network::width;
       const auto bits = hn::Or(hn::ShiftLeft<32>(widen(&distances_[first])), widen(&nodes_[first]));
       keys[v] =
-          hn::IfThenElse(hn::Lt(hn::Iota(Doubles{}, static_cast<double>(first)), count),
-                         hn::BitCast(Doubles{}, bits + hn::Set(tag, offset)), hn::Inf(Doubles{}));
+          hn::IfThenElse(hn::Lt(hn::Iota(KeyLanes{}, static_cast<double>(first)), count),
+                         hn::BitCast(KeyLanes{}, bits + hn::Set(tag, offset)), hn::Inf(KeyLanes{}));
     }
     Network::sort(keys);
     HWY_ALIGN std::uint64_t sorted[Size];

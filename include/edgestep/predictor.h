@@ -44,7 +44,7 @@ class Predictor {
   std::int64_t feature_count() const;
   /// The columns that predict_raw() needs. It ignores any others.
   std::vector<std::string> input_names() const;
-  /// The classes, or the targets.
+  /// The classes or the targets, of one output after another.
   const std::vector<std::string>& output_names() const;
 
   /// The probabilities of the classes or the values of the targets; for a task of nodes, those of

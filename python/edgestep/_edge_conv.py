@@ -20,6 +20,7 @@ from ._jobs import FilePath, given, run, scratch_folder
 from ._memory import as_array
 from ._named_columns import (
     ModelInputs,
+    named_columns,
     refuse_padding,
     split_into_graphs,
     stands_for_file,
@@ -41,8 +42,8 @@ def _attributes(graph: Any, names: Sequence[str]) -> str:
 
 def listed(graphs: Any, inputs: ModelInputs | None = None) -> Any:
     """So that they can be counted and read twice. Whatever has an index keeps it."""
-    if isinstance(graphs, Mapping):
-        return split_into_graphs(graphs, inputs or ModelInputs())
+    if (columns := named_columns(graphs)) is not None:
+        return split_into_graphs(columns, inputs or ModelInputs())
     return graphs if is_table(graphs) or hasattr(graphs, "loc") else list(graphs)
 
 
@@ -188,9 +189,15 @@ class EdgeConv(Estimator):
 
     @property
     def inputs_(self) -> list[str]:
-        """The stored columns that the features and the cuts of nodes read."""
+        """The stored columns that a graph must have. A model of edgestep 0.1 lists none."""
         self._require("_model")
-        return [name for name in self._inputs.rows if name not in self._inputs.tables]
+        names = [name for name in self._inputs.rows if name not in self._inputs.tables]
+        return (
+            names + [self._edges_name()] if names and "k" not in self._settings["graph"] else names
+        )
+
+    def _edges_name(self) -> str:
+        return str(self._settings["data"].get("edges", {}).get("dataset", "edge_index"))
 
     def _match_frames(self, found: GraphSet) -> None:
         """By name, unless the model's features were the columns of an array, which have none."""
@@ -253,7 +260,7 @@ class EdgeConv(Estimator):
                 listed(graphs, self._inputs),
                 with_edges="k" not in self._settings["graph"],
                 inputs=self._inputs,
-                edges=data.get("edges", {}).get("dataset", "edge_index"),
+                edges=self._edges_name(),
             )
         if found.nodes and found.is_named and not found.is_table:
             refuse_padding(found.arrays, next(iter(found.nodes.values())), data)

@@ -72,7 +72,7 @@ def stands_for_file(
     for key in ("offsets", "graph_ids", "counts", "mask"):
         name = data[key].get("dataset") if isinstance(data.get(key), Mapping) else data.get(key)
         # One graph may have a count or a mask too, but with a dimension less.
-        if name in columns:
+        if name is not None and name in columns:
             return _rank(columns[name]) > (inputs.ranks.get(name, 1) if key == "mask" else 0)
     return False
 

@@ -4,6 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
+import awkward as ak
 import edgestep
 import numpy as np
 import onnx
@@ -11,7 +12,17 @@ import onnxruntime
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from conftest import BUILD, SOURCE, command, predict, refusal, train, train_network, write_hdf5
+from conftest import (
+    BUILD,
+    SOURCE,
+    command,
+    predict,
+    read_all,
+    refusal,
+    train,
+    train_network,
+    write_hdf5,
+)
 
 SIZES = [9, 0, 1, 2, 7, 30, 3, 14]
 TABLE = np.random.default_rng(1).normal(size=(6, 2))
@@ -40,6 +51,15 @@ CASES = {
         "data.max_nodes": {"count": 5, "by": "sensor"},
         "data.labels": "part",
         "data.per_node": True,
+    },
+    "a chosen network on graphs that lie far apart": {
+        "data.features": [
+            {"formula": "position[0] + 300 * pt"},
+            {"dataset": "position", "columns": "1:"},
+        ],
+        "data.split": [1, 0, 0],
+        "model.widths": None,
+        "train.epochs": 1,
     },
     "time stamps and own edges": {
         "data.features": ["position", {"dataset": "time", "centre": True}],
@@ -115,6 +135,8 @@ def test_all_three_agree_with_predict(name):
     expected = predict()["probabilities"]
     assert np.ptp(expected, axis=0).max() > 1e-3
 
+    assert ("standardisation/centring" in read_all("run/model.h5")) == ("far apart" in name)
+
     session = open_raw()
     given = [inputs_of(session, graph) for graph in graphs]
     results = [session.run(None, graph) for graph in given]
@@ -127,6 +149,29 @@ def test_all_three_agree_with_predict(name):
     if "data.per_node" in CASES[name]:
         found = np.concatenate([rows[own[1]] for rows, own in zip(found, results, strict=True)])
     np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_several_outputs_keep_their_names_and_their_order():
+    outputs = [
+        {"name": "way", "targets": ["axis"], "loss": "von_mises_fisher"},
+        {"name": "kind", "labels": "label"},
+        {"name": "size", "targets": ["pt"]},
+        {"name": "hard", "targets": [{"formula": "pt > 0.5"}], "loss": "binary"},
+    ]
+    graphs = train_on_graphs({"data.labels": None, "data.outputs": outputs})
+    expected, session = predict(), open_raw()
+    names = [own.name for own in session.get_outputs()]
+    assert (
+        names == "way_outputs way_kappa kind_probabilities size_outputs hard_probabilities".split()
+    )
+    given = [inputs_of(session, graph) for graph in graphs]
+    results = zip(*(session.run(None, graph) for graph in given), strict=True)
+    for name, rows in zip(names, results, strict=True):
+        np.testing.assert_allclose(np.concatenate(rows), expected[name], atol=1e-5)
+    side_by_side = np.column_stack([expected[name] for name in names])
+    np.testing.assert_allclose(through_predictor(given), side_by_side, atol=1e-5)
+    found = edgestep.load("run").predict(graphs)
+    np.testing.assert_allclose(found["way"], expected["way_outputs"], atol=1e-5)
 
 
 def test_both_kinds_of_file_name_their_inputs():
@@ -182,10 +227,56 @@ def test_python_takes_named_columns_in_each_usual_form():
     ]
     by_column = {name: [own[name] for own in plain] for name in plain[0]}
     whole = {name: np.concatenate([own[name] for own in graphs]) for name in model.inputs_}
-    for given in (plain, by_column, whole | {"offsets": np.cumsum([0, *SIZES])}):
+    for given in (
+        plain,
+        by_column,
+        ak.Array(by_column),
+        whole | {"offsets": np.cumsum([0, *SIZES])},
+    ):
         np.testing.assert_allclose(model.predict_proba(given), expected, atol=1e-5)
     # This graph has as many nodes as `axis` has columns.
     np.testing.assert_allclose(model.predict_proba(plain[6]), expected[6:7], atol=1e-5)
+
+
+def test_python_trains_on_dicts_as_on_arrays():
+    graphs = [graph for graph in write_graphs() if len(graph["charge"])]
+    labels = np.arange(len(graphs)) % 2
+    dicts = [{"position": own["position"], "pt": 1.0, "q": own["charge"]} for own in graphs]
+    arrays = [np.c_[own["position"], own["charge"]] for own in graphs]
+    found, expected = (
+        edgestep.EdgeConvClassifier(k=2, widths=[3], epochs=1, threads=1)
+        .fit(own, labels)
+        .predict_proba(own)
+        for own in (dicts, arrays)
+    )
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_one_graph_with_padding_is_refused():
+    padded = {
+        "x": np.random.default_rng(0).random((4, 5, 3)),
+        "n": [5, 3, 4, 2],
+        "label": [0, 1] * 2,
+    }
+    write_hdf5("jets.h5", padded)
+    train_network(
+        {
+            "data": {
+                "files": "jets.h5",
+                "counts": "n",
+                "features": "x",
+                "labels": "label",
+                "split": [0, 0, 1],
+            },
+            "train.epochs": 0,
+        }
+    )
+    model, expected = edgestep.load("run"), predict()["probabilities"]
+    np.testing.assert_allclose(model.predict_proba(padded), expected, atol=1e-5)
+    np.testing.assert_allclose(
+        model.predict_proba({"x": padded["x"][1, :3]}), expected[1:2], atol=1e-5
+    )
+    assert "some rows are padding" in refusal(model.predict, {"x": padded["x"][1], "n": 3})
 
 
 def test_a_frame_of_nodes_may_repeat_a_value_of_its_graph():

@@ -17,6 +17,7 @@ class_weights = torch.tensor([1, 0.5, 3]).double()
 
 answers = torch.randint(2, (6, 3)).double()
 answers[1, 0] = answers[2] = answers[5, 1] = math.nan
+answers[5, 0] = outputs[5, 0].item() < 0  # One of the largest logits is wrong, and one is right.
 # Their lengths lie on both sides of 16, where edgestep changes from one series to another.
 KAPPAS = torch.tensor([0.001, 1, 9, 17, 40, 3000])[:, None]
 means = (

@@ -1,12 +1,15 @@
 """Several outputs in one network, and their losses, against NumPy and scikit-learn."""
 
 import csv
+import subprocess
 from pathlib import Path
 
 import edgestep
 import numpy as np
 import pytest
 from conftest import (
+    BUILD,
+    SOURCE,
     NETWORK,
     clouds,
     command,
@@ -21,6 +24,7 @@ from conftest import (
 )
 from sklearn.metrics import average_precision_score, roc_auc_score
 
+PROMETHEUS = SOURCE.parent / "shared/data/physics/prometheus-events.db"
 KIND = {"name": "kind", "labels": {"formula": "pt > 200"}}
 ENERGY = {"name": "energy", "targets": [{"formula": "log10(energy)", "name": "log"}]}
 DIRECTION = {"name": "direction", "targets": ["axis"], "loss": "von_mises_fisher"}
@@ -179,6 +183,32 @@ def test_folds_are_reported_for_each_output_and_a_run_goes_on_to_the_same_end():
     again, _ = train_network(keys, resume=True)
     assert again["outputs"] == whole["outputs"]
     assert train("run/config.yaml", {"run.output": "copy"}).metrics["outputs"] == whole["outputs"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not (BUILD / "tests/libmock_mpi_threads.so").exists(), reason="there is no MPI")
+@pytest.mark.parametrize("keys", [OUTPUTS, OF_NODES], ids=["graphs", "nodes"])
+def test_two_ranks_give_what_one_does(keys):
+    write_assays()
+    train_network(keys)
+    ranks = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2", BUILD / "edgestep"]
+    subprocess.run(
+        [*ranks, "train", "run/config.yaml", "--set=run.output=two"], check=True, timeout=120
+    )
+    one, two = read_all("run/predictions.h5"), read_all("two/predictions.h5")
+    for name in (name for name in one if one[name].dtype == np.float32):
+        np.testing.assert_allclose(two[name], one[name], rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not PROMETHEUS.exists(), reason="there is no ../shared")
+def test_the_shipped_network_fits_the_energy_and_the_direction_of_the_prometheus_events():
+    keys = {"data.files": PROMETHEUS, "data.split": [1, 0, 0], "run": NETWORK["run"]}
+    train(SOURCE / "configs/prometheus.yaml", keys)
+    found = predict(PROMETHEUS)
+    energy = found["energy_targets"]
+    assert np.std(found["energy_outputs"] - energy) < 0.5 * energy.std()
+    assert np.mean((found["direction_outputs"] * found["direction_targets"]).sum(1)) > 0.9
 
 
 def test_fine_tuning_matches_outputs_by_name():

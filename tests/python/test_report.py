@@ -98,6 +98,24 @@ def test_a_classifier_shows_its_confusion_matrix():
     assert (len(counts), sum(map(int, counts))) == (9, 6)
 
 
+def test_each_named_output_has_its_own_figures_and_cards():
+    write_jets(count=50)
+    outputs = [
+        {"name": "kind", "labels": "label"},
+        {"name": "way", "targets": ["axis"], "loss": "von_mises_fisher"},
+        {"name": "fast", "targets": [{"formula": "pt > 200"}], "loss": "binary"},
+    ]
+    own = train_network({"data.outputs": outputs}).metrics["outputs"]
+    page = rendered()
+    assert re.findall(r'<section id="(\w+-[\w-]+)"', page) == [
+        *("kind-loss", "kind-accuracy", "kind-roc", "kind-confusion"),
+        *("way-loss", "way-angle", "way-target-0", "way-target-1", "way-target-2"),
+        *("fast-loss", "fast-accuracy", "fast-roc"),
+    ]
+    assert f"<b>{100 * own['fast']['test_auc']:.1f}%</b><span>fast: test AUC" in page
+    assert "NaN" not in page
+
+
 def test_it_is_refreshed_while_the_run_goes_on():
     communities(3000)
     Path("c.yaml").write_text(

@@ -1,5 +1,6 @@
 # DynEdge (IceCube 2022) regresses the logarithm of an event's energy, with its log-cosh loss. It
-# reads the events that tools/quickstart generates; dyn_edge.yaml says how it differs from the paper.
+# reads the events that tools/quickstart generates. It leaves out the event's statistics and the
+# concatenated input, which dyn_edge.yaml has.
 data:
   files: [../runs/data/events.h5]
   offsets: event_hits_index

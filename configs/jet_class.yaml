@@ -1,6 +1,7 @@
 # The ParticleNet that its authors trained on JetClass's kinematics (Qu, Li and Qian 2022). It only
 # evaluates their weights, in weaver's layout, and writes a model.h5. To fine-tune them on your own
 # classes, set model.weights.head to new, list those classes, and raise train.epochs.
+# The layout weaver turns on graph.pad. For Parquet, whose lists need no offsets, remove data.offsets.
 data:
   files: [jets.h5]
   offsets: offsets

@@ -21,8 +21,8 @@ class FamilyProgramTest : public ProgramTest {
         "--set 'data={{files: events.h5, offsets: event_hits_index, labels: labels, split: [0.8, "
         "0, 0.2], "
         "features: [{{file: geometry.npz, dataset: position, rows: hit_pmt, scale: 0.01}}]}}' "
-        "--set train.epochs=2 --set train.batch_size=8 ",
-        source_folder().string(), name);
+        "--set train.epochs=2 --set train.batch_size=8 {}",
+        source_folder().string(), name, name == "dyn_edge" ? "--set graph.homophily=2 " : "");
   }
 };
 

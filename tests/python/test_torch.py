@@ -13,6 +13,7 @@ from conftest import SOURCE, clouds, command, sets
 from edgestep import EdgeConvClassifier, WatchYourStep, knn_graph
 from edgestep.convert import convert_checkpoint
 from safetensors.torch import load_file
+from test_published_networks import check_outputs_and_gradients, shipped, write_events
 from torch import nn
 from torch_geometric.data import Batch, Data
 from torch_geometric.nn import EdgeConv, global_mean_pool
@@ -83,6 +84,15 @@ def test_a_network_that_was_trained_here_predicts_the_same_in_pyg():
     np.testing.assert_allclose(
         network.probabilities(objects), model.predict_proba(objects), atol=1e-5
     )
+
+
+def test_dyn_edge_agrees_with_plain_pytorch_at_its_full_size(monkeypatch):
+    monkeypatch.syspath_prepend(SOURCE / "tests/golden")
+    from make_published_networks import dyn_edge
+
+    golden = dyn_edge([[128, 256], *[[336, 256]] * 3], [336, 256], [128])
+    write_events(golden)
+    check_outputs_and_gradients("cpu", shipped("dyn_edge"), golden, "graphnet")
 
 
 def test_pyg_data_is_taken_as_it_is():

@@ -15,6 +15,8 @@ from measure import ROOT, argument_parser, cpu_seconds, measure, print_header, p
 BATCH = 32
 STEPS = 5
 EPOCHS = {"dgcnn": 50, "particle_net": 20, "dyn_edge": 30}
+# These points have no time.
+OF_POINTS = {"dyn_edge": {"graph__homophily": [0, 1, 2]}}
 
 
 class Benchmark:
@@ -69,7 +71,7 @@ class Benchmark:
         """The configuration on 64 graphs of 3,500 nodes, on two threads."""
         self.write_points(64, 3500, 3)
         keys = {"train__epochs": 1, "train__batch_size": 64, "run__memory_limit": "3GiB"}
-        options = self.options(**keys, run__threads=2)
+        options = self.options(**keys, **OF_POINTS.get(name, {}), run__threads=2)
         run = measure(self.program, "train", ROOT / f"configs/{name}.yaml", *options)
         print_row(name, f"{run.peak_mib:,.0f}", f"{run.seconds:.0f}")
 
@@ -86,6 +88,7 @@ class Benchmark:
             train__epochs=epochs,
             train__batch_size=BATCH,
             run__threads=2,
+            **OF_POINTS.get(name, {}),
         )
         run = measure(self.program, "train", ROOT / f"configs/{name}.yaml", *options)
         accuracy = json.loads((self.scratch / "run/metrics.json").read_text())["test_accuracy"]

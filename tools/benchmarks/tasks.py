@@ -122,35 +122,6 @@ def parts(program: Program, given: Namespace) -> None:
     print_row("The largest class", f"{100 * theirs[0]['largest_class']:.1f}", "", "")
 
 
-def plain_particle_net(weights: dict[str, Tensor], jet: dict[str, np.ndarray]) -> Tensor:
-    """The probabilities of one jet, in float64 and without padding."""
-
-    def norm(x: Tensor, name: str) -> Tensor:
-        parts = ("running_mean", "running_var", "weight", "bias")
-        mean, variance, scale, shift = (weights[f"mod.{name}.{part}"] for part in parts)
-        return (x - mean) / (variance + 1e-5).sqrt() * scale + shift
-
-    def linear(x: Tensor, name: str) -> Tensor:
-        return functional.linear(
-            x, weights[f"mod.{name}.weight"].flatten(1), weights.get(f"mod.{name}.bias")
-        )
-
-    pt, energy = np.hypot(jet["part_px"], jet["part_py"]), jet["part_energy"]
-    angles = np.c_[jet["part_deta"], jet["part_dphi"]]
-    values = np.c_[
-        np.log([pt, energy, pt / jet["jet_pt"], energy / jet["jet_energy"]]).T, np.hypot(*angles.T)
-    ]
-    scaled = np.clip((values - [1.7, 2, -4.7, -4.7, 0.2]) * [0.7, 0.7, 0.7, 0.7, 4], -5, 5)
-    x = torch.tensor(np.c_[scaled, angles][np.argsort(-pt)[:128]])
-    points, x = x[:, 5:], norm(x, "bn_fts")
-    for layer in (f"edge_convs.{i}" for i in range(3)):
-        edges = edge_rows(x, neighbours(points, 16))
-        for j in range(3):
-            edges = norm(linear(edges, f"{layer}.convs.{j}"), f"{layer}.bns.{j}").relu()
-        points = x = (edges.mean(1) + norm(linear(x, f"{layer}.sc"), f"{layer}.sc_bn")).relu()
-    return linear(linear(x.mean(0), "fc.0.0").relu(), "fc.1").softmax(0)
-
-
 def jets(program: Program, given: Namespace) -> None:
     table = pyarrow.parquet.read_table(given.data / "physics/JetClassII_example.parquet")
     rows = [
@@ -162,8 +133,8 @@ def jets(program: Program, given: Namespace) -> None:
         stored["offsets"] = np.cumsum([0] + [len(row["part_px"]) for row in rows])
         stored["label"] = np.zeros(len(rows), int)  # The file's own labels are of other classes.
     train(program, "jet_class.yaml", data__files=file, model__weights__file=published)
-    weights = {name: torch.tensor(array).double() for name, array in np.load(published).items()}
-    expected = np.array([plain_particle_net(weights, row) for row in rows])
+    golden = json.loads((given.data.parent / "golden/particle_net_weaver.json").read_text())
+    expected = np.array(golden["probabilities"])
     with h5py.File(program.scratch / "run/predictions.h5") as predictions:
         print_header("Jets", "The largest difference of a probability")
         print_row(len(rows), f"{np.abs(predictions['probabilities'] - expected).max():.1e}")

@@ -35,6 +35,8 @@ class Design:
     batch_norm: bool = False
     shortcut: bool = False  # ParticleNet's, which also has a batch norm on its input.
     node_widths: Sequence[int] = ()  # These take all the layers' outputs.
+    with_input: bool = False  # Whether they take the features too.
+    homophilies: int = 0  # Each of the first so many features gives one more.
     head_widths: Sequence[int] = ()
     head_norm: bool = False
     dropout: float = 0
@@ -58,8 +60,10 @@ DESIGNS = {
         dropout=0.1,
     ),
     "dyn_edge": Design(
-        *(5, 8, [[128, 256], *[[336, 256]] * 3], nn.ReLU, "sum", ("min", "max", "mean", "sum")),
+        *(11, 8, [[128, 256], *[[336, 256]] * 3], nn.ReLU, "sum", ("min", "max", "mean", "sum")),
         node_widths=[336, 256],
+        with_input=True,
+        homophilies=4,
         head_widths=[128],
     ),
 }
@@ -107,13 +111,16 @@ class FactoredNetwork(nn.Module):
     def __init__(self, design: Design, classes: int) -> None:
         super().__init__()
         self.design = design
-        self.input_norm = norm(design.features, design.shortcut)
+        features = design.features + design.homophilies
+        self.input_norm = norm(features, design.shortcut)
         outputs = [widths[-1] for widths in design.layers]
         self.layers = nn.ModuleList(
             FactoredLayer(design, inputs, widths)
-            for inputs, widths in zip([design.features, *outputs], design.layers, strict=False)
+            for inputs, widths in zip([features, *outputs], design.layers, strict=False)
         )
-        self.nodes = maps(design, [sum(outputs), *design.node_widths])
+        self.nodes = maps(
+            design, [features * design.with_input + sum(outputs), *design.node_widths]
+        )
         width = [*outputs, *design.node_widths][-1] * len(design.poolings)
         self.head = nn.Sequential()
         for hidden in design.head_widths:
@@ -124,8 +131,12 @@ class FactoredNetwork(nn.Module):
 
     def forward(self, points: Tensor, neighbours: Tensor) -> Tensor:
         """[graphs, nodes, features], and [all the nodes, k]."""
-        x = self.input_norm(points.flatten(0, 1))
-        outputs = []
+        x = points.flatten(0, 1)
+        if count := self.design.homophilies:
+            equal = (x[neighbours, :count] == x[:, None, :count]).view(len(points), -1, count)
+            x = torch.cat([x, equal.to(x.dtype).mean(1).repeat_interleave(points.shape[1], 0)], 1)
+        x = self.input_norm(x)
+        outputs = [x] if self.design.with_input else []
         for layer in self.layers:
             x = layer(x, neighbours)
             outputs.append(x)

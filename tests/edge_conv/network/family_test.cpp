@@ -196,6 +196,7 @@ TEST(FamilyTest, LowerPrecisionsChangeEachNetworksResultsByTheirRoundingAlone) {
     architecture.settings.activation_kind = Activation::Kind::tanh;
     architecture.settings.poolings = {Pooling::mean};
     architecture.settings.head.batch_norm = false;
+    architecture.wiring.pads = architecture.settings.shortcut;
     const auto step = [&](Precision precision) {
       return Step(architecture, batch, {0, 1, 2, 0, 1, 2},
                   {.tiling = Tiling{64, 1, 1}, .precision = precision});

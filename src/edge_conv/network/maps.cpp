@@ -16,7 +16,7 @@ struct Sequential {
   bool has_bias = true;
   bool has_norm = false;
   Activation activation;
-  bool plain_last = false;  ///< whether the last map has neither a batch norm nor an activation
+  bool plain_last = false;      ///< whether the last map has neither a batch norm nor an activation
   std::vector<float> dropouts;  ///< one for each map, or none
 
   /// PyTorch numbers the modules in order: a map, its norm, its activation and its dropout.

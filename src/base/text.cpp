@@ -46,7 +46,7 @@ struct Character {
 template <class Test>
 bool all_beyond_ascii(std::string_view text, const Test& test) {
   for (std::size_t at = 0; at < text.size(); ++at) {
-    if (isascii(text[at])) continue;
+    if (static_cast<unsigned char>(text[at]) < 0x80) continue;
     const Character next(text.substr(at));
     if (!next.is_valid() || !test(next.code)) return false;
     at += next.length - 1;

@@ -166,9 +166,16 @@ bool ByteStream::append_block(std::string& bytes) {
   const la_ssize_t count = archive_read_data(archive_.get(), bytes.data() + kept, block_bytes);
   if (count < 0 || failure_) fail();
   bytes.resize(kept + count);
+  given_bytes_ += count;
   has_ended_ = count == 0;
   heartbeat();
   return !has_ended_;
+}
+
+Index ByteStream::expected_bytes() const {
+  if (file_->size() <= 0 || file_->position() <= 0) return 0;
+  const double share = static_cast<double>(file_->position()) / static_cast<double>(file_->size());
+  return static_cast<Index>(static_cast<double>(given_bytes_) / share);
 }
 
 }  // namespace edgestep

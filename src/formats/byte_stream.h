@@ -5,6 +5,8 @@
 #include <memory>
 #include <string>
 
+#include "base/types.h"
+
 struct archive;
 
 namespace edgestep {
@@ -20,6 +22,8 @@ class ByteStream {
 
   /// Appends the next 64 KiB, or what is left, and returns false if that is nothing.
   bool append_block(std::string& bytes);
+  /// A guess of how many bytes there are in all, from those read so far; 0 for a pipe.
+  Index expected_bytes() const;
 
  private:
   class GzipFile;
@@ -38,6 +42,7 @@ class ByteStream {
   std::exception_ptr failure_;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
   bool has_ended_ = false;
+  Index given_bytes_ = 0;
 };
 
 }  // namespace edgestep

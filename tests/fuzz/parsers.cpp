@@ -30,8 +30,31 @@ fs::path store(const char* name, std::string_view bytes) {
   return name;
 }
 
+/// A table's first column, and then its description or its error.
+std::string list_rows(const fs::path& file, std::size_t block_bytes) {
+  std::string rows;
+  try {
+    TableReader table(TextStream(file), {file, ',', false}, {[](const auto&) { return false; }},
+                      block_bytes);
+    table.select({{"source", 0}});
+    while (table.next()) (rows += table[0]) += '\n';
+    return rows + table.description();
+  } catch (const InputError& error) {
+    return rows + error.what();
+  }
+}
+
+/// The lines that follow a table's head must read alike wherever their blocks end.
+void compare_blocks(std::string_view bytes) {
+  std::string text;
+  for (int line = 0; line < 100; ++line) text += "a,b\n";
+  const fs::path file = store("blocks", text += bytes);
+  if (list_rows(file, bytes.size() / 5) != list_rows(file, text.size())) std::abort();
+}
+
 /// Tables, Matrix Market and GraphML. The last byte chooses the settings.
 void read_edges(std::string_view bytes) {
+  compare_blocks(bytes);
   const auto bit = [&](int place) { return (bytes.back() >> place & 1) != 0; };
   GraphSource source{{{store("edges", bytes.substr(0, bytes.size() - 1))}}, bit(0), bit(1), bit(2)};
   if (bit(4)) source.edges.table.header = bit(5);

@@ -39,6 +39,34 @@ void refuse_keys(const EdgeSource& source, const EdgeSink& sink, std::string_vie
 
 }  // namespace
 
+Index EdgeBlock::count() const {
+  return std::visit([](const auto& pairs) { return pairs.count; }, ids);
+}
+
+std::pair<std::string, std::string> EdgeBlock::spell(Index edge) const {
+  const auto spell_ends = [&](const auto& pairs) {
+    const auto text_of = [](auto id) {
+      if constexpr (std::is_integral_v<decltype(id)>) {
+        return fmt::to_string(id);
+      } else {
+        return std::string(id);
+      }
+    };
+    return std::pair(text_of(pairs.sources[edge * pairs.stride]),
+                     text_of(pairs.targets[edge * pairs.stride]));
+  };
+  return std::visit(spell_ends, ids);
+}
+
+void EdgeSink::take(const EdgeBlock& edges) const {
+  if (block) return block(edges);
+  for (Index i = 0, count = edges.count(); i < count; ++i) {
+    heartbeat_in_loop(i);
+    const auto [source, target] = edges.spell(i);
+    edge(source, target, edges.weight(i));
+  }
+}
+
 void DoubtfulRow::refuse(const std::string& key) const {
   throw AmbiguousInput(
       fmt::format("{}: cannot tell whether {} and {} name the columns or are data; set "

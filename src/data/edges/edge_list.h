@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <variant>
 
 #include "base/view.h"
 #include "data/edges/column_choice.h"
+#include "data/graph/node_ids.h"
 #include "formats/text/table_reader.h"
 #include "runtime/context.h"
 
@@ -22,11 +24,17 @@ struct EdgeSource {
   bool heeds_zeros = false;  ///< whether a table may mark non-edges with a weight or a label of 0
 };
 
-/// Some consecutive edges of an array of integers.
-struct IntegerEdges {
-  View<const Index> ids;      ///< a source, its target, the next source, and so on
-  View<const float> weights;  ///< empty unless they are wanted
-  Index total = 0;            ///< the number of edges in the file
+/// Some consecutive edges of a file; at least one.
+struct EdgeBlock {
+  std::variant<IdPairs<std::string_view>, IdPairs<Index>> ids;
+  View<const float> weights;  ///< empty if all are 1
+  Index total = 0;            ///< the number of edges in the file; 0 if that is unknown
+  Index expected = 0;         ///< a guess of that number; 0 for no guess
+
+  Index count() const;
+  float weight(Index edge) const { return weights.empty() ? 1 : weights[edge]; }
+  /// The ids of an edge's source and target.
+  std::pair<std::string, std::string> spell(Index edge) const;
 };
 
 /// What the caller takes the pairs for, and where they go.
@@ -43,8 +51,11 @@ struct EdgeSink {
   /// Tells whether a text is an id of the graph that the pairs refer to. It is unset if the pairs
   /// make a new graph.
   std::function<bool(std::string_view)> is_known_id;
-  /// If set, this takes the place of `edge` for ids that are stored as integers.
-  std::function<void(const IntegerEdges&)> integer_edges;
+  /// If set, this takes the place of `edge` for tables and arrays, which are read in blocks.
+  std::function<void(const EdgeBlock&)> block;
+
+  /// Gives the edges to `block`, or else one by one to `edge`.
+  void take(const EdgeBlock& edges) const;
 };
 
 /// A first row that may or may not be a header. Only the rest of the edges can tell.

@@ -30,6 +30,12 @@ bool has_weights(const std::vector<ChosenColumn>& chosen) {
   return std::ranges::count(chosen, "weight", &ChosenColumn::role) > 0;
 }
 
+float read_weight(TableReader& table) {
+  const double weight = table.number(2);
+  if (const auto fault = weight_fault(weight)) table.fail(*fault);
+  return static_cast<float>(weight);
+}
+
 /// KONECT's files and SNAP's say what they are in their first line.
 void heed_declaration(std::string_view comment, EdgeListFormat& format) {
   const std::string words = lower_case(comment) + ' ';
@@ -73,7 +79,7 @@ EdgeListFormat read_edge_table(TextStream stream, const EdgeSource& source, cons
   const TableOutline& outline = table.outline();
   if (outline.columns.empty()) return {"an empty table"};
   const std::vector<ChosenColumn> chosen = choose_edge_columns(outline, question);
-  table.select(chosen);
+  table.select(chosen, chosen.size() - 2);
 
   std::optional<DoubtfulRow> doubt;
   if (dialect.is_header_in_doubt && dialect.has_header_row)
@@ -82,17 +88,24 @@ EdgeListFormat read_edge_table(TextStream stream, const EdgeSource& source, cons
   const std::size_t time = chosen.size() - 1;
   const bool is_weighted = has_weights(chosen);
   TimeReader times;
+  std::vector<float> weights;
   Index rows = 0;
-  for (; table.next(); ++rows) {
+  while (table.next_block()) {
+    const Matrix<const std::string_view> cells = table.block();
     if (dialect.is_header_in_doubt && !doubt)
-      doubt = {outline.place, std::string(table[0]), std::string(table[1])};
-    const double weight = is_weighted ? table.number(2) : 1;
-    if (weight != 1 && weight_fault(weight)) table.fail(*weight_fault(weight));
-    sink.edge(table[0], table[1], static_cast<float>(weight));
-    if (source.time.empty()) continue;
-    const auto fault =
-        is_number(table[time]) ? times.add(table.number(time)) : times.add(table[time]);
-    if (fault) table.fail(*fault);
+      doubt = {outline.place, std::string(cells(0, 0)), std::string(cells(0, 1))};
+    weights.clear();
+    while (chosen.size() > 2 && table.next_in_block()) {
+      if (is_weighted) weights.push_back(read_weight(table));
+      if (source.time.empty()) continue;
+      const auto fault =
+          table.holds_number(time) ? times.add(table.number(time)) : times.add(table[time]);
+      if (fault) table.fail(*fault);
+    }
+    sink.take({.ids = IdPairs{cells.data, cells.data + 1, cells.rows, cells.stride},
+               .weights = view_of(weights),
+               .expected = table.expected_rows()});
+    rows += cells.rows;
   }
   if (!source.table.skip) refuse_line_of_sizes(dialect, rows, sink.key);
 

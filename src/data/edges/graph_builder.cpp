@@ -1,60 +1,89 @@
 #include "data/edges/graph_builder.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <utility>
+
+#include "base/large_vectors.h"
+#include "base/text.h"
 
 namespace edgestep {
 
-GraphBuilder::~GraphBuilder() {
-  try {
-    numbering_.wait();
-  } catch (...) {  // NOLINT(bugprone-empty-catch): another failure is already on its way
-  }
+// A growing vector holds its values twice for a moment, and weighted edges are sorted in a copy.
+Index peak_of_reading(const NamedGraph& named, const GraphSource& source, Index edges) {
+  Index per_edge = source.weighted || source.duplicates == Duplicates::sum ? 28 : 16;
+  if (!source.edges.time.empty()) per_edge += 28;
+  return per_edge * edges + 2 * named.ids.bytes() + named.format.resident_bytes;
 }
 
-void GraphBuilder::number(Batch& batch) {
-  std::vector<Node> nodes(batch.ids.size());
-  ids_.add(view_of(batch.ids), target_side_, nodes.data());
-  for (std::size_t i = 0; i < nodes.size(); i += 2) edges_.push_back({nodes[i], nodes[i + 1]});
-  batch.ids.clear();
-  batch.used = 0;
+// A small graph is left for the memory plan to judge, which can say how much the whole job needs.
+void GraphBuilder::check_memory(Index edges) const {
+  if (edges >= 1 << 16 || named_.ids.bytes() >= 1 << 22)
+    check_(peak_of_reading(named_, source_, edges));
 }
 
-void GraphBuilder::hand_over() {
-  numbering_.wait();
-  std::swap(filling_, handed_over_);
-  numbering_.run([this] { number(handed_over_); });
-  is_busy_ = true;
+void GraphBuilder::note_first(const EdgeBlock& block) {
+  const auto [from, to] = block.spell(0);
+  named_.first_edge =
+      fmt::format("{} {} {}", quote(from), source_.directed ? "to" : "and", quote(to));
+  if (source_.weighted) named_.first_edge += fmt::format(", of weight {}", block.weight(0));
 }
 
-void GraphBuilder::add_edge(std::string_view source, std::string_view target) {
-  const std::size_t needed = source.size() + target.size();
-  if (filling_.used + needed > filling_.text.size()) {
-    hand_over();
-    filling_.text.resize(std::max(needed, filling_.text.size()));
-  }
+// Room that is never filled takes no memory. But a guess may be wild, and a system may refuse a
+// wild request, so the room grows towards a guess in steps.
+void GraphBuilder::reserve(const EdgeBlock& block) {
+  constexpr Index step = 16;
+  Graph& graph = named_.graph;
+  const Index needed = std::ssize(graph.edges) + block.count();
+  if (needed <= static_cast<Index>(graph.edges.capacity())) return;
+  Index room = block.expected + block.expected / 8;
+  while (room > step * needed) room /= step;
+  room = block.total > 0 ? block.total : std::max(room, 2 * needed);
+  graph.edges.reserve(room);
+  if (source_.weighted) graph.weights.reserve(room);
+}
+
+void GraphBuilder::add_edges(const EdgeBlock& block) {
+  Graph& graph = named_.graph;
+  const Index before = std::ssize(graph.edges);
+  check_memory(std::max(block.total, before + block.count()));
+  if (before == 0) note_first(block);
+  reserve(block);
+  resize_in_parallel(graph.edges, before + block.count());
+  const std::uint8_t target_side = source_.bipartite ? 1 : 0;
+  std::visit([&](const auto& ids) { named_.ids.add_edges(ids, target_side, &graph.edges[before]); },
+             block.ids);
+  if (!source_.weighted) return;
+  graph.weights.insert(graph.weights.end(), block.weights.begin(), block.weights.end());
+  graph.weights.resize(graph.edges.size(), 1);
+}
+
+void GraphBuilder::add_edge(std::string_view source, std::string_view target, float weight) {
   for (const std::string_view id : {source, target}) {
-    char* const copy = filling_.text.data() + filling_.used;
-    filling_.used += id.copy(copy, id.size());
-    filling_.ids.emplace_back(copy, id.size());
+    waiting_text_ += id;
+    waiting_lengths_.push_back(id.size());
   }
-}
-
-void GraphBuilder::add_edges(View<const Index> ids) {
-  finish();
-  std::vector<Node> nodes(ids.size);
-  integer_ids_.add(ids, target_side_, nodes.data());
-  for (Index i = 0; i < ids.size; i += 2) edges_.push_back({nodes[i], nodes[i + 1]});
+  waiting_weights_.push_back(weight);
+  if (waiting_text_.size() >= 1 << 17) flush();
 }
 
 void GraphBuilder::add_node(std::string_view id, std::uint8_t side) {
-  finish();
-  ids_.add(id, side);
+  flush();
+  named_.ids.add(id, side);
+  check_memory(std::ssize(named_.graph.edges));
 }
 
-void GraphBuilder::finish() {
-  if (std::exchange(is_busy_, false)) numbering_.wait();
-  if (!filling_.ids.empty()) number(filling_);
+void GraphBuilder::flush() {
+  if (waiting_weights_.empty()) return;
+  std::vector<std::string_view> ids(waiting_lengths_.size());
+  const char* next = waiting_text_.data();
+  for (std::size_t i = 0; i < ids.size(); next += ids[i++].size())
+    ids[i] = {next, waiting_lengths_[i]};
+  add_edges({IdPairs{ids.data(), ids.data() + 1, std::ssize(waiting_weights_), 2},
+             view_of(waiting_weights_)});
+  waiting_text_.clear();
+  waiting_lengths_.clear();
+  waiting_weights_.clear();
 }
 
 }  // namespace edgestep

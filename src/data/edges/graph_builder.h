@@ -1,51 +1,39 @@
 #pragma once
 
-#include <tbb/task_group.h>
-
-#include <array>
 #include <string>
 
-#include "data/graph/graph.h"
-#include "data/graph/integer_ids.h"
+#include "data/edges/graph_input.h"
 
 namespace edgestep {
 
-/// Turns pairs of ids into edges. It numbers one batch of ids while the caller reads the next.
+/// The most memory that reading a graph of so many edges takes, with the ids that it has so far.
+Index peak_of_reading(const NamedGraph& named, const GraphSource& source, Index edges);
+
+/// Fills in a graph's ids, and its edges as the file lists them.
 class GraphBuilder {
  public:
-  GraphBuilder(NodeIds& ids, std::vector<Edge>& edges, bool bipartite)
-      : ids_(ids), integer_ids_(ids), edges_(edges), target_side_(bipartite ? 1 : 0) {}
-  GraphBuilder(const GraphBuilder&) = delete;
-  GraphBuilder& operator=(const GraphBuilder&) = delete;
-  ~GraphBuilder();
+  GraphBuilder(NamedGraph& named, const GraphSource& source, const MemoryCheck& check)
+      : named_(named), source_(source), check_(check) {}
 
-  void add_edge(std::string_view source, std::string_view target);
-  /// `ids` holds a source, its target, the next source, and so on.
-  void add_edges(View<const Index> ids);
+  void add_edges(const EdgeBlock& block);
+  /// Single edges wait until they make a block.
+  void add_edge(std::string_view source, std::string_view target, float weight);
   void add_node(std::string_view id, std::uint8_t side);
 
-  /// Completes the ids and the edges.
-  void finish();
+  /// Adds the edges that wait.
+  void flush();
 
  private:
-  /// Batches lie on different cache lines, because two threads write to them.
-  struct alignas(128) Batch {
-    std::vector<char> text = std::vector<char>(std::size_t{1} << 18);
-    std::size_t used = 0;
-    std::vector<std::string_view> ids;
-  };
+  void check_memory(Index edges) const;
+  void note_first(const EdgeBlock& block);
+  void reserve(const EdgeBlock& block);
 
-  void number(Batch& batch);
-  void hand_over();
-
-  NodeIds& ids_;
-  IntegerIds integer_ids_;
-  std::vector<Edge>& edges_;
-  std::uint8_t target_side_;
-  Batch filling_;
-  Batch handed_over_;
-  tbb::task_group numbering_;
-  bool is_busy_ = false;
+  NamedGraph& named_;
+  const GraphSource& source_;
+  const MemoryCheck& check_;
+  std::string waiting_text_;
+  std::vector<std::size_t> waiting_lengths_;
+  std::vector<float> waiting_weights_;
 };
 
 }  // namespace edgestep

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "data/edges/column_signs.h"
 #include "data/edges/odd_spelling.h"
@@ -50,13 +51,20 @@ std::string doubt_one_kind(const NamedGraph& named) {
 }
 
 std::string doubt_ids(const NodeIds& ids, Index first) {
-  for (Index node = first; node < ids.size(); ++node) {
-    const auto is_id = [&](std::string_view id) {
-      return ids.find(id, ids.sides()[node]) != no_node;
-    };
-    if (std::string doubt = doubt_spelling(ids[node], is_id); !doubt.empty()) return doubt;
-  }
-  return "";
+  constexpr Index block = 1 << 14;
+  std::vector<std::string> doubts(divide_up(ids.size() - first, block));
+  parallel_blocks(ids.size() - first, block, [&](Index begin, Index end) {
+    std::string doubt;
+    for (Index node = first + begin; node < first + end && doubt.empty(); ++node) {
+      doubt = doubt_spelling(ids[node], [&](std::string_view id) {
+        return ids.find(id, ids.sides()[node]) != no_node;
+      });
+    }
+    doubts[begin / block] = doubt;
+  });
+  const auto found =
+      std::ranges::find_if_not(doubts, [](const std::string& doubt) { return doubt.empty(); });
+  return found != doubts.end() ? *found : "";
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <utility>
 
 #include "base/text.h"
@@ -14,58 +15,16 @@
 namespace edgestep {
 namespace {
 
-/// A growing vector holds its values twice for a moment, and weighted edges are sorted in a copy.
-Index peak_of_reading(const NamedGraph& named, const GraphSource& source, Index edges) {
-  Index per_edge = source.weighted || source.duplicates == Duplicates::sum ? 28 : 16;
-  if (!source.edges.time.empty()) per_edge += 28;
-  return per_edge * edges + 2 * named.ids.bytes() + named.format.resident_bytes;
-}
-
 /// Fills in the ids, the format, and the edges as the file lists them.
 void list_edges(const Context& context, const GraphSource& source, const MemoryCheck& check,
                 NamedGraph& named) {
-  Graph& graph = named.graph;
-  GraphBuilder builder(named.ids, graph.edges, source.bipartite);
-  const auto note_first = [&](std::string_view from, std::string_view to, float weight) {
-    named.first_edge =
-        fmt::format("{} {} {}", quote(from), source.directed ? "to" : "and", quote(to));
-    if (source.weighted) named.first_edge += fmt::format(", of weight {}", weight);
-  };
-  // A small graph is left for the memory plan to judge, which can say how much the whole job needs.
-  constexpr Index checked_edges = 1 << 16;
-  constexpr Index checked_bytes = 1 << 22;
-  Index edges = 0;
-  Index bytes = 0;
-  const auto count_text = [&](std::size_t length) {
-    bytes += static_cast<Index>(length) + checked_bytes / checked_edges;
-    if (bytes < checked_bytes) return;
-    bytes = 0;
-    check(peak_of_reading(named, source, edges));
-  };
+  GraphBuilder builder(named, source, check);
   EdgeSink sink{"data.edges", source.weighted, source.directed, source.bipartite};
-  sink.edge = [&](std::string_view from, std::string_view to, float weight) {
-    if (edges++ == 0) note_first(from, to, weight);
-    builder.add_edge(from, to);
-    if (source.weighted) graph.weights.push_back(weight);
-    count_text(from.size() + to.size());
-  };
-  sink.node = [&](std::string_view id, std::uint8_t side) {
-    builder.add_node(id, side);
-    count_text(id.size());
-  };
-  sink.integer_edges = [&](const IntegerEdges& some) {
-    if (some.total >= checked_edges) check(peak_of_reading(named, source, some.total));
-    if (edges == 0) {
-      note_first(std::to_string(some.ids[0]), std::to_string(some.ids[1]),
-                 source.weighted ? some.weights[0] : 1);
-      graph.edges.reserve(some.total);
-    }
-    edges += some.ids.size / 2;
-    builder.add_edges(some.ids);
-    graph.weights.insert(graph.weights.end(), some.weights.begin(), some.weights.end());
-  };
+  sink.edge = std::bind_front(&GraphBuilder::add_edge, &builder);
+  sink.node = std::bind_front(&GraphBuilder::add_node, &builder);
+  sink.block = std::bind_front(&GraphBuilder::add_edges, &builder);
   named.format = read_edge_list(context, source.edges, sink);
-  builder.finish();
+  builder.flush();
 }
 
 }  // namespace

@@ -3,13 +3,15 @@
 #include <algorithm>
 
 #include "base/counting_sort.h"
+#include "base/large_vectors.h"
 
 namespace edgestep {
 
-AdjacencyLists::AdjacencyLists(const Graph& graph, Way way)
-    : offsets_(graph.nodes + 1), counts_(graph.nodes) {
+AdjacencyLists::AdjacencyLists(const Graph& graph, Way way) {
   if (!graph.directed) way = Way::both;
-  nodes_.resize((way == Way::both ? 2 : 1) * graph.edges.size());
+  resize_scattered(offsets_, graph.nodes + 1);
+  resize_scattered(counts_, graph.nodes);
+  resize_scattered(nodes_, (way == Way::both ? 2 : 1) * std::ssize(graph.edges));
   counting_sort(
       view_of(offsets_),
       [&](const auto& emit) {

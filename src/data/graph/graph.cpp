@@ -1,15 +1,58 @@
 #include "data/graph/graph.h"
 
 #include <hwy/contrib/sort/vqsort.h>
-#include <tbb/parallel_sort.h>
+#include <tbb/parallel_invoke.h>
 
 #include <algorithm>
+#include <atomic>
+#include <bit>
 #include <cmath>
 
+#include "base/large_vectors.h"
+#include "base/parallel.h"
 #include "edgestep/error.h"
 
 namespace edgestep {
 namespace {
+
+constexpr Index edges_per_task = 1 << 16;
+
+/// An edge as a number that sorts as it should. Its two ends are exchanged, for a little-endian
+/// number has its high half last.
+std::uint64_t key_of(Edge edge) { return std::rotl(std::bit_cast<std::uint64_t>(edge), 32); }
+Edge edge_of(std::uint64_t key) { return std::bit_cast<Edge>(std::rotl(key, 32)); }
+
+std::uint64_t leading_word(std::uint64_t key) { return key; }
+std::uint64_t leading_word(const hwy::uint128_t& key) { return key.hi; }
+
+/// Sorts in place. The keys are cut at the quantiles of a sample into a part for each worker.
+template <class Key>
+void sort_keys(View<Key> keys, Index workers) {
+  if (workers == 1 || keys.size < edges_per_task)
+    return hwy::Sorter()(keys.data, keys.size, hwy::SortAscending());
+  std::vector<std::uint64_t> sample(1 << 12);
+  const Index samples = std::ssize(sample);
+  for (Index i = 0; i < samples; ++i) sample[i] = leading_word(keys[i * keys.size / samples]);
+  const auto quantile = sample.begin() + samples * (workers / 2) / workers;
+  std::ranges::nth_element(sample, quantile);
+
+  // Exchanging every key spares a branch that could not be predicted.
+  const std::uint64_t pivot = *quantile;
+  Index low = 0;
+  for (Key& key : keys) {
+    const Key taken = key;
+    key = keys[low];
+    keys[low] = taken;
+    low += leading_word(taken) < pivot ? 1 : 0;
+  }
+  tbb::parallel_invoke([&] { sort_keys(keys.part(0, low), workers / 2); },
+                       [&] { sort_keys(keys.part(low, keys.size - low), workers - workers / 2); });
+}
+
+template <class Key>
+void sort_keys(View<Key> keys) {
+  sort_keys(keys, tbb::this_task_arena::max_concurrency());
+}
 
 Removed merge_unweighted(std::vector<Edge>& edges) {
   sort_edges(edges);
@@ -19,37 +62,40 @@ Removed merge_unweighted(std::vector<Edge>& edges) {
 }
 
 Removed join_weighted(Graph& graph, Duplicates duplicates) {
-  struct Entry {
-    Edge edge;
-    float weight;
-  };
-  std::vector<Entry> entries(graph.edges.size());
-  for (Index i = 0; i < std::ssize(entries); ++i) entries[i] = {graph.edges[i], graph.weight(i)};
-  // Ordering by weight too makes the sums independent of the sort, which is not stable.
-  tbb::parallel_sort(entries, [](const Entry& a, const Entry& b) {
-    return a.edge == b.edge ? a.weight > b.weight : a.edge < b.edge;
+  // The heaviest of equal edges comes first, which also fixes the order of their sum. The bits of
+  // floats that are not negative are ordered as their values are.
+  const Index count = std::ssize(graph.edges);
+  std::vector<hwy::uint128_t> entries;
+  resize_in_parallel(entries, count);
+  parallel_each(count, edges_per_task, [&](Index i) {
+    entries[i] = {~std::bit_cast<std::uint32_t>(std::abs(graph.weight(i))), key_of(graph.edges[i])};
   });
+  sort_keys(view_of(entries));
+  const auto weight_of = [](auto entry) {
+    return std::bit_cast<float>(~static_cast<std::uint32_t>(entry->lo));
+  };
 
   Removed removed;
   graph.edges.clear();
   graph.weights.clear();
+  graph.weights.reserve(count);
   for (auto first = entries.begin(), next = first; first != entries.end(); first = next) {
     double sum = 0;
-    for (; next != entries.end() && next->edge == first->edge; ++next) {
-      sum += next->weight;
-      if (next->weight == 0) {
+    for (; next != entries.end() && next->hi == first->hi; ++next) {
+      sum += weight_of(next);
+      if (weight_of(next) == 0) {
         ++removed.zero_weights;
       } else if (next != first) {
         ++removed.duplicates;
-        if (duplicates == Duplicates::merge && next->weight != first->weight) {
+        if (duplicates == Duplicates::merge && weight_of(next) != weight_of(first)) {
           ++removed.unequal_duplicates;
         }
       }
     }
     if (sum == 0) continue;
-    graph.edges.push_back(first->edge);
+    graph.edges.push_back(edge_of(first->hi));
     graph.weights.push_back(duplicates == Duplicates::sum ? static_cast<float>(sum)
-                                                          : first->weight);
+                                                          : weight_of(first));
     if (!std::isfinite(graph.weights.back())) {
       throw InputError("the weights of a repeated edge add up to more than 3e38; scale them down");
     }
@@ -59,13 +105,14 @@ Removed join_weighted(Graph& graph, Duplicates duplicates) {
 
 }  // namespace
 
-// With its ends exchanged, an edge in memory is a little-endian number that sorts as it should.
+// Each edge makes way for its key, so that nothing is copied.
 void sort_edges(std::vector<Edge>& edges) {
   const auto exchange_ends = [&] {
-    for (Edge& edge : edges) std::swap(edge.source, edge.target);
+    parallel_each(std::ssize(edges), edges_per_task,
+                  [&](Index i) { edges[i] = std::bit_cast<Edge>(key_of(edges[i])); });
   };
   exchange_ends();
-  hwy::Sorter()(reinterpret_cast<std::uint64_t*>(edges.data()), edges.size(), hwy::SortAscending());
+  sort_keys(View<std::uint64_t>{reinterpret_cast<std::uint64_t*>(edges.data()), std::ssize(edges)});
   exchange_ends();
 }
 
@@ -78,15 +125,30 @@ Index Graph::arcs() const {
 }
 
 Index Graph::self_loops() const {
-  return std::count_if(edges.begin(), edges.end(),
-                       [](Edge edge) { return edge.source == edge.target; });
+  std::atomic<Index> loops = 0;
+  parallel_blocks(std::ssize(edges), edges_per_task, [&](Index begin, Index end) {
+    loops += std::count_if(edges.begin() + begin, edges.begin() + end,
+                           [](Edge edge) { return edge.source == edge.target; });
+  });
+  return loops;
 }
 
 std::vector<bool> Graph::linked_nodes() const {
+  std::vector<std::atomic<std::uint64_t>> words(divide_up(nodes, 64));
+  const auto is_marked = [words = words.data()](std::uint32_t node) {
+    return (words[node / 64].load(std::memory_order_relaxed) >> node % 64 & 1) != 0;
+  };
+  parallel_blocks(std::ssize(edges), edges_per_task, [&](Index begin, Index end) {
+    for (const Edge edge : view_of(edges).part(begin, end - begin)) {
+      // Threads that only read can share a cache line.
+      if ((is_marked(edge.source) && is_marked(edge.target)) || edge.source == edge.target)
+        continue;
+      for (const Node node : {edge.source, edge.target})
+        words[node / 64] |= std::uint64_t{1} << node % 64;
+    }
+  });
   std::vector<bool> linked(nodes);
-  for (const Edge edge : edges) {
-    if (edge.source != edge.target) linked[edge.source] = linked[edge.target] = true;
-  }
+  for (Node node = 0; node < nodes; ++node) linked[node] = is_marked(node);
   return linked;
 }
 
@@ -104,12 +166,16 @@ std::vector<Node> Graph::side(int which) const {
 }
 
 Removed simplify(Graph& graph, Duplicates duplicates) {
-  for (Edge& edge : graph.edges) edge = graph.oriented(edge);
+  parallel_each(graph.directed ? 0 : std::ssize(graph.edges), edges_per_task, [&](Index i) {
+    // Graph::oriented() would branch, and no branch can predict the edges of a shuffled list.
+    const std::uint64_t key = key_of(graph.edges[i]);
+    graph.edges[i] = edge_of(std::min(key, std::rotl(key, 32)));
+  });
   const Removed removed = graph.weights.empty() && duplicates == Duplicates::merge
                               ? merge_unweighted(graph.edges)
                               : join_weighted(graph, duplicates);
-  graph.edges.shrink_to_fit();
-  graph.weights.shrink_to_fit();
+  release_spare(graph.edges);
+  release_spare(graph.weights);
   return removed;
 }
 

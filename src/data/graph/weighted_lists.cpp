@@ -3,14 +3,16 @@
 #include <numeric>
 
 #include "base/counting_sort.h"
+#include "base/large_vectors.h"
 
 namespace edgestep {
 
-WeightedLists::WeightedLists(const Graph& graph, Way way) : offsets(graph.nodes + 1) {
+WeightedLists::WeightedLists(const Graph& graph, Way way) {
   if (!graph.directed) way = Way::both;
   const Index edges = std::ssize(graph.edges);
-  nodes.resize(way == Way::both ? 2 * edges - graph.self_loops() : edges);
-  weights.resize(nodes.size());
+  resize_scattered(offsets, graph.nodes + 1);
+  resize_scattered(nodes, way == Way::both ? 2 * edges - graph.self_loops() : edges);
+  resize_scattered(weights, std::ssize(nodes));
   const double total = std::accumulate(graph.weights.begin(), graph.weights.end(), 0.0);
   const double scale = graph.weights.empty() ? 1 : static_cast<double>(edges) / total;
   counting_sort(

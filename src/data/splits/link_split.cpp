@@ -9,7 +9,9 @@
 #include <tuple>
 
 #include "base/counting_sort.h"
+#include "base/large_vectors.h"
 #include "base/parallel.h"
+#include "base/parallel_shuffle.h"
 #include "base/random.h"
 
 namespace edgestep {
@@ -28,7 +30,8 @@ Index find_reverse(const Graph& graph, Edge edge, Reciprocals reciprocals) {
 void remove_spanning_forest(const Graph& graph, std::vector<Index>& order) {
   constexpr Index block = 1 << 16;
   std::vector<Node> ranks(graph.nodes);
-  std::vector<Node> parents(graph.nodes);
+  std::vector<Node> parents;
+  resize_scattered(parents, graph.nodes);
   std::iota(parents.begin(), parents.end(), 0);
   boost::disjoint_sets<Node*, Node*> components(ranks.data(), parents.data());
   const auto root_of = [&](Node node) {
@@ -59,7 +62,8 @@ void remove_spanning_forest(const Graph& graph, std::vector<Index>& order) {
 /// The edges outside a random spanning forest, in random order. Of two reciprocal edges that go
 /// together, only one is listed.
 std::vector<Index> spare_edges(const Graph& graph, std::uint64_t seed, Reciprocals reciprocals) {
-  std::vector<Index> order(graph.edges.size());
+  std::vector<Index> order;
+  resize_scattered(order, std::ssize(graph.edges));
   parallel_each(std::ssize(order), 1 << 16, [&](Index i) {
     const Edge edge = graph.edges[i];
     const bool leads = edge.source < edge.target ||
@@ -67,12 +71,32 @@ std::vector<Index> spare_edges(const Graph& graph, std::uint64_t seed, Reciproca
     order[i] = leads ? i : -1;
   });
   std::erase(order, -1);
-  RandomSequence random({seed, RandomUse::holdout});
-  random.shuffle(view_of(order));
+  const RandomStream stream{seed, RandomUse::holdout};
+  const Index drawn = shuffle_in_parallel(view_of(order), stream);
   remove_spanning_forest(graph, order);
   // The first spare edges are those that closed the earliest cycles, which favours dense places.
-  random.shuffle(view_of(order));
+  shuffle_in_parallel(view_of(order), stream, drawn);
   return order;
+}
+
+/// Marks the first spare edges and their reverses, until `wanted` are marked.
+std::vector<bool> choose_held_edges(const Graph& graph, std::vector<Index> spare, Index wanted,
+                                    Reciprocals reciprocals) {
+  spare.resize(std::min(wanted, std::ssize(spare)));
+  release_spare(spare);
+  std::vector<Index> reverses(spare.size());
+  parallel_each(std::ssize(spare), 1 << 12, [&](Index i) {
+    reverses[i] = find_reverse(graph, graph.edges[spare[i]], reciprocals);
+  });
+  std::vector<bool> held(graph.edges.size());
+  for (Index i = 0; i < std::ssize(spare) && wanted > 0; ++i) {
+    for (const Index edge : {spare[i], reverses[i]}) {
+      if (edge < 0) continue;
+      held[edge] = true;
+      --wanted;
+    }
+  }
+  return held;
 }
 
 struct TimedEdge {
@@ -195,19 +219,13 @@ class Candidates {
 LinkSplit hold_out_links(const Graph& graph, double share, std::uint64_t seed,
                          Reciprocals reciprocals) {
   const Index edges = std::ssize(graph.edges);
-  Index wanted = std::max<Index>(1, std::llround(share * static_cast<double>(edges)));
-  std::vector<bool> held(edges);
-  for (const Index i : spare_edges(graph, seed, reciprocals)) {
-    if (wanted <= 0) break;
-    for (const Index edge : {i, find_reverse(graph, graph.edges[i], reciprocals)}) {
-      if (edge < 0) continue;
-      held[edge] = true;
-      --wanted;
-    }
-  }
+  const Index wanted = std::max<Index>(1, std::llround(share * static_cast<double>(edges)));
+  const std::vector<bool> held =
+      choose_held_edges(graph, spare_edges(graph, seed, reciprocals), wanted, reciprocals);
 
   LinkSplit split{{.nodes = graph.nodes, .directed = graph.directed, .sides = graph.sides}};
-  split.training.edges.reserve(std::count(held.begin(), held.end(), false));
+  split.training.edges.reserve(edges);
+  split.training.weights.reserve(std::ssize(graph.weights));
   for (Index i = 0; i < edges; ++i) {
     (held[i] ? split.held_out : split.training.edges).push_back(graph.edges[i]);
     if (!held[i] && !graph.weights.empty()) split.training.weights.push_back(graph.weights[i]);

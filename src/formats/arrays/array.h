@@ -95,6 +95,9 @@ class Array {
   /// Says that these rows will be read next. It neither waits nor fails.
   virtual void prefetch(RowRange /*rows*/) const {}
   virtual Storage storage() const { return {}; }
+  /// Each slab's first row and a closing entry, for a list whose slabs several threads can decode
+  /// at once. Otherwise it is empty.
+  virtual std::vector<Index> slab_starts() const { return {}; }
   /// Says that reads will be too small to repay a system call each. Call before other threads read
   /// the array.
   virtual void expect_small_reads() const {}

@@ -21,6 +21,9 @@ class MemorySource final : public ArraySource {
     for (const auto& entry : open_arrays()) names.push_back(entry.first);
     return names;
   }
+  void close() const override {
+    for (const auto& entry : open_arrays()) entry.second->close();
+  }
 
  private:
   std::unique_ptr<Array> open(const std::string& name, bool /*as_pairs*/) override {

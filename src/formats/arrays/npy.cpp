@@ -4,9 +4,13 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <functional>
 
+#include "base/large_vectors.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "edgestep/error.h"
+#include "formats/arrays/file_array.h"
 #include "formats/arrays/limits.h"
 #include "formats/arrays/memory_arrays.h"
 #include "formats/input_file.h"
@@ -62,8 +66,9 @@ std::vector<Index> parse_shape(std::string_view text) {
 
 std::string reorder_from_fortran(std::string_view data, const std::vector<Index>& shape,
                                  Index size) {
-  std::string ordered(data.size(), '\0');
-  for (Index i = 0; i * size < std::ssize(data); ++i) {
+  std::string ordered;
+  resize_in_parallel(ordered, std::ssize(data));
+  parallel_each(std::ssize(data) / size, 1 << 16, [&](Index i) {
     Index rest = i;
     Index place = 0;
     for (const Index length : shape) {
@@ -71,7 +76,7 @@ std::string reorder_from_fortran(std::string_view data, const std::vector<Index>
       rest /= length;
     }
     data.copy(&ordered[place * size], size, i * size);
-  }
+  });
   return ordered;
 }
 
@@ -96,6 +101,51 @@ std::optional<std::vector<std::string>> decode_texts(std::string_view data, cons
   return texts;
 }
 
+/// Where the numbers start, according to a file's first 12 bytes.
+Index data_start(std::string_view bytes) {
+  const Index prefix = bytes[6] == 1 ? 10 : 12;
+  Index length = 0;
+  for (Index i = prefix; i > 8; --i) length = length << 8 | static_cast<std::uint8_t>(bytes[i - 1]);
+  return prefix + length;
+}
+
+struct Header {
+  Type type;
+  std::vector<Index> shape;
+  bool is_fortran = false;
+  Index bytes = 0;
+};
+
+[[noreturn]] void refuse_npy(const std::string& place, std::string_view cause) {
+  throw InputError(fmt::format("{}: {}", place, cause));
+}
+
+/// Checks the header of a file of `size` bytes. first(count) gives that many of them.
+Header read_header(const std::function<std::string(Index)>& first, Index size,
+                   const std::string& place) {
+  const std::string start = first(std::min<Index>(size, 12));
+  if (!start.starts_with(npy_magic) || start.size() < 12)
+    refuse_npy(place, "this is not a NumPy array");
+  const Index bytes = data_start(start);
+  if (bytes > size) refuse_npy(place, "its header is cut short");
+  const std::string text = first(bytes).erase(0, start[6] == 1 ? 10 : 12);
+
+  check_npy_width(text, place);
+  const std::string_view spelt = value_of(text, "descr");
+  const Type type(spelt);
+  if (!type.is_text() && !type.number().is_supported()) {
+    refuse_npy(
+        place,
+        fmt::format("expected real numbers or text, but its type is {}; convert it with astype",
+                    quote(spelt.substr(0, spelt.find(',')))));
+  }
+  constexpr std::size_t most_dimensions = 64;
+  std::vector<Index> shape = parse_shape(value_of(text, "shape"));
+  if (shape.size() > most_dimensions || !fills(shape, type.bytes(), size - bytes))
+    refuse_npy(place, fmt::format("damaged: its {} bytes do not fit its shape", size - bytes));
+  return {type, std::move(shape), value_of(text, "fortran_order").starts_with("True"), bytes};
+}
+
 }  // namespace
 
 void check_npy_width(std::string_view start, const std::string& place) {
@@ -104,45 +154,31 @@ void check_npy_width(std::string_view start, const std::string& place) {
 }
 
 std::unique_ptr<Array> parse_npy(std::string bytes, const std::string& place) {
-  const auto refuse = [&](std::string_view cause) {
-    return InputError(fmt::format("{}: {}", place, cause));
-  };
-  if (!bytes.starts_with(npy_magic) || bytes.size() < 12) throw refuse("this is not a NumPy array");
-  const std::size_t start = bytes[6] == 1 ? 10 : 12;
-  std::size_t length = 0;
-  for (std::size_t i = start; i > 8; --i)
-    length = length << 8 | static_cast<std::uint8_t>(bytes[i - 1]);
-  if (length > bytes.size() - start) throw refuse("its header is cut short");
-  const std::string header = bytes.substr(start, length);
-  bytes.erase(0, start + length);
-
-  check_npy_width(header, place);
-  const std::string_view spelt = value_of(header, "descr");
-  const Type type(spelt);
-  if (!type.is_text() && !type.number().is_supported()) {
-    throw refuse(
-        fmt::format("expected real numbers or text, but its type is {}; convert it with astype",
-                    quote(spelt.substr(0, spelt.find(',')))));
-  }
-  constexpr std::size_t most_dimensions = 64;
-  std::vector<Index> shape = parse_shape(value_of(header, "shape"));
-  if (shape.size() > most_dimensions || !fills(shape, type.bytes(), std::ssize(bytes))) {
-    throw refuse(fmt::format("damaged: its {} bytes do not fit its shape", bytes.size()));
-  }
-  if (value_of(header, "fortran_order").starts_with("True"))
-    bytes = reorder_from_fortran(bytes, shape, type.bytes());
+  auto [type, shape, is_fortran, header_bytes] =
+      read_header([&](Index count) { return bytes.substr(0, count); }, std::ssize(bytes), place);
+  bytes.erase(0, header_bytes);
+  if (is_fortran) bytes = reorder_from_fortran(bytes, shape, type.bytes());
   if (!type.is_text())
     return std::make_unique<BinaryArray>(place, std::move(shape), type.number(), std::move(bytes));
   std::optional<std::vector<std::string>> texts = decode_texts(bytes, type);
-  if (!texts) throw refuse("its text is not valid Unicode; store it again without lone surrogates");
+  if (!texts)
+    refuse_npy(place, "its text is not valid Unicode; store it again without lone surrogates");
   return std::make_unique<TextArray>(place, std::move(shape), std::move(*texts));
 }
 
 bool is_npy(const std::filesystem::path& file) { return starts_with(file, npy_magic); }
 
 std::unique_ptr<ArraySource> open_npy(const std::filesystem::path& file) {
+  const auto size = static_cast<Index>(file_size(file));
+  const auto first = [&](Index count) { return first_bytes(file, count); };
+  const Header header = read_header(first, size, file);
   ArraySource::Arrays one;
-  one["array"] = parse_npy(read_bytes(file), file);
+  if (header.type.is_text() || header.is_fortran) {
+    one["array"] = parse_npy(first(size), file);
+  } else {
+    one["array"] =
+        std::make_unique<FileArray>(file, header.bytes, header.shape, header.type.number());
+  }
   return arrays_in_memory(file, std::move(one));
 }
 

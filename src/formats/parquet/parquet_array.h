@@ -45,6 +45,9 @@ class ParquetArray final : public BlockedArray {
   }
   void prefetch(RowRange rows) const override;
   Storage storage() const override;
+  std::vector<Index> slab_starts() const override {
+    return shape().size() == 1 ? layout_->first_values : std::vector<Index>();
+  }
   Index resident_bytes() const override;
 
  private:

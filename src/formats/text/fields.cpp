@@ -4,11 +4,23 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/text.h"
+#include "formats/text/byte_search.h"
 
 namespace edgestep {
 
 bool Fields::take_quoted(std::string_view& rest) {
+  const std::size_t close =
+      find_marked(rest, 1, [](std::uint64_t word) { return mark_equal(word, '"'); });
+  if (close == rest.size()) return false;
+  if (close + 1 < rest.size() && rest[close + 1] == '"') return take_with_doubled_quotes(rest);
+  fields_.emplace_back(rest.data() + 1, close - 1);
+  rest.remove_prefix(close + 1);
+  return true;
+}
+
+[[gnu::noinline]] bool Fields::take_with_doubled_quotes(std::string_view& rest) {
   const std::size_t start = unquoted_.size();
+  if (start == 0) unquoted_.reserve(rest.size());  // Fields point into it, so it must not move.
   do {
     const std::size_t close = rest.find('"', 1);
     if (close == std::string_view::npos) return false;
@@ -20,18 +32,23 @@ bool Fields::take_quoted(std::string_view& rest) {
   return true;
 }
 
+[[gnu::noinline]] std::string_view Fields::respell_double_colons(std::string_view line) {
+  respelt_ = line;
+  boost::replace_all(respelt_, "::", std::string(1, double_colon));
+  return respelt_;
+}
+
 bool Fields::split(std::string_view line, char delimiter) {
-  if (delimiter == double_colon) {
-    respelt_ = line;
-    boost::replace_all(respelt_, "::", std::string(1, double_colon));
-    line = respelt_;
-  }
+  if (delimiter == double_colon) line = respell_double_colons(line);
+  const std::string_view whole = line;
   fields_.clear();
   unquoted_.clear();
-  unquoted_.reserve(line.size());  // The fields point into this text, so it must not move.
   const bool by_blanks = delimiter == blanks;
   const auto is_padding = [&](char c) { return is_blank(c) && (by_blanks || c != delimiter); };
   const auto ends_field = [&](char c) { return by_blanks ? is_blank(c) : c == delimiter; };
+  const auto mark_end = [&](std::uint64_t word) {
+    return mark_equal(word, delimiter) | (by_blanks ? mark_equal(word, '\t') : 0);
+  };
   const auto skip_padding = [&] {
     while (!line.empty() && is_padding(line.front())) line.remove_prefix(1);
   };
@@ -44,15 +61,16 @@ bool Fields::split(std::string_view line, char delimiter) {
       if (line.front() == '{') fields_.push_back(line);
       return true;
     }
-    if (line.starts_with('"')) {
+    if (!line.empty() && line.front() == '"') {
       if (!take_quoted(line)) return false;
       if (!by_blanks) skip_padding();
       if (!line.empty() && !ends_field(line.front())) return false;
     } else {
-      std::string_view field(line.begin(), std::find_if(line.begin(), line.end(), ends_field));
+      const std::size_t start = whole.size() - line.size();
+      std::string_view field(line.data(), find_marked(whole, start, mark_end) - start);
       line.remove_prefix(field.size());
       while (!field.empty() && is_blank(field.back())) field.remove_suffix(1);
-      fields_.push_back(field);
+      fields_.emplace_back(field.data(), field.size());
     }
     if (line.empty()) return true;
     line.remove_prefix(1);

@@ -31,6 +31,8 @@ class Fields {
 
  private:
   bool take_quoted(std::string_view& rest);
+  bool take_with_doubled_quotes(std::string_view& rest);
+  std::string_view respell_double_colons(std::string_view line);
 
   std::vector<std::string_view> fields_;
   std::string unquoted_;

@@ -4,32 +4,47 @@
 
 #include "base/text.h"
 #include "formats/input_file.h"
+#include "formats/text/byte_search.h"
 
 namespace edgestep {
 
-std::optional<std::string_view> LineReader::next() {
-  std::string_view text = stream_.text();
-  std::size_t length = 0;
-  bool plain = true;
-  // The byte after a line's ending must be there too, for it may be the second of "\r\n".
-  for (bool more = true;; text = stream_.text()) {
-    for (; length < text.size(); ++length) {
-      const auto c = static_cast<signed char>(text[length]);
-      if (c > '\r') continue;
-      if (c == '\n' || c == '\r') break;
-      plain &= c > 0;
+LineReader::Ending LineReader::find_ending(std::size_t from) {
+  const auto mark = [](std::uint64_t word) { return mark_low_or_beyond_ascii(word, '\r'); };
+  bool follows_ascii = true;
+  std::size_t at = from;
+  for (bool has_more = true;; has_more = stream_.read_more()) {
+    const std::string_view text = stream_.text();
+    std::size_t start = find_marked(text, at, mark);
+    while (start < text.size() && text[start] != '\n' && text[start] != '\r') {
+      follows_ascii &= static_cast<signed char>(text[start]) > 0;
+      start = find_marked(text, start + 1, mark);
     }
-    if (length + 1 < text.size() || !more || length > longest_line) break;
-    more = stream_.read_more();
+    // The byte after a line's ending must be there too, for it may be the second of "\r\n".
+    if (start + 1 < text.size()) {
+      const bool has_two_bytes = text[start] == '\r' && text[start + 1] == '\n';
+      return {start, start + (has_two_bytes ? 2 : 1), follows_ascii};
+    }
+    if (!has_more || start > from + longest_line) return {start, text.size(), follows_ascii};
+    at = std::max(at, start);
   }
-  if (text.empty()) return std::nullopt;
-  ++number_;
-  if (length > longest_line) fail("the line is longer than 1 MiB; expected a row a line");
+}
 
-  std::string_view line = text.substr(0, length);
-  text.remove_prefix(length);
-  stream_.consume(length + (text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1));
-  if (plain) return line;
+bool LineReader::take_text(std::size_t bytes, std::string& text) {
+  const std::size_t end = find_ending(bytes).end;
+  text = stream_.text().substr(0, end);
+  stream_.consume(end);
+  return end > 0;
+}
+
+std::optional<std::string_view> LineReader::next() {
+  const Ending ending = find_ending(0);
+  if (ending.end == 0) return std::nullopt;
+  ++number_;
+  if (ending.start > longest_line) fail("the line is longer than 1 MiB; expected a row a line");
+
+  std::string_view line(stream_.text().data(), ending.start);
+  stream_.consume(ending.end);
+  if (ending.follows_ascii) return line;
   check_encoding(line);
   // Files that were joined keep their byte-order marks.
   if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
@@ -40,11 +55,11 @@ std::string LineReader::place(Index line) const {
   return fmt::format("{}:{}", stream_.path().string(), line);
 }
 
-void LineReader::fail(std::string_view cause) const {
-  throw InputError(fmt::format("{}: {}", place(number_), cause));
+[[gnu::noinline]] void LineReader::fail(Index line, std::string_view cause) const {
+  throw InputError(fmt::format("{}: {}", place(line), cause));
 }
 
-void LineReader::check_encoding(std::string_view line) const {
+[[gnu::noinline]] void LineReader::check_encoding(std::string_view line) const {
   const std::size_t zero = line.find('\0');
   if (zero == std::string_view::npos && is_utf8(line)) return;
   if (stream_.key().empty()) fail("this is not UTF-8 text; save the file as that");

@@ -48,9 +48,13 @@ void NumberReader::learn(std::string_view text) {
   proved_comma_ |= by_comma && !by_point;
 }
 
-NumberReader::Reading NumberReader::read(std::string_view text) {
+bool NumberReader::reads_plainly(std::string_view text) const {
   const bool by_point = given_ ? given_ == '.' : proved_point_ && !proved_comma_;
-  if (by_point || text.find('.') == std::string_view::npos) {
+  return by_point || text.find('.') == std::string_view::npos;
+}
+
+NumberReader::Reading NumberReader::read(std::string_view text) {
+  if (reads_plainly(text)) {
     if (const auto value = parse_number<double>(text)) return {value};
   }
   if (given_) return {parse_with_mark(text, *given_)};

@@ -19,6 +19,8 @@ class NumberReader {
   /// Notes which decimal mark the text proves, if any.
   void learn(std::string_view text);
   Reading read(std::string_view text);
+  /// Whether read() would now take the text as parse_number() does, if that can read it.
+  bool reads_plainly(std::string_view text) const;
 
  private:
   std::optional<char> given_;

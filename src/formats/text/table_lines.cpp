@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
+
+#include "base/text.h"
 
 namespace edgestep {
 namespace {
@@ -14,13 +15,20 @@ constexpr std::size_t bytes_for_detection = std::size_t{1} << 18;
 
 /// Spreadsheets save an empty row as its delimiters alone, old editors end with Ctrl-Z, and
 /// Markdown has rules and fences.
-bool is_empty_row(std::string_view line) {
+[[gnu::noinline]] bool is_empty_row(std::string_view line) {
   const auto has_only = [&](std::string_view allowed) {
     return line.find_first_not_of(allowed) == std::string_view::npos;
   };
   return has_only(" \t,;|\"\x1A") || line.starts_with("```") ||
          (has_only(" \t|+:-=") && (line.find("---") != std::string_view::npos ||
                                    line.find("===") != std::string_view::npos));
+}
+
+/// Whether a line starts with a letter or a digit, perhaps in quotes, as nearly every row does.
+bool starts_with_value(std::string_view line) {
+  if (line.empty()) return false;
+  const char c = line[line[0] == '"' && line.size() > 1 ? 1 : 0];
+  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
 /// The delimiter that a line such as Excel's "sep=;" declares.
@@ -59,19 +67,27 @@ TableLines::TableLines(TextStream stream, const TableSource& source)
   }
 }
 
-void TableLines::take_comment(std::string_view text, Index number) {
-  ++comments_;
+[[gnu::noinline]] void TableLines::take_comment(std::string_view text, Index number) {
+  ++comments_.count;
   if (number_ == 0)
     last_comment_ = text.substr(std::min(text.size(), text.find_first_not_of("#% ")));
-  if (comments_ == 1) first_comment_ = last_comment_;
+  if (comments_.count == 1) first_comment_ = last_comment_;
   const bool like_an_id =
       text.size() > 1 && std::string_view(" \t#%,;|-=!").find(text[1]) == std::string_view::npos;
-  if (like_an_id && doubtful_comments_.size() < lines_for_detection)
-    doubtful_comments_.push_back({std::string(text.substr(0, 1000)), number, true});
+  if (like_an_id && comments_.doubtful.size() < lines_for_detection)
+    comments_.doubtful.push_back({std::string(text.substr(0, 1000)), number, true});
+}
+
+void TableLines::add_comments(const Comments& comments, Index line_shift) {
+  comments_.count += comments.count;
+  for (const Line& line : comments.doubtful) {
+    if (comments_.doubtful.size() < lines_for_detection)
+      comments_.doubtful.emplace_back(line).number += line_shift;
+  }
 }
 
 bool TableLines::passes_over(std::string_view line, Index number) {
-  if (!line.empty() && std::isalnum(static_cast<unsigned char>(line.front())) != 0) return false;
+  if (starts_with_value(line)) return false;
   if (is_empty_row(line)) return true;
   const std::string_view text = line.substr(line.find_first_not_of(" \t"));
   if (!has_comments_ || (text[0] != '#' && text[0] != '%')) return false;
@@ -81,12 +97,13 @@ bool TableLines::passes_over(std::string_view line, Index number) {
 
 std::optional<std::string_view> TableLines::read_line() {
   while (const auto line = lines_.next()) {
-    if (!passes_over(*line, lines_.number())) return line;
+    const std::string_view text(line->data(), line->size());
+    if (!passes_over(text, lines_.number())) return text;
   }
   return std::nullopt;
 }
 
-std::string_view TableLines::take_ahead() {
+[[gnu::noinline]] std::string_view TableLines::take_ahead() {
   current_ = std::move(ahead_.front().text);
   number_ = ahead_.front().number;
   ahead_.pop_front();
@@ -101,7 +118,8 @@ std::optional<std::string_view> TableLines::next() {
   }
   const auto line = read_line();
   number_ = lines_.number();
-  return line;
+  if (!line) return std::nullopt;
+  return std::string_view(line->data(), line->size());
 }
 
 std::optional<std::string_view> TableLines::next_in_quotes() {

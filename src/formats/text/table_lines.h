@@ -22,6 +22,12 @@ class TableLines {
     bool is_whole_row;  ///< false if a quoted field goes over lines
   };
 
+  struct Comments {
+    Index count = 0;
+    /// The first few that could be rows whose first value starts with their sign.
+    std::vector<Line> doubtful;
+  };
+
   TableLines(TextStream stream, const TableSource& source);
 
   // The first lines; none if the table has none. They can be seen only before the first next().
@@ -43,11 +49,21 @@ class TableLines {
   Index number() const { return number_; }
   const LineReader& reader() const { return lines_; }
 
-  Index comments() const { return comments_; }
-  /// The first few comments that could be rows whose first value starts with their sign.
-  const std::vector<Line>& doubtful_comments() const { return doubtful_comments_; }
+  const Comments& comments() const { return comments_; }
+
+  // Once the head is used up, other threads can read the rest in parts.
+  bool take_text(std::size_t bytes, std::string& text) { return lines_.take_text(bytes, text); }
+  /// The lines of a text that was taken. They have no head.
+  TableLines part(std::string_view text, Index lines_before) const {
+    return {LineReader(lines_.stream().part(text), lines_before), has_comments_};
+  }
+  /// Takes note of a part's comments, whose numbers are too low by `line_shift`.
+  void add_comments(const Comments& comments, Index line_shift);
 
  private:
+  TableLines(LineReader lines, bool has_comments)
+      : lines_(std::move(lines)), has_comments_(has_comments) {}
+
   /// Whether the line is blank, a rule or a comment. It also takes note of a comment.
   bool passes_over(std::string_view line, Index number);
   void take_comment(std::string_view text, Index number);
@@ -62,8 +78,7 @@ class TableLines {
   std::string last_comment_;
   std::optional<char> declared_;
   Index number_ = 0;
-  Index comments_ = 0;
-  std::vector<Line> doubtful_comments_;
+  Comments comments_;
 };
 
 }  // namespace edgestep

@@ -36,6 +36,14 @@ TextStream::TextStream(std::filesystem::path file, std::string key, std::string 
   if (text().starts_with(byte_order_mark)) consume(byte_order_mark.size());
 }
 
+TextStream TextStream::part(std::string_view text) const {
+  TextStream part;
+  part.path_ = path_;
+  part.key_ = key_;
+  part.part_ = text;
+  return part;
+}
+
 void TextStream::start_converting() {
   iconv_t opened = iconv_open("UTF-8", encoding_.c_str());
   if (reinterpret_cast<std::intptr_t>(opened) == -1) {
@@ -62,7 +70,8 @@ void TextStream::convert() {
   unconverted_.erase(0, unconverted_.size() - in_left);
 }
 
-bool TextStream::read_more() {
+[[gnu::noinline]] bool TextStream::read_more() {
+  if (!file_) return false;
   buffer_.erase(0, std::exchange(consumed_, 0));
   if (!converter_) return file_->append_block(buffer_);
   if (file_->append_block(unconverted_)) {

@@ -4,8 +4,12 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <chrono>
+#include <condition_variable>
 #include <csignal>
 #include <cstring>
+#include <mutex>
+#include <thread>
 
 #include "base/heartbeat.h"
 #include "base/text.h"
@@ -26,6 +30,27 @@ void sync_to_disk(const fs::path& file) {
   close(descriptor);
   // Some file systems cannot sync a folder.
   if (cause != 0 && cause != EINVAL) throw WriteFailure(std::strerror(cause));
+}
+
+/// Sends a growing file to the disk until it is stopped. The system would leave all of it in memory
+/// for the final sync, which reports any failure.
+void write_behind(const std::stop_token& stop, const fs::path& file) {
+  constexpr std::uintmax_t least_bytes = 8 << 20;
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any pause;
+  const auto is_stopped = [&] { return stop.stop_requested(); };
+  for (std::uintmax_t sent = 0;
+       !pause.wait_for(lock, stop, std::chrono::milliseconds(20), is_stopped);) {
+    std::error_code absent;
+    const std::uintmax_t size = file_size(file, absent);
+    if (absent || size < sent + least_bytes) continue;
+    const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return;
+    sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    close(descriptor);
+    sent = size;
+  }
 }
 
 /// A link stays, and the file that it leads to is replaced.
@@ -107,7 +132,10 @@ void write_output(const fs::path& file, const std::function<void(const fs::path&
       folder / fmt::format(".edgestep-{}-{}", gettid(), file.filename().string());
   try {
     fs::create_directories(folder);
-    write(temporary);
+    {
+      const std::jthread sender(write_behind, temporary);
+      write(temporary);
+    }
     sync_to_disk(temporary);
     // Some file systems have no modes.
     if (const fs::file_status earlier = status(target, unknown); exists(earlier))

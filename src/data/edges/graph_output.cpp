@@ -1,10 +1,14 @@
 #include "data/edges/graph_output.h"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
+
+#include <algorithm>
+#include <iterator>
 
 #include "formats/hdf5/hdf5_writer.h"
 #include "formats/output_file.h"
 #include "formats/text/csv.h"
+#include "formats/text/parallel_text.h"
 
 namespace edgestep {
 namespace {
@@ -25,19 +29,41 @@ void write_hdf5_walks(const fs::path& file, const NamedGraph& named, Index walks
   writer.close();
 }
 
-void write_text_walks(const fs::path& file, const NodeIds& ids, const WalkBatches& next_batch) {
-  TextWriter writer(file);
-  std::string line;
-  for (Matrix<const Node> batch = next_batch(); batch.rows > 0; batch = next_batch()) {
-    for (Index walk = 0; walk < batch.rows; ++walk) {
-      line.clear();
-      for (Index step = 0; step < batch.columns && batch(walk, step) != no_node; ++step) {
-        line += tsv_field(ids[batch(walk, step)]);
-        line += '\t';
-      }
-      line.back() = '\n';
-      writer.write(line);
+/// The ids as TSV fields, if any of them needs quotes.
+std::optional<NodeIds> quote_ids(const NodeIds& ids) {
+  Index plain = 0;
+  while (plain < ids.size() && is_plain_in_tsv(ids[plain])) ++plain;
+  if (plain == ids.size()) return std::nullopt;
+  NodeIds fields;
+  for (Index node = 0; node < ids.size(); ++node) fields.append(tsv_field(ids[node]), 0);
+  return fields;
+}
+
+void spell_walks(Matrix<const Node> walks, const NodeIds& fields, std::string& text) {
+  std::vector<std::string_view> steps(walks.columns);
+  for (Index walk = 0; walk < walks.rows; ++walk) {
+    // Finding all of a walk's ids before copying any lets their cache misses overlap.
+    Index count = 0;
+    std::size_t bytes = 0;
+    for (; count < walks.columns && walks(walk, count) != no_node; ++count) {
+      steps[count] = fields[walks(walk, count)];
+      __builtin_prefetch(steps[count].data());
+      bytes += steps[count].size() + 1;
     }
+    text.append(bytes, '\t');
+    char* next = &text[text.size() - bytes];
+    for (Index step = 0; step < count; ++step) next = std::ranges::copy(steps[step], next).out + 1;
+    text.back() = '\n';
+  }
+}
+
+void write_text_walks(const fs::path& file, const NodeIds& ids, const WalkBatches& next_batch) {
+  const std::optional<NodeIds> quoted = quote_ids(ids);
+  TextWriter writer(file);
+  for (Matrix<const Node> batch = next_batch(); batch.rows > 0; batch = next_batch()) {
+    write_rows(writer, batch.rows, batch.columns, [&](RowRange walks, std::string& text) {
+      spell_walks(batch.with_rows(walks), quoted ? *quoted : ids, text);
+    });
   }
   writer.close();
 }
@@ -76,8 +102,10 @@ void write_edges(const fs::path& file, const Graph& graph) {
       return;
     }
     TextWriter writer(temporary);
-    for (const Edge edge : graph.edges)
-      writer.write(fmt::format("{} {}\n", edge.source, edge.target));
+    write_rows(writer, std::ssize(graph.edges), 2, [&](RowRange some, std::string& text) {
+      for (const Edge edge : view_of(graph.edges).part(some.first, some.count))
+        fmt::format_to(std::back_inserter(text), FMT_COMPILE("{} {}\n"), edge.source, edge.target);
+    });
     writer.close();
   });
 }

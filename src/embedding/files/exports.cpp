@@ -1,8 +1,7 @@
 #include "embedding/files/exports.h"
 
-#include <fmt/ranges.h>
+#include <fmt/compile.h>
 
-#include "base/parallel.h"
 #include "base/text.h"
 #include "edgestep/error.h"
 #include "formats/arrays/binary_numbers.h"
@@ -10,6 +9,7 @@
 #include "formats/output_file.h"
 #include "formats/tables/table_writer.h"
 #include "formats/text/csv.h"
+#include "formats/text/parallel_text.h"
 
 namespace edgestep {
 namespace {
@@ -17,26 +17,45 @@ namespace {
 namespace fs = std::filesystem;
 using Files = std::vector<fs::path>;
 
-/// Writes `head`, and then line(node) for each node. Threads spell the lines out.
-void write_lines(const fs::path& file, const std::string& head, Index nodes,
-                 const std::function<std::string(Index)>& line) {
+/// Adds numbers with the fewest digits that give each float back exactly, each before a separator.
+void spell_numbers(View<const float> numbers, char separator, std::string& text) {
+  constexpr Index longest_number = 24;
+  const std::size_t before = text.size();
+  text.resize(before + numbers.size * longest_number);
+  char* next = &text[before];
+  for (const float number : numbers) {
+    next = fmt::format_to(next, FMT_COMPILE("{}"), number);
+    *next++ = separator;
+  }
+  text.resize(next - text.data());
+}
+
+/// A text file with a line for each node: its name if there is one, and then its row of `numbers`.
+struct NodeLines {
+  std::string head;
+  std::function<std::string(Index)> name;
+  Matrix<const float> numbers;
+  char separator = '\t';
+};
+
+void write_lines(const fs::path& file, const NodeLines& lines) {
+  const Matrix<const float> numbers = lines.numbers;
   write_output(file, [&](const fs::path& temporary) {
-    constexpr Index batch = 4096;
     TextWriter writer(temporary);
-    writer.write(head);
-    for (Index first = 0; first < nodes; first += batch) {
-      std::vector<std::string> lines(std::min(batch, nodes - first));
-      parallel_each(std::ssize(lines), 64, [&](Index i) { lines[i] = line(first + i) + '\n'; });
-      for (const std::string& text : lines) writer.write(text);
-    }
+    writer.write(lines.head);
+    write_rows(writer, numbers.rows, 1 + numbers.columns, [&](RowRange nodes, std::string& text) {
+      for (Index i = 0; i < nodes.count; ++i) {
+        if (lines.name) (text += lines.name(nodes[i])) += lines.separator;
+        spell_numbers({numbers.row(nodes[i]), numbers.columns}, lines.separator, text);
+        text.back() = '\n';
+      }
+    });
     writer.close();
   });
 }
 
-/// Spells an embedding with the fewest digits that give each float back exactly.
-std::string spell_row(const StoredEmbeddings& stored, Index node, const char* separator) {
-  const Matrix<const float> table = stored.embeddings.matrix();
-  return fmt::format("{}", fmt::join(table.row(node), table.row(node) + table.columns, separator));
+Matrix<const float> no_numbers(const StoredEmbeddings& stored) {
+  return stored.embeddings.matrix().with_columns(0, 0);
 }
 
 bool has_sides(const StoredEmbeddings& stored) { return !stored.named.graph.sides.empty(); }
@@ -49,9 +68,11 @@ std::string tsv_head(const StoredEmbeddings& stored) {
   return has_sides(stored) ? "id\tside" : "id";
 }
 
-std::string tsv_id(const StoredEmbeddings& stored, Index node) {
-  const std::string id = tsv_field(stored.named.ids[node]);
-  return has_sides(stored) ? id + '\t' + side_of(stored, node) : id;
+std::function<std::string(Index)> tsv_ids(const StoredEmbeddings& stored) {
+  return [&stored](Index node) {
+    const std::string id = tsv_field(stored.named.ids[node]);
+    return has_sides(stored) ? id + '\t' + side_of(stored, node) : id;
+  };
 }
 
 /// A format that has no quoting cannot hold an id with one of its separators.
@@ -68,20 +89,19 @@ void refuse_ids_with(std::string_view characters, const StoredEmbeddings& stored
 void write_word2vec(const StoredEmbeddings& stored, const Files& files) {
   refuse_ids_with(" \t\r\n", stored, "word2vec");
   const Index nodes = stored.named.graph.nodes;
-  write_lines(
-      files[0], fmt::format("{} {}\n", nodes, stored.embeddings.dimension), nodes, [&](Index node) {
-        const std::string side = has_sides(stored) ? side_of(stored, node) + std::string(":") : "";
-        return fmt::format("{}{} {}", side, stored.named.ids[node], spell_row(stored, node, " "));
-      });
+  const auto word = [&](Index node) {
+    const std::string id(stored.named.ids[node]);
+    return has_sides(stored) ? side_of(stored, node) + (':' + id) : id;
+  };
+  write_lines(files[0], {fmt::format("{} {}\n", nodes, stored.embeddings.dimension), word,
+                         stored.embeddings.matrix(), ' '});
 }
 
 void write_tsv(const StoredEmbeddings& stored, const Files& files) {
   std::string head = tsv_head(stored);
   for (Index column = 0; column < stored.embeddings.dimension; ++column)
     head += fmt::format("\t{}", column);
-  write_lines(files[0], head + '\n', stored.named.graph.nodes, [&](Index node) {
-    return tsv_id(stored, node) + '\t' + spell_row(stored, node, "\t");
-  });
+  write_lines(files[0], {head + '\n', tsv_ids(stored), stored.embeddings.matrix()});
 }
 
 void write_npy(const StoredEmbeddings& stored, const Files& files) {
@@ -92,8 +112,7 @@ void write_npy(const StoredEmbeddings& stored, const Files& files) {
     writer.write(bytes_of(view_of(stored.embeddings.values)));
     writer.close();
   });
-  write_lines(files[1], tsv_head(stored) + '\n', nodes,
-              [&](Index node) { return tsv_id(stored, node); });
+  write_lines(files[1], {tsv_head(stored) + '\n', tsv_ids(stored), no_numbers(stored)});
 }
 
 void write_parquet(const StoredEmbeddings& stored, const Files& files) {
@@ -114,13 +133,13 @@ void write_parquet(const StoredEmbeddings& stored, const Files& files) {
 
 void write_projector(const StoredEmbeddings& stored, const Files& files) {
   refuse_ids_with("\t\r\n", stored, "projector");
-  const Index nodes = stored.named.graph.nodes;
-  write_lines(files[0], "", nodes, [&](Index node) { return spell_row(stored, node, "\t"); });
-  // The Projector takes a header only where there are several columns.
-  write_lines(files[1], has_sides(stored) ? "id\tside\n" : "", nodes, [&](Index node) {
+  write_lines(files[0], {.numbers = stored.embeddings.matrix()});
+  const auto metadata = [&](Index node) {
     const std::string id(stored.named.ids[node]);
     return has_sides(stored) ? id + '\t' + side_of(stored, node) : id;
-  });
+  };
+  // The Projector takes a header only where there are several columns.
+  write_lines(files[1], {has_sides(stored) ? "id\tside\n" : "", metadata, no_numbers(stored)});
   write_text(files[2],
              "embeddings {\n  tensor_name: \"embeddings\"\n  tensor_path: \"tensors.tsv\"\n  "
              "metadata_path: \"metadata.tsv\"\n}\n");

@@ -1,5 +1,6 @@
 #include "formats/text/csv.h"
 
+#include <algorithm>
 #include <iomanip>
 #include <sstream>
 
@@ -32,10 +33,13 @@ std::string_view without_guard(std::string_view field) {
   return field.starts_with('\'') && is_formula(field.substr(1)) ? field.substr(1) : "";
 }
 
+bool is_plain_in_tsv(std::string_view text) {
+  return !text.starts_with('"') &&
+         std::ranges::none_of(text, [](char c) { return c == '\t' || c == '\r' || c == '\n'; });
+}
+
 std::string tsv_field(std::string_view text) {
-  const bool plain =
-      !text.starts_with('"') && text.find_first_of("\t\r\n") == std::string_view::npos;
-  return plain ? std::string(text) : in_quotes(text);
+  return is_plain_in_tsv(text) ? std::string(text) : in_quotes(text);
 }
 
 }  // namespace edgestep

@@ -15,5 +15,7 @@ std::string_view without_guard(std::string_view field);
 /// Makes a TSV field that keeps the text exactly. It is quoted as in CSV if it holds a tab or a
 /// line break, or starts with a quote.
 std::string tsv_field(std::string_view text);
+/// Whether tsv_field() leaves the text as it is.
+bool is_plain_in_tsv(std::string_view text);
 
 }  // namespace edgestep

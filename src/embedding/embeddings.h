@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -17,6 +18,9 @@ enum class Scoring {
   cosine
 };
 
+/// Gives a table's rows to a visitor in order, some at a time, and uses the table up.
+using RowDownload = std::function<void(const std::function<void(Matrix<const float>)>&)>;
+
 /// Node embeddings, on the host.
 struct Embeddings {
   Index dimension = 0;
@@ -31,6 +35,8 @@ struct Embeddings {
   Index rank = 0;              ///< the columns of `factors`
   std::vector<float> factors;  ///< a row for each node, if there is a blend; see ranking/factors.h
   std::shared_ptr<const AttributeMap> attribute_map;  ///< null without data.attributes
+  /// Takes the place of `values` if FitControl::may_leave_rows has left them on the device.
+  RowDownload download;
 
   Matrix<const float> matrix() const {
     return as_matrix(view_of(values), std::ssize(values) / dimension, dimension);

@@ -42,6 +42,8 @@ struct FitControl {
   std::function<void(const std::string&)> note = [](const std::string&) {};
   Archive* resume = nullptr;  ///< the state to go on from
   Embeddings start;           ///< a warm start, unless it is empty
+  /// Whether the result is only to be written, so that it may have a `download` and no values.
+  bool may_leave_rows = false;
 };
 
 /// An embedder's work on one graph, with all that the graph decides.

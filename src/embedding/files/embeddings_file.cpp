@@ -93,7 +93,13 @@ EdgeReading read_reading(const Hdf5File& file) {
 void write_all(Hdf5Writer writer, const NamedGraph& named, const Embeddings& embeddings,
                const EdgeRules& rules) {
   add_nodes(writer, named);
-  writer.write("embeddings", embeddings.values, {named.graph.nodes, embeddings.dimension});
+  const std::vector<Index> shape{named.graph.nodes, embeddings.dimension};
+  if (embeddings.download) {
+    Hdf5Writer::Appender& table = writer.create<float>("embeddings", shape);
+    embeddings.download([&](Matrix<const float> rows) { table.append(rows.data, rows.rows); });
+  } else {
+    writer.write("embeddings", embeddings.values, shape);
+  }
   writer.write("attention", embeddings.attention);
   writer.set_attribute("purpose", embeddings.purpose);
   if (embeddings.scoring == Scoring::cosine) writer.set_attribute("method", "spectral");

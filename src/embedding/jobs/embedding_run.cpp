@@ -226,6 +226,11 @@ void EmbeddingRun::pause(Pause pause, Index phase, const FitControl::Transfer& t
   });
 }
 
+bool EmbeddingRun::uses_embeddings() const {
+  return checkpoints_ != nullptr || earlier_ || attributes_ || config_.purpose->has_blend() ||
+         evaluation_.links || evaluation_.labels;
+}
+
 Embeddings EmbeddingRun::fit(Index phase) {
   const Phase& current = phases_[phase];
   TrainingProgress progress(context_, current.epochs, current.graph.nodes, "node");
@@ -236,8 +241,12 @@ Embeddings EmbeddingRun::fit(Index phase) {
     progress.update(epoch);
     if (checkpoints_ != nullptr) checkpoints_->show([&] { return record_so_far(phase); });
   };
-  if (phase + 1 == std::ssize(phases_))
+  if (phase + 1 == std::ssize(phases_)) {
     control.note = [&](const std::string& text) { context_.note("{}", text); };
+    // Only the root saves, but all ranks have to download.
+    control.may_leave_rows =
+        save_only_writes_ && !uses_embeddings() && context_.ranks().size() == 1;
+  }
   if (earlier_) {
     const Activity activity(context_, "preparing the training", stop_check());
     control.start = earlier_->start_for(current.graph, config_.seed);
@@ -297,8 +306,10 @@ void EmbeddingRun::run_phase(Index phase) {
   phases_[phase].conclude(embeddings);
 }
 
-EmbeddingReport& EmbeddingRun::run(const Save& save, Checkpoints* checkpoints) {
+EmbeddingReport& EmbeddingRun::run(const Save& save, Checkpoints* checkpoints,
+                                   bool save_only_writes) {
   checkpoints_ = checkpoints;
+  save_only_writes_ = save_only_writes;
   phases_.back().conclude = [&](const Embeddings& embeddings) {
     report_.attention = embeddings.attention;
     if (earlier_) report_.drift = earlier_->drift_to(embeddings);

@@ -28,8 +28,9 @@ class EmbeddingRun {
   RunIdentity identity() const;
   std::vector<std::string> phase_names() const;
 
-  /// `checkpoints` may be null.
-  EmbeddingReport& run(const Save& save, Checkpoints* checkpoints);
+  /// `checkpoints` may be null. If `save` only writes a file, and nothing else needs the
+  /// embeddings, they go from the device to that file without a copy of the whole.
+  EmbeddingReport& run(const Save& save, Checkpoints* checkpoints, bool save_only_writes = false);
   const std::string& figures() const { return figures_; }
 
  private:
@@ -61,6 +62,8 @@ class EmbeddingRun {
   /// Throws Stopped on request, or at the time limit.
   std::function<void()> stop_check() const;
   void pause(Pause pause, Index phase, const FitControl::Transfer& transfer_fit);
+  /// Whether anything but the saving looks at the last phase's embeddings.
+  bool uses_embeddings() const;
   Embeddings fit(Index phase);
   void run_phase(Index phase);
   void measure(const Embeddings& embeddings);
@@ -78,6 +81,7 @@ class EmbeddingRun {
   std::vector<Phase> phases_;
   Backend* backend_ = nullptr;
   Checkpoints* checkpoints_ = nullptr;
+  bool save_only_writes_ = false;
   Monitor::MemoryUse memory_;
   EmbeddingReport report_;
   std::string figures_;

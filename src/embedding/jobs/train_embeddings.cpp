@@ -76,7 +76,7 @@ Result embed_edges(const Context& context, const std::filesystem::path& edges,
       if (kept != nullptr)
         *kept = {named, embeddings, {settings.data.weighted, settings.data.duplicates}};
     };
-    return summarise(job.run(save, nullptr), output);
+    return summarise(job.run(save, nullptr, kept == nullptr), output);
   });
 }
 

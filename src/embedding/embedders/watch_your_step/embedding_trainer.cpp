@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/large_vectors.h"
 #include "base/stopwatch.h"
 #include "run/training/diverged.h"
 
@@ -19,6 +20,19 @@ constexpr double final_rate_share = 0.01;
 [[noreturn]] void throw_diverged(Index epoch) {
   throw Diverged(fmt::format(
       "training diverged to infinity or NaN in epoch {}; lower train.learning_rate", epoch));
+}
+
+/// Throws only after the last row, since other ranks take part in the download.
+RowDownload refusing_divergence(RowDownload download, Index epoch) {
+  return [download = std::move(download), epoch](const auto& visit) {
+    Index faults = 0;
+    download([&](Matrix<const float> rows) {
+      faults += std::count_if(rows.data, rows.data + rows.size(),
+                              [](float value) { return !std::isfinite(value); });
+      visit(rows);
+    });
+    if (faults > 0) throw_diverged(epoch);
+  };
 }
 
 }  // namespace
@@ -108,7 +122,7 @@ void EmbeddingTrainer::transfer(Archive& archive) {
 }
 
 Embeddings EmbeddingTrainer::run(const EpochObserver& observe, const Interruptions& interruptions,
-                                 Embeddings start) {
+                                 Embeddings start, bool may_leave_rows) {
   plan_.allocate(backend_);
   // PercentDelta moves a value in proportion to its size, so it must start well away from zero.
   const bool relative = settings_.optimiser == OptimiserKind::percent_delta;
@@ -139,10 +153,14 @@ Embeddings EmbeddingTrainer::run(const EpochObserver& observe, const Interruptio
   const WatchYourStepParameters parameters = state_->model.parameters();
   state_.reset();
   Embeddings embeddings = take_embeddings(backend_, parameters);
-  if (!std::all_of(embeddings.values.begin(), embeddings.values.end(),
-                   [](float value) { return std::isfinite(value); })) {
-    throw_diverged(settings_.epochs);
-  }
+  embeddings.download = refusing_divergence(std::move(embeddings.download), settings_.epochs);
+  if (may_leave_rows) return embeddings;
+  std::vector<float>& values = embeddings.values;
+  values.reserve(backend_.ranks().is_root() ? graph_.nodes * embeddings.dimension : 0);
+  std::exchange(embeddings.download, nullptr)([&](Matrix<const float> rows) {
+    resize_in_parallel(values, std::ssize(values) + rows.size());
+    std::copy_n(rows.data, rows.size(), values.end() - rows.size());
+  });
   return embeddings;
 }
 

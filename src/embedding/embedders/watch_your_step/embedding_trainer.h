@@ -34,9 +34,9 @@ class EmbeddingTrainer {
   ~EmbeddingTrainer();
 
   /// Throws Error if the loss or the embeddings stop being finite. `start`, unless it is empty,
-  /// replaces the start of the settings.
+  /// replaces the start of the settings. `may_leave_rows` is as in FitControl.
   Embeddings run(const EpochObserver& observe, const Interruptions& interruptions = {},
-                 Embeddings start = {});
+                 Embeddings start = {}, bool may_leave_rows = false);
   /// Call from a pause.
   void transfer(Archive& archive);
 

@@ -1,17 +1,32 @@
 #include "embedding/embedders/watch_your_step/objective.h"
 
 #include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "base/counting_sort.h"
+#include "base/large_vectors.h"
 
 namespace edgestep {
 namespace {
 
 /// Out-strength over the mean edge weight, so that the weights' unit does not matter.
 std::vector<double> degrees_of(const Graph& graph) {
-  double total = 0;
-  for (Index i = 0; i < std::ssize(graph.edges); ++i) total += graph.weight(i);
-  const double mean = total / static_cast<double>(graph.edges.size());
-  std::vector<double> degrees(graph.nodes);
-  graph.for_each_arc([&](Node source, Node, float weight) { degrees[source] += weight / mean; });
+  const double mean = graph.weights.empty()
+                          ? 1
+                          : std::accumulate(graph.weights.begin(), graph.weights.end(), 0.0) /
+                                static_cast<double>(graph.edges.size());
+  std::vector<double> degrees;
+  resize_scattered(degrees, graph.nodes);
+  using Arc = std::tuple<Node, float>;
+  visit_by_row<Arc>(
+      view_of(degrees),
+      [&](const auto& emit) {
+        graph.for_each_arc([&](Node source, Node, float weight) { emit(source, weight); });
+      },
+      [&](View<const Arc> arcs) {
+        for (const auto& [source, weight] : arcs) degrees[source] += weight / mean;
+      });
   return degrees;
 }
 

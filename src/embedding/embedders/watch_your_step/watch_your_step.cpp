@@ -195,24 +195,26 @@ double WatchYourStep::take_loss() {
 }
 
 Embeddings take_embeddings(Backend& backend, const WatchYourStepParameters& parameters) {
-  const Index nodes = parameters.left.matrix().rows;
   const Index half = parameters.share.total;
-  Ranks& ranks = backend.ranks();
   Embeddings embeddings{2 * half, {}, std::vector<float>(parameters.attention.view().size)};
-  // The result takes its pages as the tables give theirs back, so the two never exist in full.
-  std::vector<float>& values = embeddings.values;
-  values.reserve(ranks.is_root() ? 2 * half * nodes : 0);
-  for_each_row_block(nodes, half, [&](RowRange rows, Matrix<float> host) {
-    if (ranks.is_root()) values.resize(values.size() + 2 * host.size());
-    for (const Index side : {0, 1}) {
-      const Mixed table = (side == 0 ? parameters.left : parameters.right).matrix();
-      gather_columns(ranks, backend, table.with_rows(rows).with_columns(0, parameters.half),
-                     parameters.share, host);
-      backend.discard({table.data, table.address(rows.first + rows.count, 0) - table.data});
-      for (Index i = 0; ranks.is_root() && i < host.rows; ++i)
-        std::copy_n(host.row(i), half, &values[(2 * rows[i] + side) * half]);
-    }
-  });
+  embeddings.download = [&backend, parameters, half](const auto& visit) {
+    Ranks& ranks = backend.ranks();
+    std::vector<float> joined;
+    for_each_row_block(parameters.left.matrix().rows, half, [&](RowRange rows, Matrix<float> host) {
+      joined.resize(2 * host.size());
+      for (const Index side : {0, 1}) {
+        const Mixed table = (side == 0 ? parameters.left : parameters.right).matrix();
+        gather_columns(ranks, backend, table.with_rows(rows).with_columns(0, parameters.half),
+                       parameters.share, host);
+        // The result takes its pages as the tables give theirs back, so the two never exist in
+        // full.
+        backend.discard({table.data, table.address(rows.first + rows.count, 0) - table.data});
+        for (Index i = 0; i < host.rows; ++i)
+          std::copy_n(host.row(i), half, &joined[(2 * i + side) * half]);
+      }
+      if (ranks.is_root()) visit(as_matrix(view_of(joined), rows.count, 2 * half));
+    });
+  };
   backend.softmax(parameters.logits.view(), parameters.attention.view());
   backend.download(parameters.attention.view(), embeddings.attention.data());
   return embeddings;

@@ -100,8 +100,8 @@ class WatchYourStep {
   std::unique_ptr<GradientMethod> method_;
 };
 
-/// Moves the tables to the host, which uses them up. All ranks call this, and only the root gets
-/// the values.
+/// Returns embeddings whose `download` moves the tables to the host. All ranks call that, and only
+/// the root is given the rows.
 Embeddings take_embeddings(Backend& backend, const WatchYourStepParameters& parameters);
 
 }  // namespace edgestep

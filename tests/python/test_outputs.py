@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from conftest import (
     BUILD,
-    SOURCE,
     NETWORK,
+    SOURCE,
     clouds,
     command,
     predict,

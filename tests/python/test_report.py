@@ -112,6 +112,9 @@ def test_each_named_output_has_its_own_figures_and_cards():
         *("way-loss", "way-angle", "way-target-0", "way-target-1", "way-target-2"),
         *("fast-loss", "fast-accuracy", "fast-roc"),
     ]
+    baseline = own["kind"]["baseline"]
+    verdict = "the baseline wins with" if baseline["wins"] else "baseline"
+    assert f">{verdict} {100 * baseline['test_accuracy']:.1f}%, by a linear model<" in page
     assert f"<b>{100 * own['fast']['test_auc']:.1f}%</b><span>fast: test AUC" in page
     assert "NaN" not in page
 

@@ -33,6 +33,9 @@ function seriesOf(own, key, title) {
 }
 
 function headlinesOf({own, title}) {
+  // Targets of different units have no joint error but this one, which the baseline measures.
+  const relative = own.baseline?.network_relative_mae;
+  if (relative !== undefined) own = {...own, test_relative_mae: relative};
   const titles = {
     link_auc: 'link AUC',
     matched_auc: 'matched AUC',
@@ -51,6 +54,7 @@ function headlinesOf({own, title}) {
     test_accuracy: 'test accuracy',
     test_auc: 'test AUC',
     test_average_precision: 'test average precision',
+    test_relative_mae: 'test error, over the targets\' deviations',
     test_mean_iou: 'test mean IoU',
     ...(own.test_angle === undefined ?
             {test_mae: 'test mean absolute error', test_rmse: 'test RMSE'} :
@@ -61,18 +65,23 @@ function headlinesOf({own, title}) {
             }),
   };
   const percent = (share) => `${(100 * share).toFixed(1)}%`;
-  const figure = (key) => key.includes('angle') ? `${short(own[key])}°` :
-      ['test_mae', 'test_rmse', 'drift_mean_cosine'].includes(key) ? short(own[key]) :
-                                                                     percent(own[key]);
-  const comparison = (baseline) => make(
-      'span', {class: baseline.wins ? 'baseline wins' : 'baseline'},
-      `${baseline.wins ? 'the baseline wins with' : 'baseline'} ${percent(baseline.value)}, by ${
-          baseline.name}`);
+  const figure = (key, value) => key.includes('angle') ? `${short(value)}°` :
+      ['test_mae', 'test_rmse', 'drift_mean_cosine'].includes(key) ? short(value) :
+                                                                     percent(value);
+  // Whether a network's baseline wins is judged by one figure, which the network has beside it.
+  const linear = (key) => own.baseline?.[key] === undefined ? undefined : {
+    name: 'a linear model',
+    value: own.baseline[key],
+    wins: own.baseline.wins && key.replace('test_', 'network_') in own.baseline
+  };
+  const comparison = (key, {name, value, wins}) => make(
+      'span', {class: wins ? 'baseline wins' : 'baseline'},
+      `${wins ? 'the baseline wins with' : 'baseline'} ${figure(key, value)}, by ${name}`);
   const headline = (key) => {
-    const baseline = own.strongest_baselines?.[key];
+    const baseline = own.strongest_baselines?.[key] ?? linear(key);
     return make(
-        'div', {class: 'headline'}, make('b', {}, figure(key)),
-        make('span', {}, title(titles[key])), baseline ? comparison(baseline) : '');
+        'div', {class: 'headline'}, make('b', {}, figure(key, own[key])),
+        make('span', {}, title(titles[key])), baseline ? comparison(key, baseline) : '');
   };
   return Object.keys(titles).filter((key) => key in own).map(headline);
 }

@@ -153,7 +153,10 @@ TEST_F(RankingOperationsTest, TilesOfQueriesAndPartsOfTheTableAreJoined) {
   check_best_rows({2, 9000, 2, 3}, 1);
   // The emulated card's tile has 16 queries and 65,536 rows.
   check_best_rows({17, 70'000, 1, 3}, 500);
-  if (!emulator_counters()) check_best_rows({150, 9000, 8, 20}, 2);
+  if (emulator_counters()) return;
+  check_best_rows({150, 9000, 8, 20}, 2);
+  // On the CPU, more than four queries take parts of 32,768 rows.
+  check_best_rows({5, 70'000, 2, 3}, 2);
 }
 
 TEST_F(RankingOperationsTest, AStepKeepsTheNodesThatGetMostToTheBit) {

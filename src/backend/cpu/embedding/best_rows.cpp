@@ -2,6 +2,7 @@
 // heap for each query. Nearly every score fails its heap's bar in a vectorised comparison. A
 // few queries would leave most of a tile's lanes empty, so they take their vectors along the rows.
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "backend/cpu/cpu_backend.h"
@@ -17,21 +18,21 @@
 HWY_BEFORE_NAMESPACE();
 namespace edgestep::HWY_NAMESPACE {
 
-/// Multiplies the products by their rows' `scales`, and lists where a score is
-/// above its query's bar. Returns the length of that list.
-Index find_contenders(Matrix<float> products, const float* scales, const float* bars,
-                      std::uint16_t* found) {
+/// Lists the vectors of products in which a score is above its query's bar, without a branch, and
+/// returns how many they are. An entry holds a row's byte, the byte of the vector's first query,
+/// and a bit for each lane that passes.
+Index find_contenders(Matrix<const float> products, const float* scales, const float* bars,
+                      std::uint32_t* found) {
   Index count = 0;
   for (Index row = 0; row < products.rows; ++row) {
     const auto scale = hn::Set(Floats{}, scales[row]);
     for (Index first = 0; first < products.columns; first += lanes()) {
-      const auto scores = scale * load(&products(row, first));
-      if (HWY_LIKELY(hn::AllFalse(Floats{}, hn::Gt(scores, load(bars + first))))) continue;
-      store(scores, &products(row, first));
-      for (Index i = first; i < first + lanes(); ++i) {
-        found[count] = static_cast<std::uint16_t>(row << 8 | i);
-        count += products(row, i) > bars[i] ? 1 : 0;
-      }
+      const auto passes = hn::Gt(scale * load(&products(row, first)), load(bars + first));
+      std::uint8_t bytes[8] = {};
+      hn::StoreMaskBits(Floats{}, passes, bytes);
+      const Index passed = bytes[0] | bytes[1] << 8;
+      found[count] = static_cast<std::uint32_t>(row << 24 | first << 16 | passed);
+      count += passed != 0 ? 1 : 0;
     }
   }
   return count;
@@ -98,13 +99,19 @@ constexpr Index wanted_searches = 64;
 struct SearchMemory {
   SearchMemory(Scratch& scratch, const SearchShape& shape)
       : tiles(divide_up(shape.queries, search_queries)),
-        part_rows(round_up(std::max(16 * search_rows,
-                                    divide_up(shape.table_rows, divide_up(wanted_searches, tiles))),
-                           search_rows)),
+        part_rows(part_rows_for(shape)),
         parts(divide_up(shape.table_rows, part_rows)),
         heap_size(std::min(shape.top, part_rows)),
         heaps(scratch.take<RankKey>(shape.queries, parts * heap_size)),
         floats(scratch.take<float>(workers_for(tiles * parts), floats_for(shape.columns))) {}
+
+  /// Each part fills heaps of its own, which costs a tile as much as thousands of rows do.
+  static Index part_rows_for(const SearchShape& shape) {
+    const Index least = (shape.queries <= few_queries ? 16 : 128) * search_rows;
+    const Index wanted = divide_up(wanted_searches, divide_up(shape.queries, search_queries));
+    const Index rows = std::max(least, divide_up(shape.table_rows, wanted));
+    return round_up(std::min(rows, shape.table_rows), search_rows);
+  }
 
   /// How many floats a worker needs for its queries, rows and scores.
   static Index floats_for(Index columns) {
@@ -118,6 +125,20 @@ struct SearchMemory {
   Matrix<RankKey> heaps;  ///< a row for each query, with a heap for each part
   Matrix<float> floats;
 };
+
+/// Replaces the worst key of a heap. It always descends to a leaf, because the processor could not
+/// foresee where an earlier end would be.
+void replace_worst(View<RankKey> heap, RankKey key) {
+  Index parent = 0;
+  for (Index child = 1; child < heap.size; child = 2 * parent + 1) {
+    child += heap[std::min(child + 1, heap.size - 1)] > heap[child] ? 1 : 0;
+    const RankKey below = heap[child];
+    heap[parent] = below > key ? below : key;
+    key = below > key ? key : below;
+    parent = child;
+  }
+  heap[parent] = key;
+}
 
 /// The best rows so far of a tile of queries. Each heap starts full of no_rank, with its worst on
 /// top.
@@ -167,19 +188,38 @@ class Leaders {
   void offer_to_tile(RowRange places) {
     const Matrix<float> scores = scores_.top(places.count);
     multiply_tile({rows_at(places), transposed_}, scores);
-    std::uint16_t found[search_rows * search_queries + 1];  // A row's byte, then a query's.
-    const Index count =
-        HWY_DYNAMIC_DISPATCH(find_contenders)(scores, &search_.scales[places.first], bars_, found);
-    for (const Index at : View<std::uint16_t>{found, count})
-      offer(at & 0xFF, scores(at >> 8, at & 0xFF), places[at >> 8]);
+    // The bars rise quickly at first, so the first rows are tested a few at a time.
+    for (Index first = 0; first < places.count;) {
+      const Index count = std::min(std::max<Index>(4, offered_ / 4), places.count - first);
+      offer_products(scores.with_rows({first, count}), places[first]);
+      first += count;
+      offered_ += count;
+    }
+  }
+
+  void offer_products(Matrix<const float> products, Index first_place) {
+    std::uint32_t found[search_rows * search_queries + 1];
+    const float* const scales = &search_.scales[first_place];
+    const Index count = HWY_DYNAMIC_DISPATCH(find_contenders)(products, scales, bars_, found);
+    for (const std::uint32_t entry : View<std::uint32_t>{found, count}) {
+      const Index row = entry >> 24;
+      for (std::uint32_t passed = entry & 0xFFFF; passed != 0; passed &= passed - 1) {
+        const Index query = (entry >> 16 & 0xFF) + std::countr_zero(passed);
+        offer(query, scales[row] * products(row, query), first_place + row);
+      }
+    }
   }
 
   Matrix<const float> rows_at(RowRange places) const {
     const View<const Node> rows = search_.rows.part(places.first, places.count);
     if (rows[rows.size - 1] - rows[0] == rows.size - 1)
       return search_.table.with_rows({rows[0], rows.size});
-    for (Index i = 0; i < rows.size; ++i)
+    for (Index i = 0; i < rows.size; ++i) {
+      const Node soon = search_.rows[std::min(places[i] + 16, search_.rows.size - 1)];
+      for (Index column = 0; column < gathered_.columns + row_alignment; column += row_alignment)
+        __builtin_prefetch(&search_.table(soon, column));
       std::copy_n(search_.table.row(rows[i]), gathered_.columns, gathered_.row(i));
+    }
     return gathered_.top(rows.size);
   }
 
@@ -189,9 +229,7 @@ class Leaders {
     if (key > heap[0] ||
         std::ranges::binary_search(search_.ruled_out[queries_[query]], search_.rows[place]))
       return;
-    std::pop_heap(heap.begin(), heap.end());
-    heap[heap.size - 1] = key;
-    std::push_heap(heap.begin(), heap.end());
+    replace_worst(heap, key);
     if (heap[0] != no_rank) bars_[query] = score_in(heap[0]);
   }
 
@@ -201,6 +239,7 @@ class Leaders {
   Matrix<float> transposed_;  ///< the queries
   Matrix<float> gathered_;
   Matrix<float> scores_;
+  Index offered_ = 0;           ///< the rows that the tile has seen
   float bars_[search_queries];  ///< what a score must exceed
 };
 

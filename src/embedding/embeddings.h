@@ -32,9 +32,11 @@ struct Embeddings {
   std::vector<double> blend;
   /// The sorted edges that a warm start's embeddings were trained on, and that this graph lacks.
   std::vector<Edge> earlier_edges;
-  Index rank = 0;              ///< the columns of `factors`
-  std::vector<float> factors;  ///< a row for each node, if there is a blend; see ranking/factors.h
-  std::shared_ptr<const AttributeMap> attribute_map;  ///< null without data.attributes
+  Index rank = 0;               ///< the columns of `factors`
+  std::vector<float> factors;   ///< a row for each node, if there is a blend; see ranking/factors.h
+  bool has_attributes = false;  ///< whether attributes have placed the nodes that have no edges
+  /// It is null without attributes, and if only parts of a file were read.
+  std::shared_ptr<const AttributeMap> attribute_map;
   /// Takes the place of `values` if FitControl::may_leave_rows has left them on the device.
   RowDownload download;
 

@@ -62,16 +62,6 @@ EdgeSource read_pairs_config(const std::vector<Value>& assignments) {
   return pairs;
 }
 
-FilterConfig read_filter_config(const std::vector<Value>& assignments) {
-  FilterConfig config;
-  Schema schema;
-  schema.add("among.file", config.among.file, path(), "");
-  schema.add("among.encoding", config.among.encoding, text("a name"), "");
-  add_pairs(schema, "exclude", config.exclude, "");
-  schema.read({}, assignments);
-  return config;
-}
-
 namespace {
 
 Schema extension_schema(ExtensionConfig& config) {

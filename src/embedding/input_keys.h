@@ -19,13 +19,6 @@ Codec<Duplicates> duplicates_codec();
 /// Reads the keys of `score`, which are those of an edge list, under `pairs`.
 EdgeSource read_pairs_config(const std::vector<Value>& assignments);
 
-/// The keys of `similar` and `recommend`.
-struct FilterConfig {
-  TableSource among;
-  EdgeSource exclude;
-};
-FilterConfig read_filter_config(const std::vector<Value>& assignments);
-
 /// The keys of `extend`.
 struct ExtensionConfig {
   EdgeSource edges;  ///< without a file if there are only attributes

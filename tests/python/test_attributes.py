@@ -257,6 +257,18 @@ def test_each_side_has_its_own_attributes_and_places_its_nodes_without_edges():
         np.testing.assert_array_equal(ids[~side][scores.argmax(1)] % 3, np.arange(6) % 3)
 
 
+def test_nodes_without_edges_are_recommended_by_their_attributes_whatever_the_blend():
+    embed("plays.csv", write_plays() | {"data.attributes": "films.csv"})
+    with h5py.File("run/embeddings.h5", "a") as stored:
+        stored["blend"][:] *= -1
+        del stored["blend"].attrs["crc32"]
+    found, new = edgestep.load("run/embeddings.h5"), [str(film) for film in range(60, 66)]
+    links = found.recommend(map(str, range(60)), 1, "source", among=new)
+    links += found.recommend(new, 5, "target")
+    assert [int(link.source) % 3 for link in links] == [int(link.target) % 3 for link in links]
+    assert not {link.target for link in found.recommend(["0"], 40, "source")} & set(new)
+
+
 # Growth, and runs
 
 

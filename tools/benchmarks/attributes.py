@@ -123,28 +123,46 @@ def links(program: Program, given: Namespace) -> None:
 
 def recommendations(program: Program, given: Namespace) -> None:
     """The nodes with even ids are the sources, and those with odd ids the targets."""
-    print_header("Recall at 20 of cold sources, %", "Popularity", "With attributes")
+    titles = "Cold sources", "Popularity", "Among cold targets", "Chance"
+    print_header("Recall at 20, %", *titles)
     for name in given.sets:
         nodes = Nodes(program, given, name)
         edges = np.r_[nodes.edges, nodes.edges[:, ::-1]]
         edges = edges[(edges % 2 == [0, 1]).all(1)]
-        old, new = edges[~nodes.is_new[edges[:, 0]]], edges[nodes.is_new[edges[:, 0]]]
-        is_source = np.arange(len(nodes.labels)) % 2 == 0
+        is_new, sides = nodes.is_new[edges], np.arange(len(nodes.labels)) % 2
+        old = edges[~is_new.any(1)]
+        files = [str(nodes.save_rows(f"{side}.npz", sides == side)) for side in (0, 1)]
         nodes.embed(
             nodes.save_edges("old.txt", old),
             model__purpose="recommendations",
             data__bipartite=True,
-            data__attributes=nodes.save_rows("sources.npz", is_source),
+            data__attributes=files,
         )
-        output, sources = program.scratch / "links.csv", np.unique(new[:, 0])
-        question = *map(str, sources), "--top=20", "-o", output, "--overwrite"
-        program("recommend", program.scratch / "e.h5", *question)
-        with open(output) as file:
-            listed = {(int(row["source"]), int(row["target"])) for row in csv.DictReader(file)}
-        popular = np.bincount(old[:, 1]).argsort()[-20:]
-        hits = np.isin(new[:, 1], popular), np.array([tuple(edge) in listed for edge in new])
-        shares = 100 / np.bincount(new[:, 0])[new[:, 0]] / len(sources)
-        print_row(name, *(f"{shares @ found:.1f}" for found in hits))
+        of_sources, of_targets = (edges[(is_new == ends).all(1)] for ends in ([1, 0], [0, 1]))
+        targets = np.flatnonzero(nodes.is_new & (sides == 1))
+        among = f"--among={nodes.save_edges('new.txt', targets)}"
+        print_row(
+            name,
+            recall(of_sources, recommended(program, of_sources)),
+            recall(of_sources, np.isin(of_sources[:, 1], np.bincount(old[:, 1]).argsort()[-20:])),
+            recall(of_targets, recommended(program, of_targets, among)),
+            f"{100 * 20 / len(targets):.1f}",
+        )
+
+
+def recommended(program: Program, edges: Array, *flags: str) -> Array:
+    """Marks the edges that are among their sources' first 20 recommendations."""
+    output, sources = program.scratch / "links.csv", map(str, np.unique(edges[:, 0]))
+    options = "--top=20", "--overwrite", f"--output={output}", *flags
+    program("recommend", program.scratch / "e.h5", *sources, *options)
+    with open(output) as file:
+        listed = {(int(row["source"]), int(row["target"])) for row in csv.DictReader(file)}
+    return np.array([tuple(edge) in listed for edge in edges])
+
+
+def recall(edges: Array, is_found: Array) -> str:
+    counts = np.bincount(edges[:, 0])
+    return f"{100 * (is_found / counts[edges[:, 0]]).sum() / np.count_nonzero(counts):.1f}"
 
 
 if __name__ == "__main__":

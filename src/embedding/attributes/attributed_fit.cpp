@@ -118,6 +118,7 @@ class AttributedFit final : public Fit {
         attributes_->codings,
         fit_and_place(backend, graph, *attributes_,
                       joins_ ? share_if_no_edges : share_beside_training, embeddings.values)});
+    embeddings.has_attributes = true;
     note(describe_map(*embeddings.attribute_map, !graph.sides.empty()));
     return embeddings;
   }

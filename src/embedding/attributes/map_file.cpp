@@ -110,9 +110,13 @@ void write_attribute_map(Hdf5Writer& writer, const AttributeMap& map) {
   }
 }
 
+bool has_attribute_map(const Hdf5File& file) {
+  return Hdf5Dataset::exists(file, "attributes/embeddings");
+}
+
 std::shared_ptr<AttributeMap> read_attribute_map(const Hdf5File& file, Index dimension,
                                                  Index rank) {
-  if (!Hdf5Dataset::exists(file, "attributes/embeddings")) return nullptr;
+  if (!has_attribute_map(file)) return nullptr;
   auto map = std::make_shared<AttributeMap>();
   for (const int side : {0, 1}) {
     const std::string group = side_groups.at(side);

@@ -12,6 +12,7 @@ struct AttributeMap;
 
 void write_attribute_map(Hdf5Writer& writer, const AttributeMap& map);
 
+bool has_attribute_map(const Hdf5File& file);
 /// Returns null if the file has no map, and throws InputError if that is damaged.
 std::shared_ptr<AttributeMap> read_attribute_map(const Hdf5File& file, Index dimension, Index rank);
 

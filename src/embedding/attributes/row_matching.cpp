@@ -81,6 +81,8 @@ std::vector<Node> RowMatcher::match(std::uint8_t side) {
       const std::string id = id_of(row);
       if (!is_utf8(id))
         throw InputError(fmt::format("{} has ids that are not UTF-8 text; store them so", place_));
+      if (row + 1 == std::ssize(nodes) && lower_case(id) == "total")
+        throw InputError(fmt::format("{} ends with a row of totals; remove it", place_));
       const std::vector<std::string> others =
           is_spelt_anew ? other_spellings(id) : std::vector<std::string>();
       nodes[row] = ids.add(others.empty() ? id : others.front(), side);

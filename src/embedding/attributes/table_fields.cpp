@@ -10,6 +10,7 @@
 #include <unordered_set>
 
 #include "base/text.h"
+#include "base/unicode.h"
 #include "data/edges/odd_spelling.h"
 #include "edgestep/error.h"
 #include "formats/arrays/array.h"
@@ -57,6 +58,9 @@ FieldKind kind_of_cells(const TableCells& cells) {
 /// Calls visit(term) for a category, or for each word, in lower case.
 template <class Visit>
 void for_each_term(FieldKind kind, std::string_view cell, const Visit& visit) {
+  std::string plain;
+  if (std::ranges::any_of(cell, [](unsigned char c) { return c > 127; }) && is_utf8(cell))
+    cell = plain = visible_text(cell);
   if (kind == FieldKind::category) {
     // A column of codes with a gap in it comes from pandas as floats.
     const std::optional<double> code = parse_number<double>(cell);

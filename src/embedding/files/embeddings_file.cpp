@@ -164,6 +164,7 @@ EmbeddingsReader::EmbeddingsReader(Hdf5File file)
     Hdf5Dataset(file_, "sides").fail("damaged: a side must be 0 or 1");
   const Description description = read_description(file_);
   outline_.embeddings.purpose = description.purpose;
+  outline_.embeddings.has_attributes = has_attribute_map(file_);
   outline_.rules = description.rules;
   read_scoring(file_, outline_);
   if (!outline_.embeddings.blend.empty() && !outline_.has_older_blend) {

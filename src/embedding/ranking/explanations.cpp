@@ -63,7 +63,7 @@ struct Explainer {
       for (Index route = 0; route < routes; ++route)
         rest[first_route_signal + 2 * route] *= 1 - parts(route * arcs() + arc, target);
       meter.derive(source, targets[target], rest.data());
-      return -blend_signals(model.embeddings().blend, rest.data());
+      return -score_signals(model, sources, source, targets[target], rest.data());
     };
     choose(arcs(), loss_without, reasons);
   }

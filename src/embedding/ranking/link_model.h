@@ -55,6 +55,9 @@ class LinkModel {
 
     const RouteArcs& out() const { return arcs.front(); }
     const RouteArcs& in() const { return arcs.back(); }
+    bool has_no_edges(Node node) const {
+      return out().lists.length(node) + in().lists.length(node) == 0;
+    }
   };
   /// What a blend needs of the graph. The first call builds it.
   const Structure& structure() const;

@@ -85,7 +85,7 @@ void blend_pairs(Backend& backend, const LinkModel& model, const std::vector<Edg
     }
     meter.measure(targets, [&](Index source, View<const Node>, Matrix<const float> signals) {
       for (Index row = 0; const Index pair : groups[first + source])
-        scores[pair] = blend_signals(model.embeddings().blend, signals.row(row++));
+        scores[pair] = score_signals(model, some, source, pairs[pair].target, signals.row(row++));
     });
   }
 }

@@ -16,11 +16,12 @@ Index batch_for(const Graph& graph, const RankingTask& task) {
 }
 
 /// A tie goes to the lower node.
-std::vector<ScoredRow> best_of_shortlist(View<const Node> nodes, Matrix<const float> signals,
-                                         const std::vector<double>& weights, Index top) {
+template <class ScoreOf>
+std::vector<ScoredRow> best_of_shortlist(View<const Node> nodes, Index top,
+                                         const ScoreOf& score_of) {
   std::vector<RankKey> keys(nodes.size);
   for (Index i = 0; i < nodes.size; ++i)
-    keys[i] = rank_key(static_cast<float>(blend_signals(weights, signals.row(i))), nodes[i]);
+    keys[i] = rank_key(static_cast<float>(score_of(i)), nodes[i]);
   std::vector<ScoredRow> best(std::min(top, nodes.size));
   std::ranges::partial_sort(keys, keys.begin() + std::ssize(best));
   for (std::size_t i = 0; i < best.size(); ++i)
@@ -80,7 +81,9 @@ BestRows Ranker::rank(const Sources& sources) {
   BestRows best(sources.size());
   shortlister_.value().draw(
       sources, [&](Index i, View<const Node> nodes, Matrix<const float> signals) {
-        best[i] = best_of_shortlist(nodes, signals, model_->embeddings().blend, top_);
+        best[i] = best_of_shortlist(nodes, top_, [&](Index row) {
+          return score_signals(*model_, sources, i, nodes[row], signals.row(row));
+        });
       });
   return best;
 }

@@ -67,6 +67,27 @@ std::vector<std::string> signal_names(const Graph& graph) {
   return names;
 }
 
+/// The blend was fitted on nodes that have edges, and for others its weights can even have the
+/// wrong sign. Such a node is known only by the vector and the factors that its attributes gave it.
+/// Nothing tells how such a target compares with those that have edges, so it comes after them.
+double score_signals(const LinkModel& model, const Sources& sources, Index source, Node target,
+                     const float* signals) {
+  constexpr double cosine_weight = 4;
+  constexpr double after_the_others = -100;
+  const Embeddings& embeddings = model.embeddings();
+  const double product = signals[product_signal];
+  if (embeddings.has_attributes && model.structure().has_no_edges(target)) {
+    return after_the_others + product +
+           cosine_weight *
+               std::accumulate(signals + first_band_signal, signals + first_route_signal, 0.0);
+  }
+  // A source with neither edges nor attributes has only zeros, and the blend gives it what is
+  // popular.
+  const bool has_edges = sources.out.length(source) + sources.in.length(source) > 0;
+  if (embeddings.has_attributes && !has_edges && product != 0) return product;
+  return blend_signals(embeddings.blend, signals);
+}
+
 SignalMeter::SignalMeter(Backend& backend, MemoryPlan& plan, const Graph& graph, Index dimension,
                          Index most_sources)
     : backend_(backend),

@@ -22,6 +22,11 @@ inline double blend_signals(const std::vector<double>& weights, const float* sig
   return std::inner_product(weights.begin(), weights.end(), signals, 0.0);
 }
 
+/// The score of a pair, which is the blend of its signals if both its ends have edges. `source` is
+/// a number in the batch.
+double score_signals(const LinkModel& model, const Sources& sources, Index source, Node target,
+                     const float* signals);
+
 /// Measures the signals of a batch of sources and any targets, on a device.
 class SignalMeter {
  public:

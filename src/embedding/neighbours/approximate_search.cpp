@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <numeric>
 
@@ -14,7 +15,7 @@
 namespace edgestep {
 namespace {
 
-/// Multiplications and additions that one core does in a second of a search.
+/// How many pairs of coordinates one core compares in a second.
 constexpr double compared_per_second = 2.5e10;
 
 /// Short lists say less about the recall, so a sample takes more of them.
@@ -35,20 +36,25 @@ double share_found(const FoundRows& found, Index query, const FoundRows& truth, 
 }
 
 struct RecallEstimate {
+  bool is_surely_enough() const {
+    return mean - 2 * standard_error >= ApproximateSearch::least_recall;
+  }
+
   double mean;
   double standard_error;
 };
 
-RecallEstimate estimate_recall(const FoundRows& found, View<const Node> queries,
-                               const FoundRows& truth) {
+/// `share_of(i)` is the recall of the sample's query i.
+template <class ShareOf>
+RecallEstimate estimate_recall(Index queries, const ShareOf& share_of) {
   double sum = 0;
   double squares = 0;
-  for (Index i = 0; i < queries.size; ++i) {
-    const double share = share_found(found, queries[i], truth, i);
+  for (Index i = 0; i < queries; ++i) {
+    const double share = share_of(i);
     sum += share;
     squares += share * share;
   }
-  const auto count = static_cast<double>(queries.size);
+  const auto count = static_cast<double>(queries);
   const double mean = sum / count;
   return {mean, std::sqrt(std::max(0.0, squares / count - mean * mean) / count)};
 }
@@ -166,6 +172,15 @@ float ApproximateSearch::reach_for(double recall, const CandidateRule& rule,
   return *enough;
 }
 
+double ApproximateSearch::share_within(float reach, const CandidateRule& rule, const Sample& sample,
+                                       Index i) const {
+  const Index cluster = clusters_.cluster_of(sample.queries[i]);
+  const Index missed = std::ranges::count_if(sample.truth.rows_of(i), [&](Node row) {
+    return row != no_node && rule.reach_for(cluster, row) > reach;
+  });
+  return 1 - static_cast<double>(missed) / static_cast<double>(question_.top);
+}
+
 NeighbourAnswer ApproximateSearch::search_within(float reach, const CandidateRule& rule) {
   const Index queries = question_.queries.rows;
   FoundRows found(queries, question_.top);
@@ -211,12 +226,18 @@ NeighbourAnswer ApproximateSearch::search(View<const Node> shuffled) {
     for (const double aim : aims) {
       const float reach = reach_for(aim, rule, view_of(samples));
       if (!std::isfinite(reach)) break;
-      NeighbourAnswer answer = search_within(reach, rule);
       draw_sample();
-      const auto [recall, error] =
-          estimate_recall(answer.found, samples.back().queries, samples.back().truth);
-      if (recall - 2 * error < least_recall) continue;
-      answer.recall = recall;
+      const Sample& check = samples.back();
+      // The true rows show beforehand if the reach is too short, which saves a whole search. Ties
+      // can only raise the recall, so the last aim is tried in any case.
+      const auto expected = [&](Index i) { return share_within(reach, rule, check, i); };
+      if (aim != aims.back() && !estimate_recall(size, expected).is_surely_enough()) continue;
+      NeighbourAnswer answer = search_within(reach, rule);
+      const RecallEstimate recall = estimate_recall(size, [&](Index i) {
+        return share_found(answer.found, check.queries[i], check.truth, i);
+      });
+      if (!recall.is_surely_enough()) continue;
+      answer.recall = recall.mean;
       answer.sample = size;
       answer.rounds = static_cast<int>(samples.size()) - 1;
       return answer;

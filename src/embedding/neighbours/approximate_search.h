@@ -33,7 +33,7 @@ struct NeighbourAnswer {
   double compared = 1;  ///< the share of all the pairs that the last round compared
   int rounds = 1;
 
-  /// As in "searched 1.2% of the pairs, and found 98.6% of the true neighbours of a sample of 512".
+  /// As in "searched 1.2% of the pairs; the recall is 0.986 on a sample of 512".
   std::string describe() const;
 };
 
@@ -65,6 +65,8 @@ class ApproximateSearch {
   NeighbourAnswer search(View<const Node> shuffled);
   CandidateRule make_rule();
   float reach_for(double recall, const CandidateRule& rule, View<const Sample> samples) const;
+  /// The share of the true rows of a sample's query i that are among its candidates.
+  double share_within(float reach, const CandidateRule& rule, const Sample& sample, Index i) const;
   NeighbourAnswer search_within(float reach, const CandidateRule& rule);
   void finish(FoundRows& found) const;
 

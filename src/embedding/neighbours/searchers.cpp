@@ -1,6 +1,7 @@
 #include "embedding/neighbours/searchers.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "base/parallel.h"
 

@@ -151,6 +151,7 @@ def test_all_three_agree_with_predict(name):
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_several_outputs_keep_their_names_and_their_order():
     outputs = [
         {"name": "way", "targets": ["axis"], "loss": "von_mises_fisher"},
@@ -216,6 +217,7 @@ def test_a_graph_that_predict_would_refuse_gets_nan_or_a_message():
     assert "the column 'pt' is missing" in through_predictor([given])
 
 
+@pytest.mark.slow
 def test_python_takes_named_columns_in_each_usual_form():
     features = [{"formula": f"position[{i}] * pt"} for i in range(3)]
     graphs = train_on_graphs({"data.features": features, "data.graph_features": ["axis"]})
@@ -238,6 +240,7 @@ def test_python_takes_named_columns_in_each_usual_form():
     np.testing.assert_allclose(model.predict_proba(plain[6]), expected[6:7], atol=1e-5)
 
 
+@pytest.mark.slow
 def test_python_trains_on_dicts_as_on_arrays():
     graphs = [graph for graph in write_graphs() if len(graph["charge"])]
     labels = np.arange(len(graphs)) % 2
@@ -252,6 +255,7 @@ def test_python_trains_on_dicts_as_on_arrays():
     np.testing.assert_array_equal(found, expected)
 
 
+@pytest.mark.slow
 def test_one_graph_with_padding_is_refused():
     padded = {
         "x": np.random.default_rng(0).random((4, 5, 3)),
@@ -279,6 +283,7 @@ def test_one_graph_with_padding_is_refused():
     assert "some rows are padding" in refusal(model.predict, {"x": padded["x"][1], "n": 3})
 
 
+@pytest.mark.slow
 def test_a_frame_of_nodes_may_repeat_a_value_of_its_graph():
     keys = {"data.features": ["charge"], "graph.coordinates": [0], "data.graph_features": ["pt"]}
     graph = train_on_graphs(keys)[0]

@@ -31,7 +31,7 @@ std::unique_ptr<ArraySource> open_hdf5(const fs::path& file,
   return std::make_unique<Hdf5Source>(file, cache);
 }
 
-/// Opens a format that is read whole, and so needs no cache.
+/// Opens a format that has no slabs, and so needs no cache.
 template <auto Open>
 std::unique_ptr<ArraySource> uncached(const fs::path& file,
                                       const std::shared_ptr<SlabCache>& /*cache*/) {

@@ -68,8 +68,8 @@ class ArraySource {
 
 bool holds_arrays(const std::filesystem::path& file);
 
-/// HDF5, Parquet and SQLite are read a part at a time, and the other formats whole. Several sources
-/// may share a cache.
+/// HDF5, Parquet, SQLite and npy's numbers in C order are read a part at a time, and all else
+/// whole. Several sources may share a cache.
 std::unique_ptr<ArraySource> open_array_source(
     const std::filesystem::path& file, const Context& context = Context(),
     const std::shared_ptr<SlabCache>& cache = std::make_shared<SlabCache>());

@@ -67,7 +67,7 @@ bool Fields::split(std::string_view line, char delimiter) {
       if (!line.empty() && !ends_field(line.front())) return false;
     } else {
       const std::size_t start = whole.size() - line.size();
-      std::string_view field(line.data(), find_marked(whole, start, mark_end) - start);
+      std::string_view field = line.substr(0, find_marked(whole, start, mark_end) - start);
       line.remove_prefix(field.size());
       while (!field.empty() && is_blank(field.back())) field.remove_suffix(1);
       fields_.emplace_back(field.data(), field.size());

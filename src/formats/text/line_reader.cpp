@@ -42,7 +42,7 @@ std::optional<std::string_view> LineReader::next() {
   ++number_;
   if (ending.start > longest_line) fail("the line is longer than 1 MiB; expected a row a line");
 
-  std::string_view line(stream_.text().data(), ending.start);
+  std::string_view line = stream_.text().substr(0, ending.start);
   stream_.consume(ending.end);
   if (ending.follows_ascii) return line;
   check_encoding(line);

@@ -94,7 +94,7 @@ class RowSplitter {
     for (bool open = has_odd_quotes(line_); open;) {
       const auto more = lines_.next_in_quotes();
       if (!more && is_in_block(line_)) {
-        block_.unfinished = {line_.data(), block_.text.data() + block_.text.size()};
+        block_.unfinished = std::string_view(block_.text).substr(line_.data() - block_.text.data());
         block_.last_line = line_number_ - 1;
       }
       if (!more || std::ssize(joined_) > LineReader::longest_line) fail(cause);

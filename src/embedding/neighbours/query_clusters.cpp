@@ -11,7 +11,7 @@ namespace edgestep {
 
 Index QueryClusters::count_for(Index queries) {
   constexpr Index least_mean_size = 32;
-  const auto balanced = static_cast<Index>(2 * std::sqrt(static_cast<double>(queries)));
+  const auto balanced = static_cast<Index>(15 * std::cbrt(static_cast<double>(queries)));
   return std::max<Index>(1, std::min(balanced, queries / least_mean_size));
 }
 

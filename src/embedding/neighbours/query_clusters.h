@@ -8,7 +8,8 @@ namespace edgestep {
 /// clusters need only be compact, and k_means() would take longer than the search itself.
 class QueryClusters {
  public:
-  /// Finding the clusters takes longer the more there are, and searching within them less.
+  /// Finding the clusters takes time in proportion to their number, while their candidates shrink
+  /// only slowly with it.
   static Index count_for(Index queries);
 
   QueryClusters(Backend& backend, MemoryPlan& plan, Index queries, Index columns);

@@ -19,9 +19,11 @@ Searcher::Searcher(Backend& backend, MemoryPlan& plan, const LookupShape& shape)
       batch_(std::clamp<Index>((1 << 18) / shape.top, 16, 2048)),
       // The CPU's tiles stay in its cache, and a GPU's are worth a wait.
       tile_rows_(backend.is_host() ? 1024 : std::min<Index>(1 << 16, round_up(shape.rows, 64))),
-      // A GPU multiplies by every row from the first chosen one to the last, so it gets a copy of
-      // the chosen ones, unless they are so many that the copy would take longer.
-      most_gathered_(backend.is_host() ? 0 : shape.rows / 8),
+      // A GPU multiplies by every row from the first chosen one to the last, and the CPU collects
+      // them again for each tile of queries. Both therefore get a copy of the chosen rows, unless
+      // those are so many that a GPU would gain no time, or the CPU's cache could not hold them.
+      most_gathered_(backend.is_host() ? std::min(shape.rows / 8, (1 << 21) / shape.columns)
+                                       : shape.rows / 8),
       queries_(backend, plan, "neighbours", batch_ * (shape.columns + 1)),
       gathered_(backend, plan, "neighbours", most_gathered_ * (shape.columns + 1)),
       rows_(backend, plan, "neighbours", shape.rows),
@@ -39,19 +41,24 @@ Searcher::Searcher(Backend& backend, MemoryPlan& plan, const LookupShape& shape)
   plan.count_on_host(floats * Index{sizeof(float)});
 }
 
-RowSearch Searcher::show_rows(const RowLookup& lookup) const {
+RowSearch Searcher::show_rows(const RowLookup& lookup) {
   const View<const Node> rows = lookup.rows;
   const View<const float> scales = scales_.show(view_of(ones_).part(0, rows.size));
   if (!gathers(lookup)) return {{}, lookup.table.on_device(), rows_.show(rows), scales};
   const Matrix<const float> table = lookup.table.on_host();
-  std::vector<float> gathered(rows.size * table.columns);
+  const Index floats = rows.size * table.columns;
+  if (std::ssize(host_gathered_) < floats) host_gathered_.resize(floats);
   parallel_each(rows.size, rows_per_task(table.columns), [&](Index i) {
-    std::copy_n(table.row(rows[i]), table.columns, &gathered[i * table.columns]);
+    const float* const soon = table.row(rows[std::min(i + 16, rows.size - 1)]);
+    for (Index column = 0; column < table.columns; column += row_alignment)
+      __builtin_prefetch(soon + column);
+    std::copy_n(table.row(rows[i]), table.columns, &host_gathered_[i * table.columns]);
   });
-  return {{},
-          as_matrix(gathered_.show(gathered), rows.size, table.columns),
-          rows_.show(lookup.table.all_rows().part(0, rows.size)),
-          scales};
+  return {
+      {},
+      as_matrix(gathered_.show(view_of(host_gathered_).part(0, floats)), rows.size, table.columns),
+      rows_.show(lookup.table.all_rows().part(0, rows.size)),
+      scales};
 }
 
 RowLists Searcher::show_ruled_out(const RowLookup& lookup, View<const Node> queries) {

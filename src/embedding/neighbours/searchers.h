@@ -69,7 +69,7 @@ class Searcher {
 
  private:
   bool gathers(const RowLookup& lookup) const { return lookup.rows.size <= most_gathered_; }
-  RowSearch show_rows(const RowLookup& lookup) const;
+  RowSearch show_rows(const RowLookup& lookup);
   RowLists show_ruled_out(const RowLookup& lookup, View<const Node> queries);
 
   Backend& backend_;
@@ -77,6 +77,7 @@ class Searcher {
   Index tile_rows_;
   Index most_gathered_;
   std::vector<float> host_queries_;
+  std::vector<float> host_gathered_;
   std::vector<float> host_products_;
   std::vector<float> ones_;
   std::vector<Index> host_offsets_;

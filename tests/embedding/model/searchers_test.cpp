@@ -46,7 +46,7 @@ TEST_F(SearchersTest, FewOrManyRowsGiveTheirNearestButNotTheRuledOut) {
   RuledOutRows themselves{std::vector<Index>(rows + 1), all};
   std::iota(themselves.offsets.begin(), themselves.offsets.end(), 0);
   const std::vector<Node> queries{140, 7, 33};
-  // A GPU is given a copy of few rows, and searches many where they are.
+  // A device is given a copy of few rows, and searches many where they are.
   for (const std::vector<Node>& among :
        {std::vector<Node>{}, {7, 90}, {2, 7, 8, 40, 41, 99, 140, 149}, all}) {
     const FoundRows found =

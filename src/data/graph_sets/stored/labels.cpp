@@ -110,11 +110,13 @@ int GraphLabels::decode(const std::vector<std::vector<double>>& values, const Gr
       found = &source_.datasets[i];
       continue;
     }
+    const std::string rival =
+        value == 1 && found != nullptr ? ", as " + quote(*found) + " does" : "";
     features_[i].fail(
         range, node,
         fmt::format("it holds {}{}, but {}.datasets must be zeros and a single 1; for answers that "
                     "do not exclude one another, take targets with the loss binary",
-                    value, value == 1 ? ", as " + quote(*found) + " does" : "", key_));
+                    value, rival, key_));
   }
   if (found != nullptr) return by_stored_text_.at(*found);
   throw InputError(

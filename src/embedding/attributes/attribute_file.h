@@ -24,7 +24,7 @@ AttributeFile read_attribute_matrix(ArraySource& file, const AttributeSource& so
                                     const AttributeLayout* earlier);
 
 /// The graph helps to find the header and the column of ids.
-AttributeFile read_attribute_table(const Context& context, const AttributeSource& source,
+AttributeFile read_attribute_table(const Context& context, const AttributeSource& given,
                                    const NamedGraph& named, const AttributeLayout* earlier);
 
 }  // namespace edgestep

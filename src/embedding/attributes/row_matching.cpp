@@ -14,7 +14,8 @@ RowMatcher::RowMatcher(const Context& context, const AttributeSource& source,
                        const AttributeFile& file, NamedGraph& named)
     : source_(source), file_(file), named_(named), place_(source.table.file.string()) {
   NodeFinder find(context, named.ids);
-  for (std::uint8_t side = 0; side < (named.graph.sides.empty() ? 1 : 2); ++side) {
+  const std::uint8_t sides = named.graph.sides.empty() ? 1 : 2;
+  for (std::uint8_t side = 0; side < sides; ++side) {
     for (Index row = 0; row < file.values.rows(); ++row) {
       heartbeat_in_loop(row);
       nodes_.at(side).push_back(find(id_of(row), side));

@@ -54,6 +54,7 @@ class ApproximateSearchTest : public testing::Test {
     Index hits = 0;
     for (Index query = 0; query < queries; ++query) {
       std::vector<double> scores;
+      scores.reserve(question.rows.size());
       for (const Node row : question.rows) scores.push_back(plain_score(query, row));
       std::ranges::nth_element(scores, scores.end() - top);
       hits += std::ranges::count_if(found.rows_of(query), [&](Node row) {

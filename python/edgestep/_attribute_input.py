@@ -48,12 +48,21 @@ def _hold_matrix(name: str, matrix: Any, nodes: Sequence[Any] | None) -> tuple[H
     return Held(name, arrays), Naming(by_id(nodes))
 
 
+def _holds_only_fractions(frame: Any) -> bool:
+    return all(column.dtype.kind == "f" and (column % 1 > 0).any() for _, column in frame.items())
+
+
 def _hold_table(name: str, frame: Any, keys: dict[str, Any]) -> tuple[Held, Naming]:
-    """A pandas index names the nodes, unless a column does or it only counts the rows."""
+    """A pandas index names the nodes, unless a column does.
+
+    One that only counts the rows may mean nothing. It is taken only if all the columns hold
+    fractions, since none of them can then have the ids.
+    """
     if is_instance(frame, "pandas", "DataFrame") and keys.get("id") not in frame.columns:
         index = frame.index
         counts = index.name is None and np.array_equal(index, np.arange(len(index)))
-        if not counts and (index.name is not None or "id" not in frame.columns):
+        has_ids = "id" in frame.columns or (counts and not _holds_only_fractions(frame))
+        if index.name not in frame.columns and (index.name is not None or not has_ids):
             keys["id"] = str(index.name or "id")
             columns = {keys["id"]: np.array(list(map(str, index)), dtype=object)}
             held = Held(name, columns | Table(frame).columns(), is_table=True)

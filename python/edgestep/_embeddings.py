@@ -50,9 +50,7 @@ def _side(name: str | None) -> _core.Side:
 def _as_pairs(history: Any, nodes: list[Any] | None, side: Side) -> Any:
     """Takes a dict of each node's neighbours, or one node's list of them, as pairs."""
     if isinstance(history, list | tuple | Set | Iterator):
-        history = list(history)
-        if not history:
-            raise InputError("`history` is empty; give at least one edge")
+        history = list(history) or {}
     is_flat = getattr(history, "ndim", None) == 1 or (
         isinstance(history, list) and not isinstance(history[0], list | tuple | np.ndarray)
     )
@@ -66,6 +64,8 @@ def _as_pairs(history: Any, nodes: list[Any] | None, side: Side) -> Any:
     if not isinstance(history, Mapping):
         return history
     pairs = [(node, other) for node, own in history.items() for other in Naming().listed(own)]
+    if not pairs:
+        raise InputError("`history` is empty; give at least one edge")
     return [pair[::-1] for pair in pairs] if side == "target" else pairs
 
 

@@ -134,6 +134,21 @@ def test_a_link_back_is_explained_by_the_edge_that_came():
     assert np.mean([link.because == link.target for link in links]) > 0.9
 
 
+def test_a_source_that_has_only_attributes_is_ranked_by_the_product():
+    users = pd.DataFrame({"taste": [f"genre {user % GENRES}" for user in range(121)]})
+    users = users.rename_axis("user")
+    model = WatchYourStep(purpose="recommendations", bipartite=True, dimension=16, epochs=30)
+    model.fit(plays(), attributes={"source": users}, output="e.h5")
+    links = model.recommend(120, 3, explain=True)
+    query = np.roll(model.transform([120])[0], 8) / 2
+    products = model.transform([link.target for link in links]) @ query
+    np.testing.assert_allclose([link.score for link in links], products, atol=1e-5)
+    np.testing.assert_allclose(model.score([link[:2] for link in links]), products, atol=1e-5)
+    assert [(link.target % GENRES, link.because) for link in links] == [(0, None)] * 3
+    found = table("recommend", "e.h5", 120, "--top", 3)
+    np.testing.assert_allclose(found.score.astype(float), products, atol=1e-4)
+
+
 @pytest.mark.parametrize("name", ["b406864/holdout", "bd11a55/blend", "bd11a55/default_features"])
 def test_released_files_take_a_history_and_explain(name):
     stored = edgestep.load(SOURCE / "tests/release" / name / "finished")
@@ -163,6 +178,17 @@ def test_score_gives_few_pairs_from_the_file_what_it_gives_in_memory(purpose):
         expected = model.score(pairs)
     found = table("score", "e.h5", "-", stdin="".join(f"{u} {v}\n" for u, v in pairs))
     np.testing.assert_allclose(found.score.astype(float), expected, rtol=1e-4, atol=1e-6)
+
+
+@pytest.mark.slow
+def test_an_approximate_search_finds_nearly_the_exact_lists():
+    model = WatchYourStep(purpose="features", dimension=16).fit(communities(6000), output="e.h5")
+    for ask in (model.similar, model.recommend):
+        exact = {link[:2] for link in ask(None, 5)}
+        found = {link[:2] for link in ask(None, 5, search="approximate")}
+        assert len(found) == len(exact) and len(found & exact) > 0.95 * len(exact)
+    assert "`search`" in refusal(model.similar, 1, search="quick")
+    assert len(table("similar", "e.h5", "--all", "--top", 1, "--search", "approximate")) == 6000
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse as sparse
 from conftest import command, communities, refusal
 from edgestep import WatchYourStep
 from sklearn.base import clone
@@ -144,3 +145,32 @@ def test_a_table_of_vectors_is_fitted_and_new_ones_are_placed():
     ratings = np.c_[labels, labels + 3, points[:, :2]]
     assert "`k`" in refusal(WatchYourStep().fit, ratings)
     assert "rows of 6" in refusal(model.transform, points[:, :4])
+
+
+def test_attributes_are_matched_by_node_in_every_form():
+    edges = communities()
+    rows = np.random.default_rng(0).random((120, 3)).round(2)
+    np.save("rows.npy", rows)
+    parameters = {"purpose": "features", "dimension": 8, "threads": 1}
+    expected = WatchYourStep(**parameters).fit(edges, attributes="rows.npy").embeddings_
+    assert not np.allclose(expected, WatchYourStep(**parameters).fit(edges).embeddings_, atol=0.01)
+    nodes = np.arange(120)[::-1]
+    for given in (
+        rows,
+        sparse.coo_array(rows),
+        (nodes, rows[nodes]),
+        dict(zip(nodes, rows[nodes], strict=True)),
+        pd.DataFrame(rows),
+        pd.DataFrame(rows[nodes], nodes),
+        pd.DataFrame(rows[nodes], columns=list("abc")).assign(id=nodes),
+    ):
+        model = WatchYourStep(**parameters).fit(edges, attributes=given)
+        np.testing.assert_allclose(model.embeddings_, expected, atol=1e-3)
+
+    graph = nx.relabel_nodes(nx.Graph(edges.tolist()), lambda node: ("node", node))
+    own = rows[[node for _, node in graph]]
+    model = pickle.loads(pickle.dumps(WatchYourStep(**parameters).fit(graph, attributes=own)))
+    named = WatchYourStep(**parameters).fit(graph, attributes=dict(zip(graph, own, strict=True)))
+    np.testing.assert_array_equal(model.embeddings_, named.embeddings_)
+    assert model.extend(attributes={("new", 0): rows[0]}).nodes_ == [*graph, ("new", 0)]
+    assert "119 rows for 120 nodes" in refusal(model.fit, graph, attributes=own[1:])

@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import BUILD, SOURCE, command, refusal
+from conftest import BUILD, SOURCE, command, communities, refusal
 from edgestep import WatchYourStep
 
 PURPOSES = ["links", "recommendations", "features"]
@@ -97,6 +97,7 @@ def test_a_history_stands_alone_and_takes_the_filters():
 
     assert "no edge to a node of the graph" in refusal(model.recommend, "new", history=[5])
     assert "gives 'x' no edge" in refusal(model.recommend, "x", history={"new": own})
+    assert "history.verbatim" in refusal(model.recommend, history={"7": own, "7.0": own})
     assert "`history`" in refusal(model.recommend, "new")
 
 

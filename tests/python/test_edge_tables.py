@@ -71,7 +71,7 @@ def test_a_table_gets_the_doubts_and_errors_that_text_does(plays):
     triples = pd.DataFrame({"h": plays["from"], "r": "likes", "t": plays["to"]})
     triples.to_parquet("triples.parquet")
     assert "source=h --set data.edges.target=t" in refusal(embed, "triples.parquet", {})
-    with pytest.raises(edgestep.InputError, match="source=h --set data.edges.target=t"):
+    with pytest.raises(edgestep.InputError, match='source": "h", "data.edges.target": "t"'):
         edgestep.WatchYourStep(epochs=1).fit(triples)
     plays.loc[250, "to"] = None
     plays.to_parquet("plays.parquet", row_group_size=100)

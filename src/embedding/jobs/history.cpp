@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "data/edges/node_references.h"
+#include "data/edges/odd_spelling.h"
 #include "edgestep/error.h"
 #include "embedding/input_keys.h"
 
@@ -41,6 +42,19 @@ std::uint8_t opposite_side(const Graph& graph, std::uint8_t side) {
   return graph.sides.empty() || side == 1 ? 0 : 1;
 }
 
+/// An id that is spelt in two ways would split one source's edges between two lists.
+void refuse_odd_ids(const NodeIds& ids, const std::string& file) {
+  const auto is_id = [&](std::string_view id) { return ids.find(id) != no_node; };
+  for (Index asker = 0; asker < ids.size(); ++asker) {
+    const std::string doubt = doubt_spelling(ids[asker], is_id);
+    if (doubt.empty()) continue;
+    throw InputError(
+        fmt::format("{}: the id {}. Mend the file or, if every id is meant as it is written, set "
+                    "history.verbatim to true",
+                    file, doubt));
+  }
+}
+
 /// A list for each asker. The edges lead from the askers' numbers to the graph's nodes.
 NodeLists merge_into_lists(Graph edges, Index askers, Duplicates duplicates) {
   simplify(edges, duplicates);
@@ -59,6 +73,7 @@ void add_history(Schema& schema, HistorySource& source) {
   add_pairs(schema, "history", source.edges, "");
   schema.add("history.weight", source.edges.weight, column_codec(), "");
   schema.add("history.weighted", source.weighted, codec::or_auto(codec::flag()), "");
+  schema.add("history.verbatim", source.verbatim, codec::flag(), "");
 }
 
 History read_history(const Context& context, const HistorySource& source,
@@ -98,6 +113,7 @@ History read_history(const Context& context, const HistorySource& source,
   }
   if (!is_utf8({history.ids.text().data(), history.ids.text().size()}))
     throw InputError(fmt::format("{} has ids that are not UTF-8 text; store them as that", file));
+  if (!source.verbatim) refuse_odd_ids(history.ids, file);
 
   history.edges = merge_into_lists(std::move(edges), history.ids.size(), stored.rules.duplicates);
   if (history.edges.nodes.empty()) {

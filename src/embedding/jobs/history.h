@@ -12,6 +12,7 @@ namespace edgestep {
 struct HistorySource {
   EdgeSource edges;
   std::optional<bool> weighted;  ///< empty to do as training did
+  bool verbatim = false;         ///< whether ids such as NA and 7.0 are meant
 };
 
 void add_history(Schema& schema, HistorySource& source);

@@ -63,8 +63,9 @@ class Remoteness {
 /// Looks at a set's first file, since all have one layout.
 class InputFinder {
  public:
-  explicit InputFinder(const StoredGraphs& set)
+  InputFinder(const StoredGraphs& set, View<const Index> graphs)
       : set_(set),
+        graphs_(graphs),
         file_(*set.files().all().front().tables),
         layout_(set.files().all().front().layout) {}
 
@@ -144,8 +145,7 @@ class InputFinder {
       remoteness.add(view_of(values));
       return remoteness.exceeds_float32();
     }
-    const View<const Index> selected = set_.selected();
-    const Index in_file = std::ranges::lower_bound(selected, layout_.graphs()) - selected.begin();
+    const Index in_file = std::ranges::lower_bound(graphs_, layout_.graphs()) - graphs_.begin();
     const std::vector<Index> columns = resolve({}, input.width());
     const auto add_range = [&](const GraphRange& range) {
       values.resize(range.nodes * input.width());
@@ -156,11 +156,12 @@ class InputFinder {
             view_of(values).part(nodes.first * input.width(), nodes.count * input.width()));
       }
     };
-    set_.for_each_range(selected.part(0, std::min(in_file, sampled_graphs)), add_range);
+    set_.for_each_range(graphs_.part(0, std::min(in_file, sampled_graphs)), add_range);
     return remoteness.exceeds_float32();
   }
 
   const StoredGraphs& set_;
+  View<const Index> graphs_;
   ArraySource& file_;
   const Layout& layout_;
   StoredInputs found_;
@@ -188,7 +189,9 @@ StoredInput parse_stored_input(const nlohmann::json& entry, const Hdf5File& file
 
 }  // namespace
 
-StoredInputs find_stored_inputs(const StoredGraphs& set) { return InputFinder(set).find(); }
+StoredInputs find_stored_inputs(const StoredGraphs& set, View<const Index> graphs) {
+  return InputFinder(set, graphs).find();
+}
 
 void write_stored_inputs(Hdf5Writer& writer, const StoredInputs& inputs) {
   nlohmann::json datasets = nlohmann::json::array();

@@ -39,7 +39,8 @@ struct StoredInputs {
   std::vector<std::string> graph_features;
 };
 
-StoredInputs find_stored_inputs(const StoredGraphs& set);
+/// It reads a few of `graphs`, and no others.
+StoredInputs find_stored_inputs(const StoredGraphs& set, View<const Index> graphs);
 
 void write_stored_inputs(Hdf5Writer& writer, const StoredInputs& inputs);
 /// Empty for a model that was written without them.

@@ -321,7 +321,7 @@ class NetworkJob {
                                        Criteria::Units::stored),
          std::move(standardisation), closing_offset, settings_.architecture.graph_features,
          seen_after(settings_, data_.set(), split, contents_.checksums()),
-         find_stored_inputs(data_.set())},
+         find_stored_inputs(data_.set(), data_.used())},
         tables);
   }
 

@@ -83,7 +83,7 @@ def test_a_classifier_is_that_of_the_command_line():
     np.testing.assert_array_equal(model.predict_proba(graphs), expected)
     np.testing.assert_array_equal(edgestep.load("run").predict_proba(graphs), expected)
     np.testing.assert_array_equal(edgestep.load("run").predict_proba("g.npz"), expected)
-    assert model.transform(graphs).shape == (36, 128)
+    assert model.transform(graphs).shape == (36, 3 * 3 * 32)  # Three poolings of three layers.
 
 
 def test_the_estimators_work_in_scikit_learn():

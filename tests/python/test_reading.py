@@ -223,7 +223,9 @@ def test_auto_checks_a_small_set_first_and_a_large_one_as_it_is_read():
 )
 def test_a_bad_graph_gives_one_message_and_leaves_the_last_good_checkpoint(name, value, cause):
     store()
-    train_set(AS_READ)
+    # A network that scales its own input has no sample read beforehand, which would meet the graph.
+    as_read = AS_READ | {"model.input_norm": True}
+    train_set(as_read)
     expected = weights()
     shutil.rmtree("run")
     put(41, value, name)
@@ -233,7 +235,7 @@ def test_a_bad_graph_gives_one_message_and_leaves_the_last_good_checkpoint(name,
     said = command("train", "run.yaml", "--dry-run", *sets(AS_READ), status=2)[1]
     assert said.splitlines()[-1] == f"error: {message}"
 
-    saving_often = AS_READ | {"run.checkpoint_seconds": 1e-9}
+    saving_often = as_read | {"run.checkpoint_seconds": 1e-9}
     assert refusal(train_set, saving_often) == message
     assert not Path("run/model.h5").exists()
     store()

@@ -145,9 +145,9 @@ def test_tensorboard_reads_the_events_and_the_projector_export():
 
 def test_safetensors_reads_the_export_and_it_starts_the_same_model():
     graphs, labels = clouds()
-    first = edgestep.EdgeConvClassifier(k=4, epochs=2, settings={"model.batch_norm": True}).fit(
-        graphs, labels
-    )
+    first = edgestep.EdgeConvClassifier(
+        k=4, widths=[4, 8], epochs=2, settings={"model.batch_norm": True}
+    ).fit(graphs, labels)
     first.save("model.h5")
     command("export", "model.h5", "--format", "safetensors", "-o", "w.safetensors")
     tensors = safetensors.numpy.load_file("w.safetensors")
@@ -156,7 +156,10 @@ def test_safetensors_reads_the_export_and_it_starts_the_same_model():
             name: stored[...].tolist() for name, stored in model["weights"].items()
         }
     again = edgestep.EdgeConvClassifier(
-        k=4, epochs=0, settings={"model.batch_norm": True, "model.weights": "w.safetensors"}
+        k=4,
+        widths=[4, 8],
+        epochs=0,
+        settings={"model.batch_norm": True, "model.weights": "w.safetensors"},
     )
     np.testing.assert_array_equal(
         again.fit(graphs, labels).predict_proba(graphs), first.predict_proba(graphs)

@@ -71,17 +71,16 @@ if(EDGESTEP_PYTHON)
   endfunction()
 
   # These files have a process each.
-  set(slow_files docs gpu_check installation plans report stopping)
+  set(slow_files docs gpu_check installation plans release report stopping)
   foreach(name ${slow_files})
     edgestep_test_python(test_${name} slow test_${name}.py)
   endforeach()
-  edgestep_test_python(test_release "" test_release.py)
   edgestep_test_python(test_torch torch test_torch.py)
   set_tests_properties(python.test_torch PROPERTIES
     ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_append:${PROJECT_SOURCE_DIR}/build/torch)
 
   # All the others share a process, which imports pandas, scikit-learn and the like only once.
-  set(ignored ${slow_files} release torch)
+  set(ignored ${slow_files} torch)
   list(TRANSFORM ignored REPLACE ".+" "--ignore=test_\\0.py")
   edgestep_test_python(everyday "" -m "not slow" ${ignored})
   edgestep_test_python(slow slow -m slow ${ignored})

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/fingerprint.h"
+#include "base/heartbeat.h"
 #include "base/text.h"
 #include "data/graph_sets/shuffle.h"
 #include "data/splits/split_file.h"
@@ -67,9 +68,6 @@ class NetworkJob {
     plan_.prepare_reading(data_.set(), machine);
     warn_of_augmentation(context_, settings_.training.augmentation, data_);
     if (!is_resumed) check_new_training(settings_, data_);
-    if (!is_resumed && !settings_.standardise && !settings_.model.input_norm &&
-        settings_.weights.file.empty())
-      warn_of_wild_scales(scan_, data_.set(), data_.used());
     first_weights_ = first_weights(context_, settings_, runner().layout(), task_, is_resumed);
   }
 
@@ -83,6 +81,7 @@ class NetworkJob {
   void check_all_graphs() {
     contents_.read_all();
     leave_seen_graphs_out();
+    check_scales();
   }
 
   /// Returns the result if the run has finished already.
@@ -106,6 +105,7 @@ class NetworkJob {
                           memory_use(plan_.memory, backend_), std::move(costly));
     if (!finished) contents_.start(checkpoints.saved_state(checkpoints.first_phase()));
     if (!finished) leave_seen_graphs_out();
+    if (!finished && checkpoints.saved_state(checkpoints.first_phase()) == nullptr) check_scales();
     runner().confirm_in(contents_.checksums());
     return finished;
   }
@@ -175,6 +175,12 @@ class NetworkJob {
   Standardisation or_first_models(const Standardisation& measured) const {
     const StoredModel* model = settings_.settings_model();
     return model != nullptr ? model->standardisation : measured;
+  }
+
+  /// Trained weights have met their features already, whatever their scales.
+  void check_scales() const {
+    if (!settings_.standardise && !settings_.model.input_norm && settings_.weights.file.empty())
+      warn_of_wild_scales(scan_, data_.set(), data_.used());
   }
 
   void leave_seen_graphs_out() {
@@ -302,7 +308,9 @@ class NetworkJob {
     const auto split = [&](Index fold) {
       return settings_.folds > 0 ? clean_split(static_cast<int>(fold)) : clean_split();
     };
-    report_.baselines = measure_baselines(scan_, data_.targets(), settings_.task, split,
+    // Only the root is here, so the scan must not ask the other ranks whether to stop.
+    const GraphScan alone(context_, data_.set(), plan_.batching.readers, [] { heartbeat(); });
+    report_.baselines = measure_baselines(alone, data_.targets(), settings_.task, split,
                                           std::max<Index>(1, settings_.folds), table);
   }
 

@@ -96,9 +96,10 @@ void EmbeddingQueries::read_for(const Context& context, const EmbeddingsReader& 
 void EmbeddingQueries::rank_once(const Context& context, const std::filesystem::path& file,
                                  bool is_similar, const AskedIds& nodes, const Query& query,
                                  const LinkVisitor& visit) {
-  std::optional<Activity> reading(std::in_place, context, "reading the embeddings");
+  std::optional<Activity> activity(std::in_place, context, "reading the embeddings");
   const EmbeddingsReader reader(file);
   EmbeddingQueries queries(file, reader);
+  activity.emplace(context, "ranking");
   NamedGraph& named = queries.stored_.named;
   if (names_files(query) || (nodes && nodes->size() > few_ids)) named.ids.index_all();
   const RankBy by = queries.ranking_for(is_similar);
@@ -113,8 +114,6 @@ void EmbeddingQueries::rank_once(const Context& context, const std::filesystem::
   } else if (by == RankBy::product) {
     named.graph.edges = read_edges_of(reader, named.graph.nodes, question.askers);
   }
-  reading.reset();
-  const Activity activity(context, "ranking");
   context.execute([&] { queries.answer_afresh(context, question, query.device, visit); });
 }
 

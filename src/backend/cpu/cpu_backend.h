@@ -16,7 +16,7 @@ class CpuBackend : public Backend {
   bool has_hardware_for(Precision precision) const override;
   /// The memory of the code, the libraries and their buffers, as measured.
   Index overhead_bytes() const override {
-    return (Index{26} << 20) + loaded_module_bytes() + thread_bytes();
+    return (Index{28} << 20) + loaded_module_bytes() + thread_bytes();
   }
   Index thread_bytes() const override;
 

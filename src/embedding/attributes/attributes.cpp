@@ -131,7 +131,7 @@ std::shared_ptr<const Attributes> read_attributes(const Context& context,
   }
   attributes.rows = join_sides(sides, attributes.codings, 0, named.graph.nodes);
   // A sparse file's entries are listed, with 64-bit indices, before they are sorted into rows.
-  named.reading_bytes += 32 * std::max(values, attributes.rows.entries());
+  named.reading_bytes += 48 * std::max(values, attributes.rows.entries());
 
   const Index without = attributes.nodes_without();
   context.note("attributes: {} with and {} without; {} with no edges{}",

@@ -197,7 +197,7 @@ class NetworkWriter {
   }
 
   Name readout(const Name& of_layers) {
-    const Name rows = apply(maps_.node_network, of_layers);
+    Name rows = apply(maps_.node_network, of_layers);
     std::vector<Name> parts;
     for (const Pooling kind : maps_.poolings) {
       const Name pooled = graph_.apply(reduction_for(kind), {rows, graph_.integers({0})});

@@ -33,7 +33,7 @@ if(MPI_FOUND)
 endif()
 add_dependencies(host_tests edgestep_program)
 string(JOIN : slow_host_tests PublicData* BudgetTest.*FillsTheCard* RanksTest.* MemoryTest.* *SurviveKills
-       *SurvivesKills *ResumesOnTheEmulatedGpu*)
+       *SurvivesKills *ResumesOnTheEmulatedGpu* *SampleConfigurationLearnsShapes*)
 gtest_discover_tests(host_tests TEST_FILTER -${slow_host_tests})
 gtest_discover_tests(host_tests TEST_FILTER ${slow_host_tests} PROPERTIES LABELS slow)
 

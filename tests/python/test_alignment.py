@@ -209,6 +209,7 @@ def status_of_child(work):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.slow
 def test_a_child_that_is_forked_while_a_thread_predicts_can_predict():
     graphs, labels = clouds(6)
     model = classifier().fit(graphs, labels)

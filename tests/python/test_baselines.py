@@ -139,6 +139,7 @@ def test_the_link_baselines_and_the_matched_auc_agree_with_numpy(kind):
     assert metrics["degree_product_auc"] > 0.7 > 0.6 > metrics["degree_product_matched_auc"]
 
 
+@pytest.mark.slow
 def test_few_labels_and_clusters_agree_with_scikit_learn():
     command(
         *("generate", "communities", "-o", "graph.txt", "--labels", "labels.txt"),
@@ -244,6 +245,7 @@ def test_the_figures_do_not_depend_on_the_threads():
     "keys",
     [{"evaluate.links.holdout": 0.1, "data.directed": True}, {"evaluate.labels": "labels.txt"}],
 )
+@pytest.mark.slow
 def test_the_plan_holds_where_the_baselines_take_more_memory_than_the_training(keys):
     command("generate", "communities", "-o", "graph.txt", "--nodes=70000", "--edges=400000")
     save("labels.txt", [(node, node % 3) for node in range(300)])

@@ -25,6 +25,7 @@ def train(known: np.ndarray, epochs: int = 5) -> edgestep.Embeddings:
     return edgestep.load("run")
 
 
+@pytest.mark.slow
 def test_users_with_more_edges_than_any_bound_are_served_as_well_as_by_ease():
     liked = tastes(200, 3000, 1000)
     hidden = liked & (np.random.default_rng(1).random(liked.shape) < 0.03)

@@ -101,6 +101,7 @@ def test_the_chosen_network_and_ranger_agree_on_both_devices():
     assert losses[1] == pytest.approx(losses[0], 1e-3)
 
 
+@pytest.mark.slow
 def test_a_stopped_run_resumes_to_the_same_weights():
     keys = CHOSEN | scattered_shapes(24)
     keys["train"] = {"epochs": 5, "optimiser": "ranger", "graphs_per_epoch": 10, "warmup": 0.3}

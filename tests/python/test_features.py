@@ -100,6 +100,7 @@ def test_the_regions_views_are_those_of_the_manual(kind: str, nodes: int, dimens
 
 
 @every_kind
+@pytest.mark.slow
 def test_large_classes_of_small_groups_are_found_even_in_the_first_columns(kind: str) -> None:
     edges = planted(2000, kind)
     vectors = features(edges, kind)
@@ -120,6 +121,7 @@ def test_a_dense_graph_keeps_all_its_classes_in_the_first_columns() -> None:
 
 @every_kind
 @pytest.mark.parametrize("nodes", [400, 2000])
+@pytest.mark.slow
 def test_a_graph_that_grew_by_a_hundredth_keeps_its_vectors(kind: str, nodes: int) -> None:
     edges = planted(nodes, kind)
     is_old = (edges[:, :2] % 200 != 7).all(1) & (edges[:, :2] % 200 != 108).all(1)

@@ -95,6 +95,7 @@ def test_a_nested_graph_has_its_own_edge_default():
 
 
 @pytest.mark.parametrize("size", [2 << 20, 30 << 20])
+@pytest.mark.slow
 def test_huge_ids_are_refused(size):
     Path("g.xml").write_text(
         f'<graphml><graph><edge source="{"a" * size}" target="b"/></graph></graphml>'

@@ -29,11 +29,13 @@ def on_two_ranks(program):
     )
 
 
+@pytest.mark.slow
 def test_jobs_on_threads_of_their_own_keep_mpis_rules_on_threads():
     done = on_two_ranks(TWO_JOBS)
     assert (done.returncode, done.stderr.count("mock MPI: ended")) == (0, 2), done.stderr
 
 
+@pytest.mark.slow
 def test_an_mpi_that_the_program_started_for_one_thread_is_refused():
     start = (
         "import ctypes\n"

@@ -37,6 +37,7 @@ def candidate_scores(vectors, edges, directed):
 
 
 @pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.slow
 def test_recommend_and_score_agree_with_numpy(directed):
     communities(5000)
     ids, vectors, edges = trained({"data.directed": directed, "train.epochs": 5})

@@ -56,10 +56,17 @@ void CudaBackend::all_reduce(View<double> values) {
   communicate(values.bytes(), [&](Communicator& nccl) { nccl.sum(values, queue_.stream); });
 }
 
-void CudaBackend::all_gather(View<Node> parts) {
+void CudaBackend::all_gather(View<std::byte> parts) {
   const RowRange own = ranks().share_of(parts.size);
   communicate(parts.bytes(), [&](Communicator& nccl) {
     nccl.gather(parts.part(own.first, own.count), parts.data, queue_.stream);
+  });
+}
+
+void CudaBackend::reduce_scatter(View<float> parts) {
+  const RowRange own = ranks().share_of(parts.size);
+  communicate(parts.bytes(), [&](Communicator& nccl) {
+    nccl.sum_parts(parts.data, parts.part(own.first, own.count), queue_.stream);
   });
 }
 

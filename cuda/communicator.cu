@@ -63,8 +63,14 @@ void Communicator::sum(View<double> values, cudaStream_t stream) {
   all_reduce(handle_, values, ncclFloat64, stream);
 }
 
-void Communicator::gather(View<const Node> own, Node* all, cudaStream_t stream) {
-  check_nccl(NCCL(ncclAllGather)(own.data, all, own.size, ncclInt32, handle_, stream), "gather");
+void Communicator::gather(View<const std::byte> own, std::byte* all, cudaStream_t stream) {
+  check_nccl(NCCL(ncclAllGather)(own.data, all, own.size, ncclUint8, handle_, stream), "gather");
+}
+
+void Communicator::sum_parts(const float* all, View<float> own, cudaStream_t stream) {
+  check_nccl(
+      NCCL(ncclReduceScatter)(all, own.data, own.size, ncclFloat32, ncclSum, handle_, stream),
+      "sum");
 }
 
 }  // namespace edgestep::cuda
@@ -82,7 +88,9 @@ Communicator::Communicator(Ranks& /*ranks*/) {
 Communicator::~Communicator() = default;
 void Communicator::sum(View<float> /*values*/, cudaStream_t /*stream*/) {}
 void Communicator::sum(View<double> /*values*/, cudaStream_t /*stream*/) {}
-void Communicator::gather(View<const Node> /*own*/, Node* /*all*/, cudaStream_t /*stream*/) {}
+void Communicator::gather(View<const std::byte> /*own*/, std::byte* /*all*/,
+                          cudaStream_t /*stream*/) {}
+void Communicator::sum_parts(const float* /*all*/, View<float> /*own*/, cudaStream_t /*stream*/) {}
 
 }  // namespace edgestep::cuda
 

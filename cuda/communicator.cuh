@@ -18,8 +18,9 @@ class Communicator {
 
   void sum(View<float> values, cudaStream_t stream);
   void sum(View<double> values, cudaStream_t stream);
-  /// `own` is this rank's part of `all`.
-  void gather(View<const Node> own, Node* all, cudaStream_t stream);
+  // In these two, `own` is this rank's part of `all`.
+  void gather(View<const std::byte> own, std::byte* all, cudaStream_t stream);
+  void sum_parts(const float* all, View<float> own, cudaStream_t stream);
 
  private:
   ncclComm* handle_ = nullptr;

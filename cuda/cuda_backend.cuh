@@ -31,7 +31,8 @@ class CudaBackend final : public Backend {
   void end_stage(Stage stage, double start) noexcept override;
   void all_reduce(View<float> values) override;
   void all_reduce(View<double> values) override;
-  void all_gather(View<Node> parts) override;
+  void all_gather(View<std::byte> parts) override;
+  void reduce_scatter(View<float> parts) override;
 
   Index available_bytes() override;
   std::byte* allocate(Index bytes) override;

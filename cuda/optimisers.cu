@@ -69,41 +69,24 @@ __global__ void __launch_bounds__(block_size)
   }
 }
 
-/// A warp for each row.
-__global__ void __launch_bounds__(block_size) square_rows(Update update, View<float> squares) {
+/// A warp for each row, whose gradient is still in the cache when it is read again.
+__global__ void __launch_bounds__(block_size)
+    apply_row_rms(Update update, Matrix<float> state, RowRms options) {
+  const Index columns = update.values.columns;
   for (Index row = thread_index() / warp_size; row < update.values.rows;
        row += thread_count() / warp_size) {
-    const Index columns = update.touches(row) ? update.values.columns : 0;
-    float sum = 0;
-    for (Index i = lane_index(); i < columns; i += warp_size)
-      sum += update.gradient(row, i) * update.gradient(row, i);
-    sum = reduce_lanes(sum);
-    if (lane_index() == 0) squares[row] = sum;
-  }
-}
-
-/// Replaces each sum of squares by the row's factor.
-__global__ void __launch_bounds__(block_size)
-    advance_rows(Update update, Matrix<float> state, View<float> squares, RowRms options) {
-  for (Index row = thread_index(); row < update.values.rows; row += thread_count()) {
-    if (update.touches(row))
-      squares[row] =
-          options.advance(state.row(row), squares[row] / static_cast<float>(update.all_columns));
-  }
-}
-
-template <int Size>
-__global__ void __launch_bounds__(block_size)
-    descend_rows(Update update, View<const float> factors, float kept) {
-  const Index packs = update.values.columns / Size;
-  for (Index item = thread_index(); item < update.values.rows * packs; item += thread_count()) {
-    const Index row = item / packs;
-    const Index column = item % packs * Size;
     if (!update.touches(row)) continue;
-    auto value = Pack<Size>::load(&update.values(row, column));
-    for (int i = 0; i < Size; ++i) value[i] *= kept;
-    value.add(-factors[row], Pack<Size>::load(&update.gradient(row, column)));
-    value.store(&update.values(row, column));
+    const float* gradient = update.gradient.row(row);
+    float* values = update.values.row(row);
+    float squares = 0;
+    for (Index i = lane_index(); i < columns; i += warp_size) squares += gradient[i] * gradient[i];
+    squares = reduce_lanes(squares);
+    float factor = 0;
+    if (lane_index() == 0)
+      factor = options.advance(state.row(row), squares / static_cast<float>(columns));
+    factor = __shfl_sync(all_lanes, factor, 0);
+    for (Index i = lane_index(); i < columns; i += warp_size)
+      values[i] = options.kept * values[i] - factor * gradient[i];
   }
 }
 
@@ -130,17 +113,9 @@ void CudaBackend::percent_delta(const Update& update, const PercentDelta& option
          queue_.blocks_for(update.values.size()), update, options, sum);
 }
 
-void CudaBackend::row_rms(const Update& update, Matrix<float> state, View<float> squares,
-                          const RowRms& options) {
-  const Index rows = update.values.rows;
-  launch(queue_, "square_rows", square_rows, queue_.blocks_for(rows * warp_size), update, squares);
-  if (update.is_split()) all_reduce(squares);
-  launch(queue_, "advance_rows", advance_rows, queue_.blocks_for(rows), update, state, squares,
-         options);
-  const bool packed = fit_wide_packs(update.values, update.gradient);
-  launch(queue_, "descend_rows", packed ? descend_rows<wide> : descend_rows<1>,
-         queue_.blocks_for(update.values.size() / (packed ? wide : 1)), update, squares,
-         options.kept);
+void CudaBackend::row_rms(const Update& update, Matrix<float> state, const RowRms& options) {
+  launch(queue_, "apply_row_rms", apply_row_rms, queue_.blocks_for(update.values.rows * warp_size),
+         update, state, options);
 }
 
 }  // namespace edgestep::cuda

@@ -7,12 +7,14 @@
 #include <climits>
 #include <cmath>
 #include <cstdlib>
+#include <functional>
 #include <numeric>
 #include <set>
 #include <thread>
 
 #include "backend/world.h"
 #include "base/stopwatch.h"
+#include "edgestep/error.h"
 #include "mpi_lifetime.h"
 
 namespace edgestep {
@@ -50,14 +52,17 @@ class MpiRanks final : public Ranks {
   void sum(View<float> values) override { sum_as(values, MPI_FLOAT); }
   void sum(View<double> values) override { sum_as(values, MPI_DOUBLE); }
 
-  void gather(View<Node> parts) override {
-    const Index each = parts.size / size();
-    if (each > INT_MAX) throw Error("a step has too many pairs to exchange; raise train.slices");
-    MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Iallgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, parts.data, static_cast<int>(each),
-                   MPI_INT32_T, all_, &request);
-    await(request, timeout_seconds);
-    traffic.bytes += parts.bytes();
+  void gather(View<std::byte> parts) override {
+    go_round(parts, place_.rank,
+             [&](View<std::byte> sent, View<std::byte> next) { pass_on(sent, next); });
+  }
+
+  void sum_parts(View<float> parts) override {
+    go_round(parts, place_.rank + size() - 1, [&](View<float> sent, View<float> next) {
+      received_.resize(next.size);
+      pass_on(sent, view_of(received_));
+      std::ranges::transform(next, received_, next.begin(), std::plus());
+    });
   }
 
   void wait_for_all() override {
@@ -70,6 +75,37 @@ class MpiRanks final : public Ranks {
 
  private:
   static constexpr int roll_call = 1;
+  static constexpr int ring = 2;
+
+  /// Calls pass(sent, next) for pieces of equal parts, as they go round the ring of the ranks. This
+  /// rank begins by sending the part `first`, and then sends whichever it has just received. MPI's
+  /// own non-blocking collectives would take temporary copies of all the parts.
+  template <class T, class Pass>
+  void go_round(View<T> parts, int first, const Pass& pass) {
+    constexpr Index piece = (Index{256} << 10) / sizeof(T);  // It is summed while in the cache.
+    const Index each = parts.size / size();
+    for (Index start = 0; start < each; start += piece) {
+      const auto piece_of = [&](int part) {
+        return parts.part((part + size()) % size() * each + start, std::min(piece, each - start));
+      };
+      for (int turn = 0; turn < size() - 1; ++turn)
+        pass(piece_of(first - turn), piece_of(first - turn - 1));
+    }
+    traffic.bytes += parts.bytes();
+  }
+
+  /// Sends to the next rank, and receives from the one before.
+  template <class T>
+  void pass_on(View<T> sent, View<T> received) {
+    const auto bytes = static_cast<int>(sent.bytes());
+    MPI_Request receipt = MPI_REQUEST_NULL;
+    MPI_Request delivery = MPI_REQUEST_NULL;
+    MPI_Irecv(received.data, bytes, MPI_BYTE, (place_.rank + size() - 1) % size(), ring, all_,
+              &receipt);
+    MPI_Isend(sent.data, bytes, MPI_BYTE, (place_.rank + 1) % size(), ring, all_, &delivery);
+    await(receipt, timeout_seconds);
+    await(delivery, timeout_seconds);
+  }
 
   template <class T>
   void sum_as(View<T> values, MPI_Datatype type) {
@@ -153,6 +189,7 @@ class MpiRanks final : public Ranks {
   }
 
   MPI_Comm all_ = MPI_COMM_NULL;
+  std::vector<float> received_;
 };
 
 }  // namespace

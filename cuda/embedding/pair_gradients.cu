@@ -34,7 +34,7 @@ struct ScoredPairs {
 };
 
 struct Pair {
-  Node source;
+  Node source;  ///< a row of Tables::left
   Node target;
   float sign;        ///< −1 for a walk's pair, 1 for a negative
   float weight;      ///< the pair's weight in its term
@@ -50,7 +50,7 @@ __device__ Pair find_pair(const Pairs& pairs, View<const float> attention, Index
     const Index hop = index % pairs.visited.columns;
     const Node source = pairs.starts[walk];
     const Index row = (source - pairs.sources.first) / pairs.sources.step;
-    return {source,
+    return {static_cast<Node>(row),
             pairs.visited.data[index],
             -1,
             pairs.walk_weights[source],
@@ -60,19 +60,19 @@ __device__ Pair find_pair(const Pairs& pairs, View<const float> attention, Index
   }
   const Index negative = index - pairs.visited.size();
   const Index row = negative / pairs.negatives.columns;
-  const auto source = static_cast<Node>(pairs.sources[row]);
-  return {source, pairs.negatives.data[negative],
-          1,      pairs.negative_weights[source],
-          1,      negative + pairs.walk_offsets[row + 1] * pairs.visited.columns,
+  return {static_cast<Node>(row),
+          pairs.negatives.data[negative],
+          1,
+          pairs.negative_weights[pairs.sources[row]],
+          1,
+          negative + pairs.walk_offsets[row + 1] * pairs.visited.columns,
           index};
 }
 
-/// Calls take(index, pair, score) for each pair, from one of the lanes that scored it.
-template <class Take>
-__device__ void for_each_score(const Pairs& pairs, const Tables& tables, const Take& take) {
+__global__ void __launch_bounds__(block_size)
+    score_pairs(Pairs pairs, Tables tables, ScoredPairs scored) {
   // Whole warps run the loop, because all their lanes shuffle.
   const Index items = round_up(pairs.size() * lanes_per_pair, warp_size);
-  const Index columns = pairs.scores.empty() ? tables.left.columns : 0;
   for (Index item = thread_index(); item < items; item += thread_count()) {
     const Index index = item / lanes_per_pair;
     const Index lane = item % lanes_per_pair;
@@ -80,32 +80,19 @@ __device__ void for_each_score(const Pairs& pairs, const Tables& tables, const T
     const Pair pair = find_pair(pairs, tables.attention, exists ? index : 0);
 
     float score = 0;
-    for (Index column = lane * wide; pair.target != no_node && column < columns;
+    for (Index column = lane * wide; pair.target != no_node && column < tables.left.columns;
          column += row_alignment) {
       const Wide left = load(tables.left, pair.source, column);
       const Wide right = load(tables.right, pair.target, column);
       for (int i = 0; i < wide; ++i) score += left[i] * right[i];
     }
-    score = reduce_lanes<lanes_per_pair>(score);
-    if (exists && lane == 0) take(index, pair, pairs.scores.empty() ? score : pairs.scores[index]);
-  }
-}
-
-__global__ void __launch_bounds__(block_size)
-    write_scores(Pairs pairs, Tables tables, View<float> scores) {
-  for_each_score(pairs, tables,
-                 [&](Index index, const Pair&, float score) { scores[index] = score; });
-}
-
-__global__ void __launch_bounds__(block_size)
-    score_pairs(Pairs pairs, Tables tables, ScoredPairs scored) {
-  for_each_score(pairs, tables, [&](Index, const Pair& pair, float score) {
-    const float z = pair.sign * score;
+    const float z = pair.sign * reduce_lanes<lanes_per_pair>(score);
+    if (!exists || lane != 0) continue;
     const float weight = pair.target != no_node ? pair.weight : 0;
     scored.targets[pair.position] = static_cast<std::uint32_t>(pair.target);
     scored.sources[pair.position] = {pair.source, pair.sign * pair.share * weight * sigmoid(z)};
     scored.losses[pair.loss_index] = weight * softplus(z);
-  });
+  }
 }
 
 __global__ void __launch_bounds__(block_size)
@@ -162,11 +149,6 @@ struct ByTarget {
 
 Index CudaBackend::pair_gradients_scratch_bytes(const PairCounts& counts) {
   return Scratch::bytes_for<ScoredPairs>(counts);
-}
-
-void CudaBackend::pair_scores(const Pairs& pairs, const Tables& tables, View<float> scores) {
-  launch(queue_, "write_scores", write_scores, queue_.blocks_for(pairs.size() * lanes_per_pair),
-         pairs, tables, scores);
 }
 
 void CudaBackend::source_gradients(const Pairs& pairs, const Tables& tables, Matrix<float> gradient,

@@ -41,8 +41,19 @@ struct DrawNegatives {
     for (int word = 0; word < RandomBlock::size; ++word) {
       const Index column = block * RandomBlock::size + word;
       if (column >= drawn.columns) return;
-      drawn(row, column) = choose_negative(graph, negatives.sides, source, random.bits[word]);
+      drawn(row, column) = unless_neighbour(
+          graph, source, choose_candidate(graph, negatives.sides, source, random.bits[word]));
     }
+  }
+};
+
+struct LocateNode {
+  Node first;
+  Node step;
+  View<Node> nodes;
+
+  __device__ void operator()(Index i) const {
+    nodes[i] = nodes[i] % step == first ? nodes[i] / step : no_node;
   }
 };
 
@@ -55,6 +66,11 @@ void CudaBackend::walk(const Csr& graph, const Walks& walks, Matrix<Node> visite
 void CudaBackend::draw_negatives(const Csr& graph, const Negatives& negatives, Matrix<Node> drawn) {
   const Index blocks = divide_up(drawn.columns, RandomBlock::size);
   for_each_index(queue_, drawn.rows * blocks, DrawNegatives{graph, negatives, drawn, blocks});
+}
+
+void CudaBackend::locate_nodes(RowRange rows, View<Node> nodes) {
+  for_each_index(queue_, nodes.size,
+                 LocateNode{static_cast<Node>(rows.first), static_cast<Node>(rows.step), nodes});
 }
 
 }  // namespace edgestep::cuda

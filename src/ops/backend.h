@@ -90,8 +90,9 @@ class Backend : public virtual SharedOperations,
   /// Replaces device memory by its sum over the ranks.
   virtual void all_reduce(View<float> values) { ranks().sum(values); }
   virtual void all_reduce(View<double> values) { ranks().sum(values); }
-  /// Does what Ranks::gather does, on device memory.
-  virtual void all_gather(View<Node> parts) { ranks().gather(parts); }
+  /// These two do what Ranks::gather and Ranks::sum_parts do, on device memory.
+  virtual void all_gather(View<std::byte> parts) { ranks().gather(parts); }
+  virtual void reduce_scatter(View<float> parts) { ranks().sum_parts(parts); }
 
   /// Sends the stages' times to `log`. Null stops the logging.
   void log_stages(StageLog* log) { log_ = log; }

@@ -11,11 +11,13 @@ struct Update {
   Matrix<float> values;
   Matrix<const float> gradient;
   View<const std::uint8_t> touched;  ///< [rows]; empty when all the rows were touched
-  /// The whole parameter's columns, which exceed this rank's if other ranks hold the rest.
-  Index all_columns = values.columns;
+  /// If the ranks share out the parameter's rows, this counts the rows that they all update.
+  Index rows_of_all_ranks = 0;
 
-  bool is_split() const { return all_columns > values.columns; }
-  EDGESTEP_PORTABLE Index whole_size() const { return values.rows * all_columns; }
+  EDGESTEP_PORTABLE bool is_split() const { return rows_of_all_ranks > 0; }
+  EDGESTEP_PORTABLE Index whole_size() const {
+    return (is_split() ? rows_of_all_ranks : values.rows) * values.columns;
+  }
   EDGESTEP_PORTABLE bool touches(Index row) const { return touched.empty() || touched[row] != 0; }
 };
 
@@ -109,9 +111,8 @@ class OptimiserOperations {
   virtual void adam(const Update& update, const Moments& moments, const Adam& options) = 0;
   virtual void sgd(const Update& update, Matrix<float> velocity, const Sgd& options) = 0;
   virtual void percent_delta(const Update& update, const PercentDelta& options) = 0;
-  /// `state` is [rows, RowRms::state_floats]. `squares` is [rows], for the sums over the ranks.
-  virtual void row_rms(const Update& update, Matrix<float> state, View<float> squares,
-                       const RowRms& options) = 0;
+  /// `state` is [rows, RowRms::state_floats].
+  virtual void row_rms(const Update& update, Matrix<float> state, const RowRms& options) = 0;
 };
 
 }  // namespace edgestep

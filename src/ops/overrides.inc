@@ -17,7 +17,7 @@ EDGESTEP_OPERATION(Index, sum_rows_scratch_bytes(Index));
 EDGESTEP_OPERATION(void, adam(const Update&, const Moments&, const Adam&));
 EDGESTEP_OPERATION(void, sgd(const Update&, Matrix<float>, const Sgd&));
 EDGESTEP_OPERATION(void, percent_delta(const Update&, const PercentDelta&));
-EDGESTEP_OPERATION(void, row_rms(const Update&, Matrix<float>, View<float>, const RowRms&));
+EDGESTEP_OPERATION(void, row_rms(const Update&, Matrix<float>, const RowRms&));
 
 // EmbeddingOperations
 EDGESTEP_OPERATION(void, build_csr(const EdgesView&, const Csr&, Scratch));
@@ -26,16 +26,16 @@ EDGESTEP_OPERATION(void, transpose(const Csr&, const SparseMatrix&, Scratch));
 EDGESTEP_OPERATION(Index, transpose_scratch_bytes(Index));
 EDGESTEP_OPERATION(void, walk(const Csr&, const Walks&, Matrix<Node>));
 EDGESTEP_OPERATION(void, draw_negatives(const Csr&, const Negatives&, Matrix<Node>));
-EDGESTEP_OPERATION(void, average_neighbours(const Csr&, ConstMixed, Mixed));
+EDGESTEP_OPERATION(void, locate_nodes(RowRange, View<Node>));
+EDGESTEP_OPERATION(void, average_neighbours(const Csr&, ConstMixed, Index, Mixed));
 EDGESTEP_OPERATION(void, transition_rows(const Csr&, RowRange, View<const float>, Matrix<float>));
 
-EDGESTEP_OPERATION(void, fill_uniform(Mixed, float, RandomStream, Index));
+EDGESTEP_OPERATION(void, fill_uniform(Mixed, float, RandomStream, RowRange));
 EDGESTEP_OPERATION(void, unit_rows(Matrix<float>));
 EDGESTEP_OPERATION(void, spmm(const SparseMatrix&, Matrix<const float>, Matrix<float>, Scratch));
 EDGESTEP_OPERATION(Index, spmm_scratch_bytes(Index, Index, Index));
 
 EDGESTEP_OPERATION(void, softmax(View<const float>, View<float>));
-EDGESTEP_OPERATION(void, pair_scores(const Pairs&, const Tables&, View<float>));
 EDGESTEP_OPERATION(void, source_gradients(const Pairs&, const Tables&, Matrix<float>, View<double>,
                                           Scratch));
 EDGESTEP_OPERATION(void,

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/ranks.h"
+#include "runtime/row_share.h"
 
 namespace edgestep {
 
@@ -21,7 +21,7 @@ class Archive {
   virtual void transfer(const std::string& name, std::vector<double>& values) = 0;
   /// A table is stored as float32, and without the padding of its rows, which reading sets to zero.
   virtual void transfer(const std::string& name, Memory& memory, Mixed device,
-                        ColumnShare share) = 0;
+                        const RowShare& share) = 0;
 
   /// An integer is below 2⁵³.
   template <class Number>

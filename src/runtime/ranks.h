@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <vector>
 
-#include "runtime/memory.h"
+#include "base/view.h"
 
 namespace edgestep {
 
@@ -47,7 +48,10 @@ class Ranks {
   }
 
   /// `parts` has an equal part for each rank, in order. Each brings its own, and gets the others.
-  virtual void gather(View<Node> /*parts*/) {}
+  virtual void gather(View<std::byte> /*parts*/) {}
+  /// `parts` is divided as for gather(). Each rank gets the sums of its own part, and the other
+  /// parts are spoilt.
+  virtual void sum_parts(View<float> /*parts*/) {}
 
   /// Gives every rank all their values, in the ranks' order.
   template <class T>
@@ -74,20 +78,5 @@ class Ranks {
 
   Place place_;
 };
-
-/// Which columns of a table a rank holds.
-struct ColumnShare {
-  Index first = 0;
-  Index total = 0;  ///< over all ranks
-};
-
-/// Fills `host`, which has no gaps, with whole rows from every rank's columns of them.
-inline void gather_columns(Ranks& ranks, Memory& memory, ConstMixed device, ColumnShare share,
-                           Matrix<float> host) {
-  const bool split = device.columns < share.total;
-  if (split) std::fill_n(host.data, host.size(), 0.0F);
-  memory.download(device, host.with_columns(share.first, device.columns));
-  if (split) ranks.sum(View<float>{host.data, host.size()});
-}
 
 }  // namespace edgestep

@@ -53,8 +53,8 @@ TEST_F(OptimiserOperationsTest, RowRmsFollowsItsDefinitionOnTheRowsTouched) {
       std::fill_n(gradient.begin(), columns, 0);  // The first row only decays.
       std::vector<std::uint8_t> touched(rows);
       for (Index row = 0; row < rows; ++row) touched[row] = (row + step) % 4 != 0;
-      device().row_rms({resident, upload(gradient, columns), upload(touched), columns}, state,
-                       uninitialised<float>(rows), {.rate = 0.1F, .kept = 0.95F});
+      device().row_rms({resident, upload(gradient, columns), upload(touched)}, state,
+                       {.rate = 0.1F, .kept = 0.95F});
       for (Index row = 0; row < rows; ++row) {
         if (touched[row] == 0) continue;
         const Index first = row * columns;

@@ -102,13 +102,11 @@ class BudgetTest : public ProgramTest {
   /// Thrust chooses its own grids. The others have a thread or a warp for each weight, channel,
   /// graph, query or source, or make one pass over a few numbers for each node.
   static inline const std::set<std::string> minor_kernels{
-      "thrust::for_each",     "thrust::scan",     "thrust::sort",
-      "add_columns",          "add_strips",       "advance_rows",
-      "apply_adam",           "cross_entropy",    "differentiate_channels",
-      "differentiate_logits", "divide_by_weight", "drop_channels",
-      "find_offsets",         "find_targets",     "fit_channels",
-      "join_boxes",           "measure_graphs",   "merge_parts",
-      "move_each_point",      "normalise_logits", "scatter_arcs",
+      "thrust::for_each",     "thrust::scan",     "thrust::sort",     "add_columns",
+      "add_strips",           "apply_adam",       "cross_entropy",    "differentiate_channels",
+      "differentiate_logits", "divide_by_weight", "drop_channels",    "find_offsets",
+      "find_targets",         "fit_channels",     "join_boxes",       "measure_graphs",
+      "merge_parts",          "move_each_point",  "normalise_logits", "scatter_arcs",
       "sum_partials",         "transfer",         "write_offsets"};
   /// These serve the nodes and the edges, and also the few rows of a head.
   static inline const std::set<std::string> general_kernels{

@@ -81,14 +81,34 @@ run: {output: run, device: cpu}
 
   const std::vector<std::string> tables{"left", "right", "logits"};
   const std::vector<std::string> weights{"velocity", "values"};
-  /// Neither 2 nor 3 divides the 5 columns of a table.
   const std::string embed = "train run.yaml --set model.dimension=10 --set train.epochs=1 ";
 };
 
-TEST_F(RanksTest, TablesSplitByColumnAgreeWithOneProcess) { expect_ranks_to_agree(embed, tables); }
+TEST_F(RanksTest, TablesSplitByRowAgreeWithOneProcess) { expect_ranks_to_agree(embed, tables); }
 
-TEST_F(RanksTest, RowRmsTakesItsMeansOverAllRanks) {
-  expect_ranks_to_agree(embed + "--set train.optimiser=row_rms", tables);
+TEST_F(RanksTest, TheSpectralStartAveragesOverTheRowsOfAllRanks) {
+  // The ranks exchange these tables in two strips, and no slice divides evenly among them.
+  expect_ranks_to_agree(
+      embed + "--set train.optimiser=row_rms --set model.dimension=80 --set train.slices=7",
+      tables);
+}
+
+TEST_F(RanksTest, ARankMayHoldNoRows) {
+  write("pair.txt", "a b\n");
+  expect_ranks_to_agree(
+      embed + "--set data.edges=pair.txt --set model.objective=reference --set train.slices=2",
+      tables);
+}
+
+TEST_F(RanksTest, AWarmStartAndBfloat16TablesAreSharedOut) {
+  succeed("embed graph.txt -o start.h5 --set model.dimension=10 --set train.epochs=5");
+  const std::string train =
+      embed + "--overwrite --set model.warm_start=start.h5 --set run.precision=bfloat16";
+  succeed(train);
+  const std::vector<double> alone = dataset<double>("run/embeddings.h5");
+  succeed(train, mpirun(3));
+  EXPECT_TRUE(
+      close(dataset<double>("run/embeddings.h5"), alone, tolerance_of(Precision::bfloat16)));
 }
 
 TEST_F(RanksTest, PercentDeltaTakesItsMeanOverAllRanks) {
@@ -210,7 +230,6 @@ TEST_F(RanksTest, WhatCannotWorkOnSeveralRanksIsRefused) {
     expect_failure(1, "MPI sees one", "train run.yaml",
                    rank + " SLURM_STEP_NUM_TASKS=2 OMPI_MCA_ess_singleton_isolated=1");
   }
-  expect_failure(2, "model.dimension", "train run.yaml --set model.dimension=2", mpirun(2));
   expect_failure(2, "one process", "walk graph.txt -o walks.txt", mpirun(2));
 }
 

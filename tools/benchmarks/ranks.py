@@ -8,7 +8,7 @@ from statistics import median
 
 from measure import ROOT, argument_parser, measure, print_header, print_row, settings, spread
 
-ROUNDS = 5
+ROUNDS = 7
 
 
 def compare(program: Path, title: str, config: Path) -> None:
@@ -39,21 +39,24 @@ def main() -> None:
     program = argument_parser(__doc__).parse_args().program
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        measure(program, "generate", "events", "--events=256", "-o", folder / "input.h5")
-        measure(program, "generate", "communities", "--nodes=100000", "-o", folder / "graph.h5")
+        measure(program, "generate", "events", "--events=128", "-o", folder / "input.h5")
+        measure(program, "generate", "communities", "--nodes=200000", "-o", folder / "graph.h5")
         detector = Path(shutil.copy(ROOT / "configs/detector.yaml", folder))
         detector.write_text(detector.read_text().replace("epochs: 10", "epochs: 3"))
         embed = folder / "embed.yaml"
         embed.write_text(
-            "data: {edges: graph.h5}\nmodel: {kind: watch_your_step}\ntrain: {epochs: 20}\n"
+            "data: {edges: graph.h5}\nmodel: {kind: watch_your_step}\ntrain: {epochs: 6}\n"
         )
 
         print_header(
             *("Model", "One thread, s", "Two ranks", "Two threads", "Collectives, MiB"),
             *("Tables of one", "Tables of each of two"),
         )
-        compare(program, "EdgeConv, 3 epochs of 179 events", detector)
-        compare(program, "Watch Your Step, 20 epochs of 100,000 nodes", embed)
+        compare(program, "EdgeConv, 3 epochs of 90 events", detector)
+        compare(program, "Watch Your Step, 6 epochs of 200,000 nodes", embed)
+        lean = "epochs: 12, optimiser: row_rms, walks: 2, negatives: 12"
+        embed.write_text(embed.read_text().replace("epochs: 6", lean))
+        compare(program, "12 epochs of them, with a large graph's settings", embed)
 
 
 if __name__ == "__main__":

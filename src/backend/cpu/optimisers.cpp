@@ -93,23 +93,15 @@ HWY_INLINE float sum_squares(const float* row, Index columns) {
   return sum;
 }
 
-void square_rows(const Update& update, View<float> squares, Index begin, Index end) {
-  for (Index row = begin; row < end; ++row)
-    squares[row] =
-        update.touches(row) ? sum_squares(update.gradient.row(row), update.values.columns) : 0;
-}
-
-/// If `squares` is empty, each row's squares are summed here, while the row is in the cache.
-void row_rms_rows(const Update& update, Matrix<float> state, View<const float> squares,
-                  RowRms options, Index begin, Index end) {
+void row_rms_rows(const Update& update, Matrix<float> state, RowRms options, Index begin,
+                  Index end) {
+  const auto columns = static_cast<float>(update.values.columns);
   for (Index row = begin; row < end; ++row) {
     if (!update.touches(row)) continue;
     const float* gradients = update.gradient.row(row);
     float* values = update.values.row(row);
-    const float sum =
-        squares.empty() ? sum_squares(gradients, update.values.columns) : squares[row];
     const float factor =
-        options.advance(state.row(row), sum / static_cast<float>(update.all_columns));
+        options.advance(state.row(row), sum_squares(gradients, update.values.columns) / columns);
     for_each_vector(update.values.columns, [&](auto tag, Index i) HWY_ATTR {
       const auto kept = hn::Mul(hn::Set(tag, options.kept), hn::LoadU(tag, values + i));
       hn::StoreU(hn::NegMulAdd(hn::Set(tag, factor), hn::LoadU(tag, gradients + i), kept), tag,
@@ -128,7 +120,6 @@ HWY_EXPORT(adam_rows);
 HWY_EXPORT(sgd_rows);
 HWY_EXPORT(sum_relative_gradients);
 HWY_EXPORT(descend_rows);
-HWY_EXPORT(square_rows);
 HWY_EXPORT(row_rms_rows);
 
 constexpr Index rows_per_update = 64;
@@ -161,18 +152,9 @@ void CpuBackend::percent_delta(const Update& update, const PercentDelta& options
   });
 }
 
-void CpuBackend::row_rms(const Update& update, Matrix<float> state, View<float> squares,
-                         const RowRms& options) {
-  if (update.is_split()) {
-    parallel_blocks(update.values.rows, rows_per_update, [&](Index begin, Index end) {
-      HWY_DYNAMIC_DISPATCH(square_rows)(update, squares, begin, end);
-    });
-    all_reduce(squares);
-  } else {
-    squares = {};
-  }
+void CpuBackend::row_rms(const Update& update, Matrix<float> state, const RowRms& options) {
   parallel_blocks(update.values.rows, rows_per_update, [&](Index begin, Index end) {
-    HWY_DYNAMIC_DISPATCH(row_rms_rows)(update, state, squares, options, begin, end);
+    HWY_DYNAMIC_DISPATCH(row_rms_rows)(update, state, options, begin, end);
   });
 }
 

@@ -28,6 +28,7 @@ inline constexpr bool has_avx512 = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3;
 
 HWY_INLINE Index lanes() { return static_cast<Index>(hn::Lanes(Floats{})); }
 
+using Integers = hn::RebindToSigned<Floats>;
 using Words = hn::Rebind<std::uint32_t, Floats>;
 using HalfWords = hn::Rebind<std::uint16_t, Floats>;
 

@@ -113,16 +113,19 @@ void try_walks(Workbench& bench, Index nodes) {
   const Tables tables{left, right, try_attention(bench)};
   const View<float> weights{bench.random(1, nodes, 1, 2).data, nodes};
   const Pairs pairs{{0, nodes}, bench.given(offsets), starts, visited, negatives, weights, weights};
-  const View<float> scores = bench.zeros<float>(pairs.size());
-  bench.run("pair_scores", [&] { backend.pair_scores(pairs, tables, scores); },
-            {left, right, visited, negatives}, {scores});
   try_pairs(bench, pairs, tables);
   const Matrix<Bfloat16> narrow = bench.zeros<Bfloat16>(nodes, table_width);
   backend.copy(left, narrow);
   try_pairs(bench, pairs, {narrow, narrow, tables.attention});
   const Matrix<float> means = bench.zeros(nodes, table_width);
-  bench.run("average_neighbours", [&] { backend.average_neighbours(graph, left, means); },
+  bench.run("average_neighbours", [&] { backend.average_neighbours(graph, left, 0, means); },
             {graph.targets, left}, {means});
+  const View<Node> drawn{negatives.data, negatives.size()};
+  bench.run("locate_nodes",
+            [&] {
+              backend.locate_nodes({1, nodes / 2, 2}, drawn);
+            },
+            {drawn}, {drawn});
 }
 
 void try_powers(Workbench& bench, Index nodes) {
@@ -241,7 +244,11 @@ void try_optimisers(Workbench& bench, Index nodes) {
   const Matrix<float> values = bench.zeros(nodes, table_width);
   const Update update{values, bench.random(nodes, table_width)};
   const Moments moments{bench.random(nodes, table_width), bench.random(nodes, table_width, 1, 2)};
-  bench.run("fill_uniform", [&] { backend.fill_uniform(values, 1, stream, 3); }, {}, {values});
+  bench.run("fill_uniform",
+            [&] {
+              backend.fill_uniform(values, 1, stream, {3, values.rows, 2});
+            },
+            {}, {values});
   bench.run("adam",
             [&] {
               backend.adam(update, moments, {0.1F, 0.5F, 3});
@@ -254,10 +261,9 @@ void try_optimisers(Workbench& bench, Index nodes) {
             },
             {values, update.gradient, moments.first}, {values, moments.first});
   const Matrix<float> state = bench.random(nodes, RowRms::state_floats, 1, 2);
-  const View<float> squares = bench.zeros<float>(nodes);
   bench.run("row_rms",
             [&] {
-              backend.row_rms(update, state, squares, {0.1F, 0.9F});
+              backend.row_rms(update, state, {0.1F, 0.9F});
             },
             {values, update.gradient, state}, {values, state});
   const Update away_from_zero{bench.random(nodes, table_width, 1, 2), update.gradient};

@@ -164,7 +164,7 @@ double AttributeJoin::run(Embeddings& embeddings, std::uint64_t seed) {
   backend_.zero(views_.view());
   backend_.zero(map_.view());
   backend_.fill_uniform(map_.matrix().with_columns(0, axes_), 1,
-                        {seed, RandomUse::spectral_start, 1}, 0);
+                        {seed, RandomUse::spectral_start, 1}, {0, map_.matrix().rows});
   project();
   for (int round = 0; round < plain_rounds; ++round) {
     refine_axes();

@@ -94,7 +94,8 @@ class SubspaceIteration {
     plan_.allocate(backend_);
     upload_graph();
     const Index targets = std::ssize(sides_[1].nodes);
-    backend_.fill_uniform(current_.matrix().top(targets), 1, {seed, RandomUse::spectral_start}, 0);
+    backend_.fill_uniform(current_.matrix().top(targets), 1, {seed, RandomUse::spectral_start},
+                          {0, targets});
     for (int round = 0; round < iterations; ++round) {
       cross_to(sides_[0]);
       cross_to(sides_[1]);

@@ -73,10 +73,14 @@ class GraphOperations {
   /// place of an out-neighbour of source i.
   virtual void draw_negatives(const Csr& graph, const Negatives& negatives, Matrix<Node> drawn) = 0;
 
-  /// Row u of `out` is the mean of the rows of u and of its out-neighbours, whatever their weights.
-  /// A hub takes 1,024 of them, evenly spaced. Rows are padded to row_alignment. The devices may
-  /// round differently.
-  virtual void average_neighbours(const Csr& graph, ConstMixed rows, Mixed out) = 0;
+  /// Replaces each of `nodes` by its position in `rows`, or by no_node if it is not among them. The
+  /// rows start before their step, and go on to the graph's end.
+  virtual void locate_nodes(RowRange rows, View<Node> nodes) = 0;
+
+  /// Row i of `out` is the mean of the rows of node `first` + i and of its out-neighbours, whatever
+  /// their weights. A hub takes 1,024 of them, evenly spaced. Rows are padded to row_alignment. The
+  /// devices may round differently.
+  virtual void average_neighbours(const Csr& graph, ConstMixed rows, Index first, Mixed out) = 0;
 
   /// out(v, i) = scales[u] · T[u, v] for u = sources[i]. An entry is positive exactly where there
   /// is an arc. `out` has no gaps.

@@ -70,16 +70,16 @@ EDGESTEP_PORTABLE Index choose_arc(const Csr& graph, Node node, std::uint32_t bi
   return first + count_at_most(graph.thresholds.data + first, degree - 1, bits);
 }
 
-EDGESTEP_PORTABLE Node choose_negative(const Csr& graph, const Sides& sides, Index source,
-                                       std::uint32_t bits) {
-  Node node = no_node;
-  if (sides.nodes.empty()) {
-    node = static_cast<Node>(below(bits, graph.nodes()));
-  } else if (sides.of_node[source] == 1) {
-    node = sides.nodes[below(bits, sides.first_size)];
-  } else {
-    node = sides.nodes[sides.first_size + below(bits, sides.nodes.size - sides.first_size)];
-  }
+/// A uniform node, of the other side than `source` if there are sides.
+EDGESTEP_PORTABLE Node choose_candidate(const Csr& graph, const Sides& sides, Index source,
+                                        std::uint32_t bits) {
+  if (sides.nodes.empty()) return static_cast<Node>(below(bits, graph.nodes()));
+  if (sides.of_node[source] == 1) return sides.nodes[below(bits, sides.first_size)];
+  return sides.nodes[sides.first_size + below(bits, sides.nodes.size - sides.first_size)];
+}
+
+/// Returns no_node in place of an out-neighbour of `source`.
+EDGESTEP_PORTABLE Node unless_neighbour(const Csr& graph, Index source, Node node) {
   const Node* neighbours = graph.targets.data + graph.offsets[source];
   const Index degree = graph.offsets[source + 1] - graph.offsets[source];
   const Index rank = count_at_most(neighbours, degree, node);

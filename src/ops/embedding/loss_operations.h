@@ -11,8 +11,8 @@
 namespace edgestep {
 
 struct Tables {
-  ConstMixed left;              ///< [nodes, width]
-  ConstMixed right;             ///< [nodes, width], in the same precision
+  ConstMixed left;              ///< [sources, width]: the rows of one step's sources
+  ConstMixed right;             ///< [targets, width], in the same precision
   View<const float> attention;  ///< [hops], summing to 1
 };
 
@@ -32,9 +32,9 @@ struct PairCounts {
   Index pairs = 0;
 };
 
-/// Each source is paired with the nodes that its walks visit and with its negatives. Entries that
-/// are no_node count for nothing. The matrices have no gaps, and a source has at least one
-/// negative.
+/// Each source is paired with the nodes that its walks visit and with its negatives. These targets
+/// are rows of Tables::right, and those that are no_node count for nothing. The matrices have no
+/// gaps, and a source has at least one negative.
 struct Pairs {
   RowRange sources;
   View<const Index> walk_offsets;      ///< [sources + 1], from 0: each source's rows of `visited`
@@ -43,9 +43,6 @@ struct Pairs {
   Matrix<const Node> negatives;        ///< [sources, negatives per source]
   View<const float> walk_weights;      ///< [nodes], by source
   View<const float> negative_weights;  ///< [nodes], by source
-  /// The scores of the pairs in `visited`, and then of those in `negatives`. If it is empty, the
-  /// tables give the scores.
-  View<const float> scores;
 
   /// How many pairs the first `source` sources have.
   EDGESTEP_PORTABLE Index before(Index source) const {
@@ -104,10 +101,6 @@ class LossOperations {
   virtual ~LossOperations() = default;
 
   virtual void softmax(View<const float> logits, View<float> attention) = 0;
-
-  /// Writes what Pairs::scores takes, and 0 for no_node. Tables that are some columns of wider ones
-  /// give their part of each score.
-  virtual void pair_scores(const Pairs& pairs, const Tables& tables, View<float> scores) = 0;
 
   /// Adds the pairs' losses to `terms`, and writes the `gradient` [sources, width] of their
   /// sources. It leaves the scored pairs in the scratch memory.

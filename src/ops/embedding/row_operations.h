@@ -10,9 +10,9 @@ class RowOperations {
  public:
   virtual ~RowOperations() = default;
 
-  /// Fills `out` uniformly from [-bound, bound], identically on every device. Row i is item i.
-  /// Its columns are those of a wider table, from `first_column` on.
-  virtual void fill_uniform(Mixed out, float bound, RandomStream random, Index first_column) = 0;
+  /// Fills `out` uniformly from [-bound, bound], identically on every device. Row i draws the
+  /// numbers of items[i].
+  virtual void fill_uniform(Mixed out, float bound, RandomStream random, RowRange items) = 0;
 
   /// Scales each row to length 1. A row of zeros stays as it is.
   virtual void unit_rows(Matrix<float> rows) = 0;

@@ -30,11 +30,12 @@ class Writer final : public Archive {
     put(name, values);
   }
 
-  void transfer(const std::string& name, Memory& memory, Mixed device, ColumnShare share) override {
+  void transfer(const std::string& name, Memory& memory, Mixed device,
+                const RowShare& share) override {
     auto* dataset =
-        file_ != nullptr ? &file_->create<float>(name, {device.rows, share.total}) : nullptr;
-    for_each_row_block(device.rows, share.total, [&](RowRange rows, Matrix<float> host) {
-      gather_columns(ranks_, memory, device.with_rows(rows), share, host);
+        file_ != nullptr ? &file_->create<float>(name, {share.total, device.columns}) : nullptr;
+    for_each_row_block(share.total, device.columns, [&](RowRange rows, Matrix<float> host) {
+      gather_rows(ranks_, memory, device, share, rows.first, host);
       require_finite(View<float>{host.data, host.size()});
       if (dataset != nullptr) dataset->append(host.data, rows.count);
     });
@@ -68,17 +69,16 @@ class Reader final : public Archive {
     get(name, values);
   }
 
-  void transfer(const std::string& name, Memory& memory, Mixed device, ColumnShare share) override {
+  void transfer(const std::string& name, Memory& memory, Mixed device,
+                const RowShare& share) override {
     const Hdf5Dataset dataset(checkpoint_.file, name);
     const auto size = [](Index count) { return static_cast<hsize_t>(count); };
-    if (dataset.shape() != std::vector{size(device.rows), size(share.total)}) refuse(dataset);
-    for_each_row_block(device.rows, device.stride, [&](RowRange rows, Matrix<float> host) {
-      const std::vector<float> values = dataset.read<float>(
-          {{size(rows.first), size(share.first)}, {size(rows.count), size(device.columns)}});
-      for (Index i = 0; i < host.rows; ++i) {
-        std::copy_n(&values[i * device.columns], device.columns, host.row(i));
-      }
-      memory.upload_rows(host.data, device.with_rows(rows));
+    if (dataset.shape() != std::vector{size(share.total), size(device.columns)}) refuse(dataset);
+    std::vector<float> values;
+    upload_own_rows(memory, device, share, [&](RowRange rows) {
+      values =
+          dataset.read<float>({{size(rows.first), 0}, {size(rows.count), size(device.columns)}});
+      return as_matrix(view_of(values), rows.count, device.columns);
     });
   }
 

@@ -20,7 +20,7 @@ struct RunIdentity {
 };
 
 /// Writes the file itself, not a temporary one. Throws Error for a number that is not finite.
-/// Only the root writes; the other ranks send it their columns.
+/// Only the root writes; the other ranks send it their rows.
 void write_checkpoint(Ranks& ranks, const std::filesystem::path& file, const RunIdentity& identity,
                       const std::string& phase, const std::function<void(Archive&)>& transfer);
 

@@ -15,7 +15,6 @@ Optimiser::Optimiser(Backend& backend, MemoryPlan& plan, const OptimiserSettings
   if (settings.kind == OptimiserKind::percent_delta) return;
   if (settings.kind == OptimiserKind::row_rms) {
     row_state_ = plan.reserve<float>("optimiser", rows, RowRms::state_floats);
-    row_squares_ = plan.reserve<float>("optimiser", rows);
     return;
   }
   first_moment_ = plan.reserve<float>("optimiser", rows, stride);
@@ -60,8 +59,7 @@ void Optimiser::step(const Update& update, RowRange rows, double rate, Index ear
   const auto decay = static_cast<float>(settings_.weight_decay);
   if (settings_.kind == OptimiserKind::row_rms) {
     const auto step = static_cast<float>(rate);
-    backend_.row_rms(update, row_state_.matrix().with_rows(rows),
-                     row_squares_.view().part(0, rows.count), {step, 1 - step * decay});
+    backend_.row_rms(update, row_state_.matrix().with_rows(rows), {step, 1 - step * decay});
     return;
   }
   if (settings_.kind == OptimiserKind::sgd) {

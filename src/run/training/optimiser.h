@@ -24,7 +24,7 @@ class Optimiser {
   /// `update` covers `rows` of the parameter, which have had `earlier_steps` updates before.
   void step(const Update& update, RowRange rows, double rate, Index earlier_steps);
 
-  /// The optimiser's state for each row as a whole, if it has any. All ranks have the same.
+  /// The optimiser's state for each row as a whole, if it has any.
   Matrix<float> row_state() const { return row_state_.matrix(); }
   /// The optimiser's states for each value, by name.
   std::vector<std::pair<std::string, Matrix<float>>> state() const;
@@ -39,7 +39,6 @@ class Optimiser {
   Buffer<float> second_moment_;
   Buffer<float> slow_values_;  ///< Lookahead's
   Buffer<float> row_state_;
-  Buffer<float> row_squares_;
 };
 
 }  // namespace edgestep

@@ -137,8 +137,24 @@ TEST_F(GraphOperationsTest, AnAverageCoversANodeAndItsNeighbours) {
       expected[i] /= count;
     }
     const Mixed out = upload(rows, width, precision);
-    device().average_neighbours(up.resident.csr(), upload(rows, width, precision), out);
+    for (const RowRange some : {RowRange{0, 7}, {7, nodes - 7}})
+      device().average_neighbours(up.resident.csr(), upload(rows, width, precision), some.first,
+                                  out.with_rows(some));
     EXPECT_TRUE(close(fetch(ConstMixed(out)), expected, tolerance_of(precision)));
+  }
+}
+
+TEST_F(GraphOperationsTest, NodesAreLocatedAmongInterleavedRows) {
+  for (const Node step : {1, 2, 3, 7, 49}) {
+    for (const Node first : {0, step - 1}) {
+      std::vector<Node> nodes{no_node};
+      for (Node i = 0; i < 200; ++i) nodes.insert(nodes.end(), {i, INT32_MAX - 1 - i});
+      const View<Node> located = upload(nodes);
+      device().locate_nodes({first, INT32_MAX / step, step}, located);
+      for (Node& node : nodes)
+        node = node >= first && (node - first) % step == 0 ? (node - first) / step : no_node;
+      EXPECT_EQ(fetch(located), nodes) << first << " by " << step;
+    }
   }
 }
 
@@ -151,7 +167,7 @@ TEST_F(GraphOperationsTest, AHubAveragesSomeOfItsNeighbours) {
   }
   const Uploaded up(device(), star);
   const Matrix<float> out = blank(star.nodes, row_alignment);
-  device().average_neighbours(up.resident.csr(), upload(rows, row_alignment), out);
+  device().average_neighbours(up.resident.csr(), upload(rows, row_alignment), 0, out);
   EXPECT_FLOAT_EQ(fetch(out)[0], 1024);
 }
 

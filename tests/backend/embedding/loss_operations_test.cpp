@@ -1,6 +1,5 @@
 #include <cmath>
 #include <numbers>
-#include <numeric>
 #include <random>
 
 #include "support/device.h"
@@ -84,8 +83,8 @@ TEST_F(LossOperationsTest, PairGradientsAreTheSumsOverThePairs) {
                       upload(host.negatives, PairsCase::negatives_each),
                       upload(host.walk_weights),
                       upload(host.negative_weights)};
-    const Tables tables{upload(host.left, width, precision), upload(host.right, width, precision),
-                        upload(host.attention)};
+    const Tables tables{upload(host.left, width, precision).with_rows(host.sources),
+                        upload(host.right, width, precision), upload(host.attention)};
     // Stale values must be replaced in the rows touched, and only there.
     const Matrix<float> of_left = upload(std::vector<float>(host.left_gradient.size(), 7), width);
     const Matrix<float> of_right = upload(std::vector<float>(host.right.size(), 7), width);
@@ -111,15 +110,16 @@ TEST_F(LossOperationsTest, PairGradientsAreTheSumsOverThePairs) {
   }
 }
 
-// Only the tables' last rows exist, and their start is where it would be if all did.
+// Only the right table's last rows exist, and its start is where it would be if all did.
 TEST_F(LossOperationsTest, RowsBeyondFourBillionValuesAreFound) {
   constexpr Index width = 64;
   constexpr Node first = 100'000'000;
-  const auto table = [&](float one, float other) {
-    std::vector<float> values(width, one);
-    values.resize(2 * width, other);
-    return Matrix<const float>{shifted(upload(values), first * width).data, first + 2, width};
-  };
+  std::vector<float> last_rows(width, 3);
+  last_rows.resize(2 * width, 5);
+  const Tables tables{
+      upload(std::vector<float>(width), width),
+      Matrix<const float>{shifted(upload(last_rows), first * width).data, first + 2, width},
+      upload<float>({1})};
   const View<float> weights = shifted(upload<float>({1, 1}), first);
   const Pairs pairs{{first + 1, 1},
                     upload<Index>({0, 1}),
@@ -128,9 +128,12 @@ TEST_F(LossOperationsTest, RowsBeyondFourBillionValuesAreFound) {
                     upload<Node>({first + 1}, 1),
                     weights,
                     weights};
-  const View<float> scores = uninitialised<float>(2);
-  device().pair_scores(pairs, {table(1, 2), table(3, 5), upload<float>({1})}, scores);
-  EXPECT_THAT(fetch(scores), testing::ElementsAre(width * 2 * 3, width * 2 * 5));
+  // The scratch memory for so many targets is reserved, and hardly touched.
+  const Matrix<float> gradient = upload(std::vector<float>(width), width);
+  device().source_gradients(pairs, tables, gradient, upload<double>({0, 0}),
+                            scratch(device().pair_gradients_scratch_bytes(pairs.counts(tables))));
+  // Both scores are 0, so the positive pair's row counts −1/2 and the negative's 1/2.
+  EXPECT_TRUE(close(fetch(gradient), std::vector<double>(width, (5 - 3) / 2.0)));
 }
 
 TEST_F(LossOperationsTest, TileLossHandlesSaturatedScoresAndManyHops) {
@@ -183,28 +186,6 @@ TEST_F(LossOperationsTest, AttentionGradientMatchesAWorkedExample) {
                               gradient, total);
   EXPECT_TRUE(close(fetch(gradient), std::vector{-0.75 + 2.4, 0.75 - 4.8}));
   EXPECT_TRUE(close(fetch(total), std::vector{100 + 7 + 3 + 1.2 * 5}));
-}
-
-TEST_F(LossOperationsTest, PairScoresAreDotProductsOfWalksAndThenOfNegatives) {
-  constexpr Index width = 48;
-  const std::vector<float> left = random_floats(5 * width, -1, 1, 1);
-  const std::vector<float> right = random_floats(5 * width, -1, 1, 2);
-  const Pairs pairs{{1, 2, 2},
-                    upload<Index>({0, 0, 2}),
-                    upload<Node>({3, 3}),
-                    upload<Node>({0, 4, 2, no_node}, 2),
-                    upload<Node>({4, no_node}, 1),
-                    upload(std::vector<float>(5, 2)),
-                    upload(std::vector<float>(5, 3))};
-  const View<float> scores = uninitialised<float>(6);
-  device().pair_scores(
-      pairs, {upload(left, width), upload(right, width), upload<float>({0.5, 0.5})}, scores);
-  const auto dot = [&](Index source, Index target) {
-    return std::inner_product(&left[source * width], &left[source * width] + width,
-                              &right[target * width], 0.0);
-  };
-  EXPECT_TRUE(
-      close(fetch(scores), std::vector<double>{dot(3, 0), dot(3, 4), dot(3, 2), 0, dot(1, 4), 0}));
 }
 
 }  // namespace

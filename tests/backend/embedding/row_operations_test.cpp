@@ -66,11 +66,12 @@ TEST_F(RowOperationsTest, SpmmLeavesToCusparseOnlyWhat32BitsCanIndex) {
 TEST_F(RowOperationsTest, FillUniformGivesPhiloxsNumbersAndLeavesThePadding) {
   const RandomStream random{9, RandomUse::left_table};
   const Matrix<float> table = upload(std::vector<float>(Index{70} * 16), 16);
-  device().fill_uniform(table.with_columns(0, 7), 0.25F, random, 0);
+  device().fill_uniform(table.with_columns(0, 7), 0.25F, random, {2, table.rows, 3});
   std::vector<float> expected(table.size());
   for (Index row = 0; row < table.rows; ++row) {
     for (Index column = 0; column < 7; ++column) {
-      const auto bits = static_cast<std::int32_t>(random.block(row, column / 4).bits[column % 4]);
+      const auto bits =
+          static_cast<std::int32_t>(random.block(2 + 3 * row, column / 4).bits[column % 4]);
       expected[row * 16 + column] = std::ldexp(static_cast<float>(bits), -33);
     }
   }

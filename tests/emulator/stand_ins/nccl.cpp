@@ -1,5 +1,5 @@
-// NCCL, over MPI. A sum waits for its stream and runs at once: deferred, it could wait for a rank
-// whose host is itself waiting for this one's.
+// NCCL, over MPI. A collective waits for its stream and runs at once: deferred, it could wait for a
+// rank whose host is itself waiting for this one's.
 #include <mpi.h>
 #include <nccl.h>
 #include <unistd.h>
@@ -26,6 +26,36 @@ constexpr char id_byte = 'N';
 
 [[noreturn]] void hang() {
   for (;;) pause();
+}
+
+int size_of(MPI_Comm ranks) {
+  int size = 0;
+  MPI_Comm_size(ranks, &size);
+  return size;
+}
+
+/// Calls exchange(sent, received) on copies of the device's memory.
+template <class Exchange>
+ncclResult_t through_host(MPI_Comm ranks, const void* from, std::size_t bytes_sent, void* to,
+                          std::size_t bytes_received, cudaStream_t stream,
+                          const Exchange& exchange) {
+  if (settings().nccl_stall == Stall::sum) {
+    stream_of(stream).enqueue(hang);
+    return ncclSuccess;
+  }
+  long extremes[] = {static_cast<long>(bytes_sent), -static_cast<long>(bytes_sent)};
+  MPI_Allreduce(MPI_IN_PLACE, extremes, 2, MPI_LONG, MPI_MAX, ranks);
+  if (extremes[0] != -extremes[1])
+    fail("the ranks bring from {} to {} bytes", -extremes[1], extremes[0]);
+
+  std::vector<std::byte> sent(bytes_sent);
+  std::vector<std::byte> received(bytes_received);
+  if (cudaMemcpyAsync(sent.data(), from, bytes_sent, cudaMemcpyDeviceToHost, stream) != cudaSuccess)
+    return ncclInvalidArgument;
+  exchange(sent.data(), received.data());
+  const cudaError_t status =
+      cudaMemcpyAsync(to, received.data(), bytes_received, cudaMemcpyHostToDevice, stream);
+  return status == cudaSuccess ? ncclSuccess : ncclInvalidArgument;
 }
 
 }  // namespace
@@ -65,43 +95,34 @@ ncclResult_t ncclAllReduce(const void* from, void* to, std::size_t count, ncclDa
                            ncclRedOp_t operation, ncclComm_t handle, cudaStream_t stream) {
   if (operation != ncclSum || (type != ncclFloat32 && type != ncclFloat64))
     fail("only sums of floats and doubles are emulated");
-  if (settings().nccl_stall == Stall::sum) {
-    stream_of(stream).enqueue(hang);
-    return ncclSuccess;
-  }
   MPI_Comm ranks = Handles<Communicator>::find(handle).ranks;
-  std::vector<std::byte> host(count * (type == ncclFloat32 ? sizeof(float) : sizeof(double)));
-  long extremes[] = {static_cast<long>(host.size()), -static_cast<long>(host.size())};
-  MPI_Allreduce(MPI_IN_PLACE, extremes, 2, MPI_LONG, MPI_MAX, ranks);
-  if (extremes[0] != -extremes[1])
-    fail("the ranks sum from {} to {} bytes", -extremes[1], extremes[0]);
-
-  if (cudaMemcpyAsync(host.data(), from, host.size(), cudaMemcpyDeviceToHost, stream) !=
-      cudaSuccess)
-    return ncclInvalidArgument;
-  MPI_Allreduce(MPI_IN_PLACE, host.data(), static_cast<int>(count),
-                type == ncclFloat32 ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM, ranks);
-  const cudaError_t status =
-      cudaMemcpyAsync(to, host.data(), host.size(), cudaMemcpyHostToDevice, stream);
-  return status == cudaSuccess ? ncclSuccess : ncclInvalidArgument;
+  const std::size_t bytes = count * (type == ncclFloat32 ? sizeof(float) : sizeof(double));
+  return through_host(ranks, from, bytes, to, bytes, stream, [&](void* values, void* sums) {
+    MPI_Allreduce(values, sums, static_cast<int>(count),
+                  type == ncclFloat32 ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM, ranks);
+  });
 }
 
 ncclResult_t ncclAllGather(const void* from, void* to, std::size_t count, ncclDataType_t type,
                            ncclComm_t handle, cudaStream_t stream) {
-  if (type != ncclInt32) fail("only gathers of 32-bit integers are emulated");
+  if (type != ncclUint8) fail("only gathers of bytes are emulated");
   MPI_Comm ranks = Handles<Communicator>::find(handle).ranks;
-  int size = 0;
-  MPI_Comm_size(ranks, &size);
-  std::vector<std::int32_t> own(count);
-  std::vector<std::int32_t> all(count * size);
-  const std::size_t bytes = count * sizeof(std::int32_t);
-  if (cudaMemcpyAsync(own.data(), from, bytes, cudaMemcpyDeviceToHost, stream) != cudaSuccess)
-    return ncclInvalidArgument;
-  MPI_Allgather(own.data(), static_cast<int>(count), MPI_INT32_T, all.data(),
-                static_cast<int>(count), MPI_INT32_T, ranks);
-  const cudaError_t status =
-      cudaMemcpyAsync(to, all.data(), bytes * size, cudaMemcpyHostToDevice, stream);
-  return status == cudaSuccess ? ncclSuccess : ncclInvalidArgument;
+  return through_host(ranks, from, count, to, count * size_of(ranks), stream,
+                      [&](void* own, void* all) {
+                        MPI_Allgather(own, static_cast<int>(count), MPI_BYTE, all,
+                                      static_cast<int>(count), MPI_BYTE, ranks);
+                      });
+}
+
+ncclResult_t ncclReduceScatter(const void* from, void* to, std::size_t count, ncclDataType_t type,
+                               ncclRedOp_t operation, ncclComm_t handle, cudaStream_t stream) {
+  if (operation != ncclSum || type != ncclFloat32) fail("only sums of floats are scattered");
+  MPI_Comm ranks = Handles<Communicator>::find(handle).ranks;
+  const std::size_t bytes = count * sizeof(float);
+  return through_host(
+      ranks, from, bytes * size_of(ranks), to, bytes, stream, [&](void* all, void* own) {
+        MPI_Reduce_scatter_block(all, own, static_cast<int>(count), MPI_FLOAT, MPI_SUM, ranks);
+      });
 }
 
 }  // extern "C"

@@ -12,14 +12,13 @@ HWY_BEFORE_NAMESPACE();
 namespace edgestep::HWY_NAMESPACE {
 
 template <class T>
-void average_rows_of(const Csr& graph, Matrix<const T> rows, Matrix<T> out, Index begin,
-                     Index end) {
+void average_rows_of(const Csr& graph, Matrix<const T> rows, Index begin, Matrix<T> out) {
   constexpr Index arcs_ahead = 16;
   constexpr Index strip = 256;  // This many columns are summed at once, in float32.
   float sum[strip];
   for (Index first = 0; first < rows.columns; first += strip) {
     const Matrix<const T> some = rows.with_columns(first, std::min(strip, rows.columns - first));
-    for (Index node = begin; node < end; ++node) {
+    for (Index node = begin; node < begin + out.rows; ++node) {
       for (Index i = 0; i < some.columns; i += lanes()) store(load(&some(node, i)), sum + i);
       const RowRange arcs = averaged_arcs(graph, node);
       for (Index arc = arcs.first; arc < arcs[arcs.count]; arc += arcs.step) {
@@ -31,14 +30,14 @@ void average_rows_of(const Csr& graph, Matrix<const T> rows, Matrix<T> out, Inde
 
       const auto share = hn::Set(Floats{}, 1 / static_cast<float>(arcs.count + 1));
       for (Index i = 0; i < some.columns; i += lanes())
-        store(share * load(sum + i), &out(node, first + i));
+        store(share * load(sum + i), &out(node - begin, first + i));
     }
   }
 }
 
-void average_rows(const Csr& graph, ConstMixed rows, Mixed out, Index begin, Index end) {
-  rows.is_bfloat16() ? average_rows_of(graph, rows.as<Bfloat16>(), out.as<Bfloat16>(), begin, end)
-                     : average_rows_of(graph, rows.as<float>(), out.as<float>(), begin, end);
+void average_rows(const Csr& graph, ConstMixed rows, Index begin, Mixed out) {
+  rows.is_bfloat16() ? average_rows_of(graph, rows.as<Bfloat16>(), begin, out.as<Bfloat16>())
+                     : average_rows_of(graph, rows.as<float>(), begin, out.as<float>());
 }
 
 }  // namespace edgestep::HWY_NAMESPACE
@@ -49,9 +48,10 @@ namespace edgestep {
 
 HWY_EXPORT(average_rows);
 
-void CpuBackend::average_neighbours(const Csr& graph, ConstMixed rows, Mixed out) {
+void CpuBackend::average_neighbours(const Csr& graph, ConstMixed rows, Index first, Mixed out) {
   parallel_blocks(out.rows, 256, [&](Index begin, Index end) {
-    HWY_DYNAMIC_DISPATCH(average_rows)(graph, rows, out, begin, end);
+    HWY_DYNAMIC_DISPATCH(average_rows)
+    (graph, rows, first + begin, out.with_rows({begin, end - begin}));
   });
 }
 

@@ -10,13 +10,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace edgestep::HWY_NAMESPACE {
 
-void fill_batch(Mixed out, float bound, RandomStream stream, Index first_column, Index begin,
+void fill_batch(Mixed out, float bound, RandomStream stream, RowRange items, Index begin,
                 Index end) {
   RandomBatch random;
   for (Index column = 0; column < out.columns; ++column) {
-    const Index word = (first_column + column) % RandomBlock::size;
-    if (word == 0 || column == 0)
-      random.draw(stream, {begin}, (first_column + column) / RandomBlock::size);
+    const Index word = column % RandomBlock::size;
+    if (word == 0)
+      random.draw(stream, {items[begin], end - begin, items.step}, column / RandomBlock::size);
     for (Index row = begin; row < end; ++row) {
       const float value = bound * signed_unit(random.bits[word][row - begin]);
       if (out.is_bfloat16()) {
@@ -36,9 +36,9 @@ namespace edgestep {
 
 HWY_EXPORT(fill_batch);
 
-void CpuBackend::fill_uniform(Mixed out, float bound, RandomStream random, Index first_column) {
+void CpuBackend::fill_uniform(Mixed out, float bound, RandomStream random, RowRange items) {
   parallel_blocks(out.rows, HWY_NAMESPACE::RandomBatch::size, [&](Index begin, Index end) {
-    HWY_DYNAMIC_DISPATCH(fill_batch)(out, bound, random, first_column, begin, end);
+    HWY_DYNAMIC_DISPATCH(fill_batch)(out, bound, random, items, begin, end);
   });
 }
 

@@ -8,7 +8,7 @@ namespace edgestep {
 
 /// A pair, with the derivative of the loss by its score.
 struct ScoredPair {
-  Node source;
+  Node source;  ///< a row of Tables::left
   Node target;
   float coefficient;
 };

@@ -22,43 +22,57 @@ HWY_INLINE Matrix<const T> table_of(ConstMixed table) {
   return table.as<T>().with_columns(0, Width != 0 ? Width : table.columns);
 }
 
+/// Calls visit(targets, which of them are not no_node) for each vector of them. On several ranks
+/// most targets are no_node, in no order, so a branch on each would be mispredicted.
+template <class Visit>
+HWY_INLINE void for_each_target_vector(Matrix<const Node> targets, const Visit& visit) {
+  const Integers tag;
+  const auto none = hn::Set(tag, no_node);
+  HWY_ALIGN Node last[row_alignment];
+  hn::Store(none, tag, last);
+  const Index whole = targets.size() - targets.size() % lanes();
+  hn::SafeCopyN(targets.size() - whole, tag, targets.data + whole, last);
+  for (Index i = 0; i < targets.size(); i += lanes()) {
+    const auto some = hn::LoadU(tag, i < whole ? targets.data + i : last);
+    visit(some, hn::Ne(some, none));
+  }
+}
+
 /// Collects pairs, source by source, and scores them a batch at a time, so that the
 /// exponentials fill whole vectors.
 template <class T, Index Width>
 class Scorer {
  public:
   Scorer(const Tables& tables, const PairBins& bins, Index* next_in_bin, double* terms)
-      : tables_(tables), bins_(bins), next_in_bin_(next_in_bin), terms_(terms) {}
+      : tables_(tables), bins_(bins), next_in_bin_(next_in_bin), terms_(terms) {
+    for (int i = 0; i <= row_alignment; ++i) hop_of_[i] = i % hops();
+  }
 
-  /// Pairs a source with `targets`. The column of a positive target is its hop. `scores` is null,
-  /// or is given in every call and laid out as the targets are.
+  /// Pairs a source with `targets`. The column of a positive target is its hop.
   HWY_INLINE void add(Node source, float* gradient, Matrix<const Node> targets, float weight,
-                      bool positive, const float* scores) {
-    has_scores_ = scores != nullptr;
-    const auto hops = static_cast<int>(tables_.attention.size);
+                      bool positive) {
+    const Integers tag;
+    const auto all_hops = hn::Set(tag, hops());
+    auto hop = hn::LoadU(tag, hop_of_);
     Index size = size_;
-    for (Index row = 0; row < targets.rows; ++row) {
-      for (int column = 0; column < targets.columns; ++column) {
-        const Node target = targets(row, column);
-        if (target == no_node) continue;
-        if (size < ahead || has_scores_) prefetch_row(right(), target);
-        targets_[size] = target;
-        if (scores != nullptr) scores_[size] = scores[row * targets.columns + column];
-        weights_[size] = positive ? -weight : weight;
-        shares_[size] = positive ? tables_.attention[column] : 1;
-        term_[size] = positive ? column : hops;
-        if (++size == capacity) {
-          close_segment(source, gradient, size);
-          flush();
-          size = 0;
-        }
+    for_each_target_vector(targets, [&](auto some, auto kept) HWY_ATTR {
+      hn::StoreU(hn::Compress(some, kept), tag, targets_ + size);
+      hn::StoreU(positive ? hn::Compress(hop, kept) : all_hops, tag, term_ + size);
+      store(hn::Set(Floats{}, positive ? -weight : weight), weights_ + size);
+      size += static_cast<Index>(hn::CountTrue(tag, kept));
+      hop += hn::Set(tag, hop_of_[lanes()]);
+      hop -= hn::IfThenZeroElse(hn::Lt(hop, all_hops), all_hops);
+      if (size > capacity - lanes()) {
+        close_segment(source, gradient, size);
+        flush();
+        size = 0;
       }
-    }
+    });
     close_segment(source, gradient, size);
   }
 
   void flush() {
-    if (!has_scores_) score();
+    score();
     differentiate();
     add_losses();
     distribute();
@@ -66,9 +80,9 @@ class Scorer {
   }
 
  private:
-  static constexpr Index capacity = 96;
+  static constexpr Index capacity = 512;
   /// How far score() fetches ahead. The processor would drop the prefetches of a whole batch.
-  static constexpr Index ahead = 12;
+  static constexpr Index ahead = 32;
 
   /// Consecutive pairs of one source.
   struct Segment {
@@ -78,6 +92,7 @@ class Scorer {
     Index end;
   };
 
+  HWY_INLINE int hops() const { return static_cast<int>(tables_.attention.size); }
   HWY_INLINE Matrix<const T> right() const { return table_of<T, Width>(tables_.right); }
 
   HWY_INLINE void close_segment(Node source, float* gradient, Index end) {
@@ -90,6 +105,7 @@ class Scorer {
 
   HWY_INLINE void score() {
     const Floats tag;
+    for (Index i = 0; i < std::min(ahead, size_); ++i) prefetch_row(right(), targets_[i]);
     for (const Segment& segment : View<Segment>{segments_, segment_count_}) {
       const T* HWY_RESTRICT left = tables_.left.as<T>().row(segment.source);
       for (Index i = segment.begin; i < segment.end; ++i) {
@@ -117,8 +133,10 @@ class Scorer {
       auto opposite = zero;
       logistic(tag, z, tail, sigmoid, opposite);
       hn::Store(hn::Mul(hn::Abs(weight), hn::Add(hn::Max(zero, z), tail)), tag, losses_ + i);
-      hn::Store(hn::Mul(hn::Mul(weight, hn::Load(tag, shares_ + i)), sigmoid), tag,
-                coefficients_ + i);
+      const auto hop = hn::Min(hn::LoadU(Integers{}, term_ + i), hn::Set(Integers{}, hops() - 1));
+      const auto share = hn::IfThenElse(
+          hn::Lt(weight, zero), hn::GatherIndex(tag, tables_.attention.data, hop), hn::Set(tag, 1));
+      hn::Store(hn::Mul(hn::Mul(weight, share), sigmoid), tag, coefficients_ + i);
     }
   }
 
@@ -142,8 +160,8 @@ class Scorer {
   /// wins only when there are very many terms.
   HWY_INLINE void add_losses() {
     const Floats tag;
-    const hn::RebindToSigned<Floats> integers;
-    const auto terms = static_cast<int>(tables_.attention.size) + 1;
+    const Integers integers;
+    const int terms = hops() + 1;
     const Index whole = terms > 16 ? 0 : size_ - size_ % lanes();
     for (int term = 0; whole > 0 && term < terms; ++term) {
       auto sum = hn::Zero(tag);
@@ -158,14 +176,13 @@ class Scorer {
   }
 
   HWY_ALIGN float weights_[capacity] = {};  ///< negative for a positive pair
-  HWY_ALIGN float shares_[capacity] = {};   ///< the attention on the pair's hop, or 1
   HWY_ALIGN float scores_[capacity] = {};
   HWY_ALIGN float losses_[capacity];
   HWY_ALIGN float coefficients_[capacity];
   Node targets_[capacity];
-  int term_[capacity];
+  int term_[capacity] = {};
+  int hop_of_[row_alignment + 1];  ///< the hops of the first entries of `visited`
   Segment segments_[capacity];
-  bool has_scores_ = false;
   Index size_ = 0;
   Index segment_count_ = 0;
   const Tables tables_;
@@ -199,12 +216,21 @@ Index* lay_out_bins(const Pairs& pairs, const PairBins& bins, Index chunk, Index
   Index* const next = bins.offsets.row(chunk) + 1;
   const int shift = bins.shift;
   std::fill_n(next, bins.bins, 0);
+  constexpr Index batch = 256;
+  Node batched[batch + row_alignment];
+  Index size = 0;
+  const auto count = [&] {
+    for (const Node bin : View<Node>{batched, std::exchange(size, 0)}) ++next[bin];
+  };
   for (const auto& targets :
        {walks_of(pairs, begin, end), pairs.negatives.with_rows({begin, end - begin})}) {
-    for (const Node target : View<const Node>{targets.data, targets.size()}) {
-      if (target != no_node) ++next[target >> shift];
-    }
+    for_each_target_vector(targets, [&](auto some, auto kept) HWY_ATTR {
+      hn::StoreU(hn::Compress(hn::ShiftRightSame(some, shift), kept), Integers{}, batched + size);
+      size += static_cast<Index>(hn::CountTrue(Integers{}, kept));
+      if (size >= batch) count();
+    });
   }
+  count();
   Index position = bins.offsets(chunk, 0) = pairs.before(begin);
   for (Index bin = 0; bin < bins.bins; ++bin) position += std::exchange(next[bin], position);
   return next;
@@ -216,18 +242,15 @@ void score_chunk_at(const Pairs& pairs, const Tables& tables, Matrix<float> left
   const Index begin = source_at(pairs, chunk * bins.pairs_per_chunk);
   const Index end = source_at(pairs, (chunk + 1) * bins.pairs_per_chunk);
   Scorer<T, Width> scorer(tables, bins, lay_out_bins(pairs, bins, chunk, begin, end), terms);
-  const auto scores = [&](Index first) {
-    return pairs.scores.empty() ? nullptr : pairs.scores.data + first;
-  };
   for (Index i = begin; i < end; ++i) {
-    const auto source = static_cast<Node>(pairs.sources[i]);
+    const auto source = static_cast<Node>(i);
+    const Index node = pairs.sources[i];
     float* gradient = left_gradient.row(i);
     std::fill_n(gradient, Width != 0 ? Width : left_gradient.columns, 0.0F);
     prefetch_row(table_of<T, Width>(tables.left), source);
-    scorer.add(source, gradient, walks_of(pairs, i, i + 1), pairs.walk_weights[source], true,
-               scores(pairs.walk_offsets[i] * pairs.visited.columns));
-    scorer.add(source, gradient, pairs.negatives.with_rows({i, 1}), pairs.negative_weights[source],
-               false, scores(pairs.visited.size() + i * pairs.negatives.columns));
+    scorer.add(source, gradient, walks_of(pairs, i, i + 1), pairs.walk_weights[node], true);
+    scorer.add(source, gradient, pairs.negatives.with_rows({i, 1}), pairs.negative_weights[node],
+               false);
   }
   scorer.flush();
 }
@@ -243,7 +266,7 @@ void sum_bin_at(const PairBins& bins, Index bin, ConstMixed left_table, const Ta
   std::uint8_t* const touched = block.touched.data;
   std::fill(touched + begin, touched + end, 0);
   // A chunk has few pairs for one bin, so they wait in a queue while their rows arrive.
-  constexpr std::size_t waiting = 16;
+  constexpr std::size_t waiting = 32;
   constexpr Index chunks_ahead = 4;
   ScoredPair queue[waiting];
   std::size_t count = 0;
@@ -279,11 +302,10 @@ struct PairKernels {
 template <class T, Index Width>
 constexpr PairKernels kernels_at{score_chunk_at<T, Width>, sum_bin_at<T, Width>};
 
-/// The default dimension has a width of 64, which two ranks halve.
+/// The default dimension has a width of 64.
 PairKernels kernels_for(ConstMixed table) {
   if (table.is_bfloat16())
     return table.columns == 64 ? kernels_at<Bfloat16, 64> : kernels_at<Bfloat16, 0>;
-  if (table.columns == 32) return kernels_at<float, 32>;
   return table.columns == 64 ? kernels_at<float, 64> : kernels_at<float, 0>;
 }
 

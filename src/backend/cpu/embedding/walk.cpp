@@ -30,6 +30,30 @@ void walk_batch(const Csr& graph, const Walks& walks, Matrix<Node> visited, Inde
   }
 }
 
+/// Unless the source is a hub, comparing a vector of nodes with every neighbour beats searching for
+/// each.
+void reject_neighbours(const Csr& graph, Index source, View<Node> nodes) {
+  const View<const Node> neighbours =
+      graph.targets.part(graph.offsets[source], graph.offsets[source + 1] - graph.offsets[source]);
+  if (neighbours.size > 8 * lanes()) {
+    for (Node& node : nodes) node = unless_neighbour(graph, source, node);
+    return;
+  }
+  const Integers tag;
+  HWY_ALIGN Node some[row_alignment] = {};
+  for (Index first = 0; first < nodes.size; first += lanes()) {
+    const Index count = std::min(lanes(), nodes.size - first);
+    hn::SafeCopyN(count, tag, &nodes[first], some);
+    const auto candidates = hn::Load(tag, some);
+    auto found = hn::FirstN(tag, 0);
+    for (const Node neighbour : neighbours)
+      found = hn::Or(found, hn::Eq(candidates, hn::Set(tag, neighbour)));
+    if (hn::AllFalse(tag, found)) continue;
+    hn::Store(hn::IfThenElse(found, hn::Set(tag, no_node), candidates), tag, some);
+    std::copy_n(some, count, &nodes[first]);
+  }
+}
+
 void draw_batch(const Csr& graph, const Negatives& negatives, Matrix<Node> drawn, Index begin,
                 Index end) {
   const RowRange sources{negatives.sources[begin], end - begin, negatives.sources.step};
@@ -40,9 +64,22 @@ void draw_batch(const Csr& graph, const Negatives& negatives, Matrix<Node> drawn
     for (Index i = 0; i < sources.count; ++i) {
       for (Index word = 0; word < words; ++word) {
         drawn(begin + i, first + word) =
-            choose_negative(graph, negatives.sides, sources[i], random.bits[word][i]);
+            choose_candidate(graph, negatives.sides, sources[i], random.bits[word][i]);
       }
     }
+  }
+  for (Index i = 0; i < sources.count; ++i)
+    reject_neighbours(graph, sources[i], {drawn.row(begin + i), drawn.columns});
+}
+
+/// A product in float64 gives the exact quotient and, unlike a division, is vectorised.
+void locate_batch(RowRange rows, View<Node> nodes) {
+  const double inverse = 1 / static_cast<double>(rows.step);
+  const auto first = static_cast<Node>(rows.first);
+  const auto step = static_cast<Node>(rows.step);
+  for (Node& node : nodes) {
+    const auto position = static_cast<Node>((node + 0.5) * inverse);
+    node = node - position * step == first ? position : no_node;
   }
 }
 
@@ -54,6 +91,7 @@ namespace edgestep {
 
 HWY_EXPORT(walk_batch);
 HWY_EXPORT(draw_batch);
+HWY_EXPORT(locate_batch);
 
 constexpr Index batch = HWY_NAMESPACE::RandomBatch::size;
 
@@ -66,6 +104,12 @@ void CpuBackend::walk(const Csr& graph, const Walks& walks, Matrix<Node> visited
 void CpuBackend::draw_negatives(const Csr& graph, const Negatives& negatives, Matrix<Node> drawn) {
   parallel_blocks(drawn.rows, batch, [&](Index begin, Index end) {
     HWY_DYNAMIC_DISPATCH(draw_batch)(graph, negatives, drawn, begin, end);
+  });
+}
+
+void CpuBackend::locate_nodes(RowRange rows, View<Node> nodes) {
+  parallel_blocks(nodes.size, 1 << 14, [&](Index begin, Index end) {
+    HWY_DYNAMIC_DISPATCH(locate_batch)(rows, nodes.part(begin, end - begin));
   });
 }
 

@@ -88,7 +88,7 @@ void SpectralMethod::fill_start(Matrix<float> table, const Embeddings& start) {
   const float noise = start.values.empty() ? 1 : 0.003F;
   backend_.zero(View<float>{table.data, table.size()});
   backend_.fill_uniform(table.with_columns(0, axes_), noise,
-                        {settings_.seed, RandomUse::spectral_start}, 0);
+                        {settings_.seed, RandomUse::spectral_start}, {0, table.rows});
   if (!start.values.empty())
     finder_.value().add_from_host(start.matrix().with_columns(0, axes_), table);
 }

@@ -45,12 +45,12 @@ struct TrainingState {
               settings.optimiser == OptimiserKind::percent_delta
                   ? WatchYourStep::Gradient::whole
                   : WatchYourStep::Gradient::in_blocks),
-        left(backend, plan, of_tables(settings), size.graph.nodes,
+        left(backend, plan, of_tables(settings), model.parameters().left.matrix().rows,
              model.parameters().left.matrix().stride),
-        right(backend, plan, of_tables(settings), size.graph.nodes,
+        right(backend, plan, of_tables(settings), model.parameters().right.matrix().rows,
               model.parameters().right.matrix().stride),
         logits(backend, plan, of_logits(settings), 1, settings.model.hops) {
-    // The result takes the place of all this, but it is float32 and has every rank's columns.
+    // The result takes the place of all this, but it is float32 and has every rank's rows.
     const Index result = size.graph.nodes * settings.model.dimension * Index{sizeof(float)};
     if (backend.ranks().is_root())
       plan.count_on_host(std::max<Index>(0, result - plan.total_bytes()));
@@ -108,17 +108,17 @@ void EmbeddingTrainer::transfer(Archive& archive) {
   archive.transfer_number("epoch_seconds", epoch_seconds_);
   state_->model.transfer(archive);
   const auto transfer_state = [&](const std::string& group, const Optimiser& optimiser,
-                                  Index columns, ColumnShare share) {
+                                  Index columns, const RowShare& share) {
     for (const auto& [name, matrix] : optimiser.state()) {
       archive.transfer(group + name, backend_, matrix.with_columns(0, columns), share);
     }
-    if (const Matrix<float> rows = optimiser.row_state(); rows.size() > 0)
-      archive.transfer(group + "row_state", backend_, rows, {0, rows.columns});
+    if (const Matrix<float> rows = optimiser.row_state(); rows.columns > 0)
+      archive.transfer(group + "row_state", backend_, rows, share);
   };
   const WatchYourStepParameters& parameters = state_->model.parameters();
-  transfer_state("left/", state_->left, parameters.half, parameters.share);
-  transfer_state("right/", state_->right, parameters.half, parameters.share);
-  transfer_state("logits/", state_->logits, settings_.model.hops, {0, settings_.model.hops});
+  transfer_state("left/", state_->left, parameters.half, parameters.left.share);
+  transfer_state("right/", state_->right, parameters.half, parameters.right.share);
+  transfer_state("logits/", state_->logits, settings_.model.hops, RowShare::whole(1));
 }
 
 Embeddings EmbeddingTrainer::run(const EpochObserver& observe, const Interruptions& interruptions,

@@ -76,7 +76,7 @@ class ExactMethod final : public GradientMethod {
     };
     for (Index first = own.first; first < end; first += tile_sources_) {
       const RowRange sources{all[first], std::min(tile_sources_, end - first), all.step};
-      const ConstMixed left = tables.left.with_rows(sources);
+      const ConstMixed left = tables.left.with_rows({first, sources.count});
       const Matrix<float> scores = as_matrix(scores_.view(), tables.right.rows, sources.count);
 
       multiply({.a = tables.right, .b = left, .transpose_b = true}, scores);

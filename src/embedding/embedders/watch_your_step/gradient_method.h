@@ -4,19 +4,9 @@
 
 #include "embedding/embedders/device_graph.h"
 #include "embedding/embedders/watch_your_step/objective.h"
+#include "embedding/embedders/watch_your_step/table_shares.h"
 
 namespace edgestep {
-
-/// A step takes one slice of the sources. Slices interleave, because neighbours in a file's order
-/// tend to be neighbours in the graph.
-struct Slicing {
-  Index nodes = 0;
-  Index slices = 1;
-
-  RowRange operator[](Index slice) const {
-    return {slice, divide_up(nodes - slice, slices), slices};
-  }
-};
 
 /// All that a plan of a training's memory needs to know of its graph.
 struct TrainingSize {
@@ -31,6 +21,7 @@ struct MethodSetup {
   MemoryPlan& plan;
   TrainingSize size;
   Slicing slicing;
+  RowShare targets;  ///< the rows of the right table on this rank
   Index width;
   Index hops;
 };
@@ -48,7 +39,7 @@ class GradientMethod {
   virtual void start(const Graph& graph, const LossWeights& weights) = 0;
   /// After start().
   virtual Csr graph() const = 0;
-  /// Adds to `terms`, and writes gradients.left.
+  /// Adds to `terms`, and writes gradients.left, for the pairs whose targets this rank holds.
   virtual void differentiate(Index epoch, Index slice, const Tables& tables,
                              const TableGradients& gradients, View<double> terms) = 0;
   /// Then completes a block of the right gradient, which lies in gradients.right. Returns which of

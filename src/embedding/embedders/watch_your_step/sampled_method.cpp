@@ -7,7 +7,7 @@
 namespace edgestep {
 namespace {
 
-/// Ranks split the tables by columns, so each needs all the pairs. They share the drawing of them.
+/// The ranks share the drawing of the pairs. Each then keeps those whose targets it holds.
 class SampledMethod final : public GradientMethod {
  public:
   SampledMethod(const MethodSetup& setup, const Sampling& sampling)
@@ -25,10 +25,9 @@ class SampledMethod final : public GradientMethod {
     visited_ =
         plan.reserve<Node>("pairs", round_up(setup.size.most_walks_per_step, ranks), setup.hops);
     negatives_ = plan.reserve<Node>("pairs", round_up(most_sources, ranks), sampling.negatives);
-    if (ranks > 1)
-      scores_ = plan.reserve<float>("pairs", visited_.view().size + negatives_.view().size);
     scratch_ = plan.reserve_scratch(setup.backend.pair_gradients_scratch_bytes(
-        {slicing.nodes, setup.width, setup.hops, visited_.view().size + negatives_.view().size}));
+        {setup.targets.own.count, setup.width, setup.hops,
+         visited_.view().size + negatives_.view().size}));
     // What start() holds for a moment: each node's weight and walks, and the starts.
     plan.count_on_host(slicing.nodes * Index{sizeof(double) + sizeof(Index)} +
                        starts_.view().bytes() + walk_offsets_.view().bytes());
@@ -46,14 +45,8 @@ class SampledMethod final : public GradientMethod {
   void differentiate(Index epoch, Index slice, const Tables& tables,
                      const TableGradients& gradients, View<double> terms) override {
     Backend& backend = setup_.backend;
-    Pairs pairs = timed(backend, Stage::walks, [&] { return draw_pairs(epoch, slice); });
+    const Pairs pairs = timed(backend, Stage::walks, [&] { return draw_pairs(epoch, slice); });
     const StageRange range(backend, Stage::gradients);
-    if (backend.ranks().size() > 1) {
-      const View<float> scores = scores_.view().part(0, pairs.size());
-      backend.pair_scores(pairs, tables, scores);
-      backend.all_reduce(scores);
-      pairs.scores = scores;
-    }
     counts_ = pairs.counts(tables);
     backend.source_gradients(pairs, tables, gradients.left, terms, scratch_.get());
   }
@@ -73,7 +66,11 @@ class SampledMethod final : public GradientMethod {
     RowRange own = ranks.share_of(padded.rows);
     own.count = std::min(own.count, rows - own.first);
     if (own.count > 0) draw(own, padded.with_rows(own));
-    setup_.backend.all_gather({padded.data, padded.size()});
+    if (setup_.targets.is_split) {
+      const View<Node> all{padded.data, padded.size()};
+      setup_.backend.all_gather({reinterpret_cast<std::byte*>(all.data), all.bytes()});
+      setup_.backend.locate_nodes(setup_.targets.own, all.part(0, rows * padded.columns));
+    }
     return padded.top(rows);
   }
 
@@ -151,7 +148,6 @@ class SampledMethod final : public GradientMethod {
   Buffer<float> negative_weights_;
   Buffer<Node> visited_;
   Buffer<Node> negatives_;
-  Buffer<float> scores_;  ///< at first only this rank's columns' part of them
   SharedScratch scratch_;
 };
 

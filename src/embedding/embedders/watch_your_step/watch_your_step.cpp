@@ -16,6 +16,16 @@ Index rows_per_block(Index nodes) {
                   round_up(std::max<Index>(1 << 15, divide_up(nodes, 16)), TargetBlock::alignment));
 }
 
+Index width_of(const WatchYourStepSettings& settings) {
+  return round_up(settings.dimension / 2, row_alignment);
+}
+
+Precision precision_of(const Backend& backend, const WatchYourStepSettings& settings) {
+  return settings.method == Method::sampled && backend.precision() == Precision::bfloat16
+             ? Precision::bfloat16
+             : Precision::float32;
+}
+
 }  // namespace
 
 TrainingSize measure_training(const Graph& graph, const WatchYourStepSettings& settings) {
@@ -32,46 +42,39 @@ TrainingSize measure_training(const Graph& graph, const WatchYourStepSettings& s
 
 WatchYourStep::WatchYourStep(Backend& backend, MemoryPlan& plan, const TrainingSize& size,
                              const WatchYourStepSettings& settings, Gradient gradient)
-    : backend_(backend), settings_(settings), slicing_{size.graph.nodes, settings.slices} {
-  const Ranks& ranks = backend.ranks();
-  const Index nodes = size.graph.nodes;
-  const Index total = settings.dimension / 2;
+    : backend_(backend),
+      settings_(settings),
+      slicing_{size.graph.nodes, settings.slices},
+      shares_(backend, plan, slicing_, width_of(settings), precision_of(backend, settings),
+              settings.method == Method::sampled) {
   const bool sampled = settings.method == Method::sampled;
-  if (sampled && total < ranks.size()) {
-    throw InputError(
-        "each rank takes columns of both tables; raise model.dimension to twice the number of "
-        "ranks");
-  }
-  const RowRange columns = sampled ? ranks.share_of(total) : RowRange{0, total};
-  const Index width = round_up(columns.count, row_alignment);
-  const bool is_narrow = sampled && backend.precision() == Precision::bfloat16;
-  const Precision precision = is_narrow ? Precision::bfloat16 : Precision::float32;
-  parameters_ = {.half = columns.count,
-                 .share = {columns.first, total},
-                 .left = plan.reserve("embeddings", nodes, width, precision),
-                 .right = plan.reserve("embeddings", nodes, width, precision),
+  const Index rows = shares_.most_rows();
+  const Index width = width_of(settings);
+  const Precision precision = precision_of(backend, settings);
+  parameters_ = {.half = settings.dimension / 2,
+                 .left = {plan.reserve("embeddings", rows, width, precision), shares_.left()},
+                 .right = {plan.reserve("embeddings", rows, width, precision), shares_.right()},
                  .logits = plan.reserve<float>("embeddings", 1, settings.hops),
                  .attention = plan.reserve<float>("embeddings", settings.hops)};
 
-  const Index block = sampled && gradient == Gradient::in_blocks ? rows_per_block(nodes) : nodes;
-  left_gradient_ = plan.reserve<float>("gradients", slicing_[0].count, width);
+  const Index block = sampled && gradient == Gradient::in_blocks ? rows_per_block(rows) : rows;
+  left_gradient_ = plan.reserve<float>("gradients", shares_.padded_sources(), width);
   logits_gradient_ = plan.reserve<float>("gradients", 1, settings.hops);
   right_gradient_ = plan.reserve<float>("gradients", block, width);
   right_touched_ = plan.reserve<std::uint8_t>("gradients", block);
-  widened_ = plan.reserve<float>("gradients", is_narrow ? block : 0, width);
+  widened_ = plan.reserve<float>("gradients", precision == Precision::bfloat16 ? block : 0, width);
   start_state_ = plan.reserve<float>("gradients", block, RowRms::state_floats);
-  start_squares_ = plan.reserve<float>("gradients", block);
   terms_ = plan.reserve<double>("gradients", settings.hops + 1);
   loss_ = plan.reserve<double>("gradients", 1);
 
-  const MethodSetup setup{backend, plan, size, slicing_, width, settings.hops};
+  const MethodSetup setup{backend, plan, size, slicing_, shares_.right(), width, settings.hops};
   method_ = sampled ? make_sampled_method(setup, settings.sampling) : make_exact_method(setup);
 }
 
 template <class Visit>
 void WatchYourStep::for_each_block(Index rows, const Visit& visit) const {
   const Index block = right_gradient_.matrix().rows;
-  for (Index first = 0; first < rows; first += block)
+  for (Index first = 0; first == 0 || first < rows; first += block)
     visit(RowRange{first, std::min(block, rows - first)});
 }
 
@@ -82,10 +85,10 @@ void WatchYourStep::start(const Graph& graph, float table_bound, float logit) {
   // The slices of an epoch share the penalty. Its relative part already follows a slice's own loss.
   penalty_.fixed /= static_cast<double>(settings_.slices);
 
-  const auto draw = [&](const MixedBuffer& table, RandomUse use) {
-    backend_.zero(table.bytes.view());
+  const auto draw = [&](const Table& table, RandomUse use) {
+    backend_.zero(table.buffer.bytes.view());
     backend_.fill_uniform(table.matrix().with_columns(0, parameters_.half), table_bound,
-                          {settings_.sampling.seed, use}, parameters_.share.first);
+                          {settings_.sampling.seed, use}, table.share.own);
   };
   draw(parameters_.left, RandomUse::left_table);
   draw(parameters_.right, RandomUse::right_table);
@@ -94,54 +97,64 @@ void WatchYourStep::start(const Graph& graph, float table_bound, float logit) {
                          [](double weight) { return static_cast<float>(std::log(weight)); });
   backend_.upload(logits.data(), parameters_.logits.view());
   backend_.zero(loss_.view());
+  backend_.zero(left_gradient_.view());
+  shares_.start();
 }
 
 void WatchYourStep::smooth() {
   // Both were chosen on held-out training edges of generated and public graphs.
   constexpr int rounds = 5;
   constexpr float length = 0.7F;
-  Mixed from = parameters_.left.matrix();
-  Mixed to = parameters_.right.matrix();
+  const Mixed left = parameters_.left.matrix();
+  const Mixed right = parameters_.right.matrix();
+  Mixed from = left;
+  Mixed to = parameters_.right.buffer.matrix().top(left.rows);
   for (int round = 0; round < rounds; ++round) {
-    backend_.average_neighbours(method_->graph(), from, to);
+    shares_.for_each_strip(from, [&](ConstMixed strip, Index column) {
+      backend_.average_neighbours(method_->graph(), strip, parameters_.left.share.own.first,
+                                  to.with_columns(column, strip.columns));
+    });
     std::swap(from, to);
   }
-  // A first step of RowRms has one length in every row, over the columns of all the ranks.
-  const Index total = parameters_.share.total;
-  const RowRms to_length{.rate = -length / std::sqrt(static_cast<float>(total)), .kept = 0};
+  // A first step of RowRms has one length in every row.
+  const RowRms to_length{.rate = -length / std::sqrt(static_cast<float>(parameters_.half)),
+                         .kept = 0};
   for_each_block(from.rows, [&](RowRange rows) {
     const Matrix<float> block = right_gradient_.matrix().top(rows.count);
     const Matrix<float> unpadded = block.with_columns(0, parameters_.half);
     backend_.copy(from.with_rows(rows), block);
     backend_.zero(start_state_.view());
-    backend_.row_rms({unpadded, unpadded, {}, total}, start_state_.matrix().top(rows.count),
-                     start_squares_.view().part(0, rows.count), to_length);
-    for (const Mixed& table : {from, to}) backend_.copy(block, table.with_rows(rows));
+    backend_.row_rms({unpadded, unpadded}, start_state_.matrix().top(rows.count), to_length);
+    backend_.copy(block, left.with_rows(rows));
+  });
+  shares_.for_each_strip(left, [&](ConstMixed strip, Index column) {
+    backend_.copy(strip.with_rows(parameters_.right.share.own),
+                  right.with_columns(column, strip.columns));
   });
 }
 
 void WatchYourStep::load(const Embeddings& embeddings) {
-  const auto fill = [&](Mixed table, Index column) {
-    for_each_row_block(table.rows, table.stride, [&](RowRange rows, Matrix<float> host) {
-      for (Index i = 0; i < host.rows; ++i)
-        std::copy_n(&embeddings.matrix()(rows[i], column), parameters_.half, host.row(i));
-      backend_.upload_rows(host.data, table.with_rows(rows));
-    });
+  const Index half = parameters_.half;
+  const auto fill = [&](const Table& table, Index column) {
+    upload_own_rows(backend_, table.matrix().with_columns(0, half), table.share,
+                    [&](RowRange rows) {
+                      return embeddings.matrix().with_rows(rows).with_columns(column, half);
+                    });
   };
-  fill(parameters_.left.matrix(), parameters_.share.first);
-  fill(parameters_.right.matrix(), parameters_.share.total + parameters_.share.first);
+  fill(parameters_.left, 0);
+  fill(parameters_.right, half);
 }
 
-void WatchYourStep::hand_over(Parameter table, RowRange rows, Matrix<const float> gradient,
-                              View<const std::uint8_t> touched, const GradientVisitor& visit) {
+void WatchYourStep::hand_over(Parameter table, RowRange rows, const Update& update,
+                              const GradientVisitor& visit) {
   const StageRange range(backend_, Stage::update);
   const Mixed stored = (table == Parameter::left ? parameters_.left : parameters_.right).matrix();
   const auto visit_values = [&](RowRange some, Matrix<float> values) {
     visit(table, {rows[some.first], some.count, rows.step},
           {values.with_columns(0, parameters_.half),
-           gradient.with_rows(some).with_columns(0, parameters_.half),
-           touched.empty() ? touched : touched.part(some.first, some.count),
-           parameters_.share.total});
+           update.gradient.with_rows(some).with_columns(0, parameters_.half),
+           update.touched.empty() ? update.touched : update.touched.part(some.first, some.count),
+           parameters_.left.share.is_split ? update.rows_of_all_ranks : 0});
   };
   if (!stored.is_bfloat16())
     return visit_values({0, rows.count}, stored.as<float>().with_rows(rows));
@@ -155,35 +168,39 @@ void WatchYourStep::hand_over(Parameter table, RowRange rows, Matrix<const float
 }
 
 void WatchYourStep::differentiate(Index epoch, Index slice, const GradientVisitor& visit) {
-  const RowRange sources = slicing_[slice];
+  const Index sources = slicing_[slice].count;
   const View<float> attention = parameters_.attention.view();
-  const Tables tables{parameters_.left.matrix(), parameters_.right.matrix(), attention};
-  const TableGradients gradients{left_gradient_.matrix().top(sources.count),
-                                 right_gradient_.matrix()};
+  const Tables tables{
+      timed(backend_, Stage::gradients,
+            [&] { return shares_.gather_sources(parameters_.left.matrix(), slice); }),
+      parameters_.right.matrix(), attention};
+  const TableGradients gradients{left_gradient_.matrix().top(sources), right_gradient_.matrix()};
 
   backend_.softmax(parameters_.logits.view(), attention);
   backend_.zero(terms_.view());
   method_->differentiate(epoch, slice, tables, gradients, terms_.view());
-  backend_.attention_gradient({parameters_.logits.view(), attention, terms_.view(), penalty_},
-                              logits_gradient_.view(), loss_.view());
 
   // The right gradient reads the left table, which must therefore change last.
-  for_each_block(slicing_.nodes, [&](RowRange rows) {
+  for_each_block(tables.right.rows, [&](RowRange rows) {
     const TargetBlock block{rows.first, gradients.right.top(rows.count),
                             right_touched_.view().part(0, rows.count)};
-    hand_over(Parameter::right, rows, block.gradient, method_->complete(tables.left, block), visit);
+    hand_over(Parameter::right, rows,
+              {{}, block.gradient, method_->complete(tables.left, block), slicing_.nodes}, visit);
   });
-  hand_over(Parameter::left, sources, gradients.left, {}, visit);
+  const Matrix<float> of_sources = timed(backend_, Stage::gradients, [&] {
+    return shares_.sum(left_gradient_.matrix(), terms_.view(), slice);
+  });
+  hand_over(Parameter::left, shares_.own_sources(slice), {{}, of_sources, {}, sources}, visit);
+  backend_.attention_gradient({parameters_.logits.view(), attention, terms_.view(), penalty_},
+                              logits_gradient_.view(), loss_.view());
   visit(Parameter::logits, {0, 1}, {parameters_.logits.matrix(), logits_gradient_.matrix()});
 }
 
 void WatchYourStep::transfer(Archive& archive) {
-  archive.transfer("left/values", backend_,
-                   parameters_.left.matrix().with_columns(0, parameters_.half), parameters_.share);
-  archive.transfer("right/values", backend_,
-                   parameters_.right.matrix().with_columns(0, parameters_.half), parameters_.share);
-  archive.transfer("logits/values", backend_, parameters_.logits.matrix(),
-                   {0, parameters_.logits.view().size});
+  for (const auto& [name, table] :
+       {std::pair{"left/values", parameters_.left}, {"right/values", parameters_.right}})
+    archive.transfer(name, backend_, table.matrix().with_columns(0, parameters_.half), table.share);
+  archive.transfer("logits/values", backend_, parameters_.logits.matrix(), RowShare::whole(1));
   archive.transfer_total("loss_sum", backend_, loss_.view());
 }
 
@@ -195,20 +212,21 @@ double WatchYourStep::take_loss() {
 }
 
 Embeddings take_embeddings(Backend& backend, const WatchYourStepParameters& parameters) {
-  const Index half = parameters.share.total;
+  const Index half = parameters.half;
   Embeddings embeddings{2 * half, {}, std::vector<float>(parameters.attention.view().size)};
   embeddings.download = [&backend, parameters, half](const auto& visit) {
     Ranks& ranks = backend.ranks();
     std::vector<float> joined;
-    for_each_row_block(parameters.left.matrix().rows, half, [&](RowRange rows, Matrix<float> host) {
+    for_each_row_block(parameters.left.share.total, half, [&](RowRange rows, Matrix<float> host) {
       joined.resize(2 * host.size());
       for (const Index side : {0, 1}) {
-        const Mixed table = (side == 0 ? parameters.left : parameters.right).matrix();
-        gather_columns(ranks, backend, table.with_rows(rows).with_columns(0, parameters.half),
-                       parameters.share, host);
+        const Table& table = side == 0 ? parameters.left : parameters.right;
+        const Mixed own = table.matrix().with_columns(0, half);
+        gather_rows(ranks, backend, own, table.share, rows.first, host);
         // The result takes its pages as the tables give theirs back, so the two never exist in
         // full.
-        backend.discard({table.data, table.address(rows.first + rows.count, 0) - table.data});
+        const Index done = table.share.own_before(rows.first + rows.count);
+        backend.discard({own.data, own.address(done, 0) - own.data});
         for (Index i = 0; i < host.rows; ++i)
           std::copy_n(host.row(i), half, &joined[(2 * i + side) * half]);
       }

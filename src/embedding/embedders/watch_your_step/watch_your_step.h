@@ -24,19 +24,26 @@ struct WatchYourStepSettings {
 
 TrainingSize measure_training(const Graph& graph, const WatchYourStepSettings& settings);
 
+/// This rank's rows of a table.
+struct Table {
+  Mixed matrix() const { return buffer.matrix().top(share.own.count); }
+
+  MixedBuffer buffer;  ///< has room for any rank's rows of either table
+  RowShare share;
+};
+
 /// The trained values. They can outlive the model, and so the rest of its memory.
 struct WatchYourStepParameters {
-  Index half = 0;     ///< the columns of a table that are not padding
-  ColumnShare share;  ///< this rank's columns, since the sampled method shares them out
-  MixedBuffer left;
-  MixedBuffer right;
+  Index half = 0;  ///< the columns of a table that are not padding
+  Table left;
+  Table right;
   Buffer<float> logits;  ///< [1, hops]
   Buffer<float> attention;
 };
 
 enum class Parameter { left, right, logits };
 
-/// Takes some rows of a parameter beside their gradient, and may change the rows.
+/// Takes some of this rank's rows of a parameter beside their gradient, and may change the rows.
 using GradientVisitor = std::function<void(Parameter, RowRange, const Update&)>;
 
 /// The sampled method holds its tables in bfloat16 if that is the back end's precision.
@@ -76,25 +83,27 @@ class WatchYourStep {
   const WatchYourStepParameters& parameters() const { return parameters_; }
 
  private:
-  /// Calls visit(rows) for the blocks of so many rows.
+  /// Calls visit(rows) for the blocks of so many rows. No rows make one empty block, because the
+  /// ranks may have to visit together.
   template <class Visit>
   void for_each_block(Index rows, const Visit& visit) const;
-  void hand_over(Parameter table, RowRange rows, Matrix<const float> gradient,
-                 View<const std::uint8_t> touched, const GradientVisitor& visit);
+  /// `update` has all but the values.
+  void hand_over(Parameter table, RowRange rows, const Update& update,
+                 const GradientVisitor& visit);
 
   Backend& backend_;
   WatchYourStepSettings settings_;
   Slicing slicing_;
+  TableShares shares_;
   Penalty penalty_;
   WatchYourStepParameters parameters_;
   Buffer<float> left_gradient_;
   Buffer<float> logits_gradient_;
-  // The next five buffers have the rows of one block.
+  // The next four buffers have the rows of one block.
   Buffer<float> right_gradient_;
   Buffer<std::uint8_t> right_touched_;
   Buffer<float> widened_;      ///< rows of bfloat16, while they are updated
   Buffer<float> start_state_;  ///< the state of the step that scales the spectral start
-  Buffer<float> start_squares_;
   Buffer<double> terms_;
   Buffer<double> loss_;
   std::unique_ptr<GradientMethod> method_;

@@ -140,7 +140,7 @@ void Factorisation::decompose() {
     cpu_->gemm({from, as_matrix(view_of(map), width, width)}, to, scratch.get());
     heartbeat();
   };
-  cpu_->fill_uniform(right, 1, {0, RandomUse::sample}, 0);
+  cpu_->fill_uniform(right, 1, {0, RandomUse::sample}, {0, right.rows});
   for (Index round = 0; round < power_rounds; ++round) {
     turn(multiply(forwards, right), 0.5, left);
     turn(multiply(backwards, left), 0.5, right);

@@ -16,6 +16,7 @@
 
 #include "api/jobs.h"
 #include "data/edges/column_choice.h"
+#include "edge_conv/files/model_file.h"
 #include "edge_conv/files/predictions_file.h"
 #include "edge_conv/jobs/jobs.h"
 #include "embedding/jobs/jobs.h"
@@ -31,7 +32,7 @@ namespace nb = nanobind;
 using api::Path;
 using Texts = std::vector<std::string>;
 using Part = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
-/// The fields of a HeldArray: the name, the shape, the numbers or else the texts, the pieces, the
+/// The fields of a HeldArray: the name, the shape, the numbers, the texts, the pieces, the
 /// fault, the null rows, and whether it holds times.
 using GivenArray = std::tuple<std::string, std::vector<Index>, std::vector<Part>, Texts,
                               std::vector<Index>, std::string, std::vector<Index>, bool>;
@@ -135,12 +136,19 @@ void bind_jobs(nb::module_& module) {
         return api::knn(config, output, job.options, job.caller);
       },
       released);
-  module.def("predict", [](const nb::bytes& model, const Path& input, bool embeds_graphs,
+  nb::class_<StoredModel>(module, "Model")
+      .def_static("of_image",
+                  [](const nb::bytes& image) {
+                    const std::string_view bytes(image.c_str(), image.size());
+                    const nb::gil_scoped_release without_gil;
+                    return parse_model(bytes);
+                  })
+      .def_ro("features", &StoredModel::features);
+  module.def("predict", [](const StoredModel& model, const Path& input, bool embeds_graphs,
                            const Job& job) {
-    const std::string_view image(model.c_str(), model.size());
     PredictedArrays arrays = [&] {
       const nb::gil_scoped_release without_gil;
-      return predict_arrays(job.caller.join(job.options), image, input, embeds_graphs, job.options);
+      return predict_arrays(job.caller.join(job.options), model, input, embeds_graphs, job.options);
     }();
     return std::tuple(embeds_graphs
                           ? to_numpy(std::move(arrays.graph_embeddings), arrays.embedding_width)

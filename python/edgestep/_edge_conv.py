@@ -1,10 +1,10 @@
 """What EdgeConv's estimators share."""
 
-import io
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -202,8 +202,7 @@ class EdgeConv(Estimator):
     def _match_frames(self, found: GraphSet) -> None:
         """By name, unless the model's features were the columns of an array, which have none."""
         columns = {name: name.rpartition("/")[2] for name in self.features_}
-        with h5py.File(io.BytesIO(self._model)) as model:
-            width = model.attrs["features"]
+        width = _parsed(self._model).features
         is_named = found.nodes.keys() & {*columns, *columns.values()} or any(
             "formula" in own for own in self._settings["data"].get("features", [])
         )
@@ -287,8 +286,9 @@ class EdgeConv(Estimator):
         if not isinstance(graphs, str | os.PathLike):
             found = self._gather(graphs)
             layout, graphs = found.layout, found.held()
+        model = _parsed(self._model)
         rows, nodes = run(
-            lambda job: _core.predict(self._model, graphs, embeds, job),
+            lambda job: _core.predict(model, graphs, embeds, job),
             given(self._resources(device) | {"data.unpadded": self._setting("data.unpadded")}),
             layout,
             inputs=[graphs],
@@ -312,6 +312,12 @@ class EdgeConv(Estimator):
     def transform(self, graphs: Any, *, device: str | None = None) -> NDArray[np.float32]:
         """Each graph's pooled embedding."""
         return self._run_model(graphs, device, embeds=True)[0]
+
+
+@lru_cache(maxsize=8)
+def _parsed(image: bytes) -> _core.Model:
+    """An estimator keeps only its file's bytes, which pickle. Reading them takes milliseconds."""
+    return run(lambda _: _core.Model.of_image(image), is_brief=True)
 
 
 def by_graph(rows: NDArray[Any], nodes: Any) -> Any:

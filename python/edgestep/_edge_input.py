@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ._core import InputError, choose_columns
 from ._ids import Naming, by_id
 from ._jobs import FilePath, Settings, run
-from ._memory import Held, as_array, is_instance
+from ._memory import Coded, Held, as_array, is_instance
 from ._tables import Table, is_table
 
 ROLES = ("source", "target", "weight", "time")
@@ -39,11 +39,12 @@ class EdgeInput:
 
 def _with_ends(file: Held, arrays: dict[str, Any], names: Sequence[str]) -> EdgeInput:
     """Turns the two arrays of ends into text, unless both are numbers."""
-    if all(arrays[name].dtype.kind in "iuf" for name in names):
+    ends = [arrays[name] for name in names]
+    if all(not isinstance(end, Coded) and end.dtype.kind in "iuf" for end in ends):
         return EdgeInput(file, naming=Naming(numbered=True))
-    nodes = by_id(dict.fromkeys(node for name in names for node in arrays[name].tolist()))
-    arrays.update({name: arrays[name].astype(object) for name in names})
-    return EdgeInput(file, naming=Naming(nodes))
+    coded = [end if isinstance(end, Coded) else Coded.of(end) for end in ends]
+    arrays.update(zip(names, coded, strict=True))
+    return EdgeInput(file, naming=Naming(by_id(node for end in coded for node in end.objects)))
 
 
 def _hold_columns(ends: list[NDArray[Any]], weights: Any) -> EdgeInput:
@@ -101,7 +102,7 @@ def _choose_columns(
 
 def _hold_table(table: Table, places: dict[str, int]) -> EdgeInput:
     names = {role: table.names[places[role]] for role in ROLES if role in places}
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for role, name in names.items():
         place = places[role]
         if (row := table.first_null(place)) is not None:
@@ -109,9 +110,10 @@ def _hold_table(table: Table, places: dict[str, int]) -> EdgeInput:
                 f"{'an id' if role in ROLES[:2] else 'a value'} is missing (None or NaN) in row "
                 f"{row} of the column {table.labels[place]!r}; drop that row, or fill it in"
             )
-        arrays[name] = table.column(place) if role == "time" else table.values(place)
         if role == "weight":
-            arrays[name] = arrays[name].astype(np.float64)
+            arrays[name] = table.values(place).astype(np.float64)
+        else:
+            arrays[name] = table.column(place) if role == "time" else table.ids(place)
     held = _with_ends(Held("edges", arrays, is_table=True), arrays, list(arrays)[:2])
     held.keys = {role: place for place, role in enumerate(names)}
     return held
@@ -119,10 +121,13 @@ def _hold_table(table: Table, places: dict[str, int]) -> EdgeInput:
 
 def _hold_networkx(graph: Any, weighted: bool) -> EdgeInput:
     rows = {node: i for i, node in enumerate(graph)}
-    edges = list(graph.edges(data="weight", default=1))
-    ends = [np.array([rows[edge[end]] for edge in edges], dtype=np.int64) for end in (0, 1)]
-    weights = [float(edge[2]) if weighted else 1.0 for edge in edges]
-    held = _hold_matrix((len(rows), len(rows)), ends, weights, rows)
+    listed = graph.edges(data="weight", default=1)
+    edges = np.fromiter(
+        ((rows[u], rows[v], float(weight) if weighted else 1) for u, v, weight in listed),
+        [("source", np.int64), ("target", np.int64), ("weight", np.float64)],
+    )
+    ends = edges["source"], edges["target"]
+    held = _hold_matrix((len(rows), len(rows)), ends, edges["weight"], rows)
     held.directed = graph.is_directed()
     return held
 

@@ -40,6 +40,21 @@ class Ragged:
 
 
 @dataclass
+class Coded:
+    """A column of objects that repeat, which the library knows by their text."""
+
+    codes: NDArray[Any]
+    """Each row's place in `objects`."""
+    objects: list[Any]
+
+    @classmethod
+    def of(cls, values: NDArray[Any]) -> "Coded":
+        places: dict[Any, int] = {}
+        codes = [places.setdefault(value, len(places)) for value in values.tolist()]
+        return cls(np.array(codes, np.int64), list(places))
+
+
+@dataclass
 class Unreadable:
     """A column that is an error only if it is read."""
 
@@ -67,6 +82,9 @@ def _describe_values(name: str, values: Any) -> Any:
     """Numbers are copied only if their type or their order demands it."""
     if isinstance(values, Unreadable):
         return name, [0], [], [], [], values.cause
+    if isinstance(values, Coded):
+        codes = np.ascontiguousarray(values.codes)
+        return name, codes.shape, [codes], list(map(str, values.objects)), [], ""
     is_ragged = isinstance(values, Ragged)
     parts = values.parts if is_ragged else [np.atleast_1d(as_array(values))]
     shape = [sum(map(len, parts)), *parts[0].shape[1:]]

@@ -1,11 +1,12 @@
 """pandas, polars and Arrow tables, by their columns."""
 
+import sys
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._memory import Marked, Ragged, Unreadable, is_instance
+from ._memory import Coded, Marked, Ragged, Unreadable, is_instance
 
 
 def is_table(value: object) -> bool:
@@ -82,6 +83,27 @@ class Table:
 
     def values(self, place: int) -> NDArray[Any]:
         return self._to_numpy(self._series(place))
+
+    def ids(self, place: int) -> NDArray[Any] | Coded:
+        """A column without nulls. Its own library finds the distinct texts much faster."""
+        series = self._series(place)
+        if self.is_pandas and series.dtype.kind == "O":
+            codes, distinct = series.factorize()
+        elif self._is_polars and series.dtype == sys.modules["polars"].String:
+            distinct = series.unique()
+            codes = series.cast(sys.modules["polars"].Enum(distinct)).to_physical()
+        elif not self.is_pandas and not self._is_polars and "string" in str(series.type):
+            whole = series.combine_chunks() if hasattr(series, "chunks") else series
+            encoded = whole.dictionary_encode()
+            codes, distinct = encoded.indices, encoded.dictionary
+        else:
+            return self.values(place)
+        objects = self._to_numpy(distinct)
+        return (
+            Coded(np.asarray(codes), objects.tolist())
+            if objects.dtype == object
+            else objects[codes]
+        )
 
     def nulls(self, place: int) -> NDArray[Any]:
         """The rows that have no value. In pandas, NaN is such a row too."""

@@ -5,6 +5,7 @@
 #include <iostream>
 #include <thread>
 
+#include "backend/cpu/blas_threads.h"
 #include "backend/world.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -106,6 +107,7 @@ int fail(const char* message, int status) {
 int main(int count, char** arguments) {
   // glibc would raise this threshold as the run goes, and keep large freed blocks beyond the plan.
   mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  edgestep::stop_blas_threads();
   handle_signals();
   try {
     return run(count, arguments);

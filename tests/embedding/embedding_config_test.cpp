@@ -62,6 +62,9 @@ TEST_F(ConfigTest, ALargeGraphGetsTheLeanOptimiserWhereItIsAsGood) {
        {"train.optimiser=adamw", "train.learning_rate=0.02", "train.weight_decay=1",
         "model.objective=stellargraph", "data.directed=true", "data.bipartite=true"})
     EXPECT_EQ(on(250'000, {setting}), small) << setting;
+  EXPECT_EQ(on(249'999, {"model.purpose=recommendations"}), small);
+  EXPECT_EQ(on(250'000, {"model.purpose=recommendations"}),
+            std::tuple(OptimiserKind::adamw, Start::random, 12));
 }
 
 TEST_F(ConfigTest, ResolvingLeavesWhatWasAskedAndChangesNothingASecondTime) {

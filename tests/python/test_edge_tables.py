@@ -91,6 +91,31 @@ def test_a_frame_is_read_as_its_file_is():
     assert model.fit(frame).nodes_ == ["a", "c", "b"]
 
 
+def test_text_ids_are_numbered_alike_however_a_frame_holds_them():
+    ends = {"source": ["é", "b", "007", "b", "c"], "target": ["c", "7", "é", "é", "7"]}
+    arrow = pa.table(ends)
+    frames = [
+        pd.DataFrame(ends),
+        pd.DataFrame(ends, dtype="string"),
+        pd.DataFrame(ends, dtype=pd.CategoricalDtype(["unused", "c", "b", "7", "007", "é"])),
+        polars.DataFrame(ends),
+        polars.DataFrame(ends).cast(polars.Categorical),
+        pa.concat_tables([arrow[:2], arrow[2:]]),
+        arrow.to_batches()[0],
+        pa.table({name: arrow[name].dictionary_encode() for name in ends}),
+    ]
+    expected = edgestep.WatchYourStep(dimension=4, epochs=2).fit(
+        list(zip(*ends.values(), strict=True))
+    )
+    for frame in frames:
+        model = edgestep.WatchYourStep(dimension=4, epochs=2).fit(frame)
+        assert model.nodes_ == ["é", "c", "b", "7", "007"]
+        assert np.array_equal(model.embeddings_, expected.embeddings_)
+
+    numbers = pd.DataFrame({"source": [3.0, 1.0], "target": [1.0, 2.0]}, dtype="category")
+    assert edgestep.WatchYourStep(dimension=4, epochs=2).fit(numbers).nodes_ == [3, 1, 2]
+
+
 def test_results_as_parquet_have_exact_ids_and_can_be_read_again():
     Path("e.csv").write_text("user,item\n=a,x\n=a,y\n007,y\n007,z\nb,x\n")
     vectors = embedded("e.csv", data__bipartite="true", model__dimension=4)[0]

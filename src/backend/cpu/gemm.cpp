@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "backend/cpu/bfloat16_gemm.h"
+#include "backend/cpu/blas_threads.h"
 #include "backend/cpu/cpu_backend.h"
 #include "backend/cpu/wide_gemm.h"
 #include "base/parallel.h"
@@ -50,11 +51,14 @@ void CpuBackend::prepare_blas() {
         "the OpenBLAS in use is not its pthread build, the only one that edgestep's threads can "
         "share; on Debian or Ubuntu, install libopenblas0-pthread");
   }
+  stop_blas_threads();
+}
+
+void stop_blas_threads() {
   static std::mutex setting;
   const std::scoped_lock lock(setting);
   if (openblas_get_num_threads() == 1) return;
   openblas_set_num_threads(1);
-  // OpenBLAS's idle threads would otherwise spin on every core for the first tenth of a second.
   if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
 }
 

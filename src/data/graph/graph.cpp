@@ -7,6 +7,7 @@
 #include <atomic>
 #include <bit>
 #include <cmath>
+#include <functional>
 
 #include "base/large_vectors.h"
 #include "base/parallel.h"
@@ -133,22 +134,25 @@ Index Graph::self_loops() const {
   return loops;
 }
 
+// Each worker marks bits of its own, which needs neither an atomic nor a branch.
 std::vector<bool> Graph::linked_nodes() const {
-  std::vector<std::atomic<std::uint64_t>> words(divide_up(nodes, 64));
-  const auto is_marked = [words = words.data()](std::uint32_t node) {
-    return (words[node / 64].load(std::memory_order_relaxed) >> node % 64 & 1) != 0;
-  };
-  parallel_blocks(std::ssize(edges), edges_per_task, [&](Index begin, Index end) {
+  constexpr Index most_workers = 8;
+  const Index count = std::ssize(edges);
+  const Index block = std::max(edges_per_task, divide_up(count, workers_for(most_workers)));
+  std::vector marks(std::max<Index>(1, divide_up(count, block)),
+                    std::vector<std::uint64_t>(divide_up(nodes, 64)));
+  parallel_blocks(count, block, [&](Index begin, Index end) {
+    std::uint64_t* const words = marks[begin / block].data();
     for (const Edge edge : view_of(edges).part(begin, end - begin)) {
-      // Threads that only read can share a cache line.
-      if ((is_marked(edge.source) && is_marked(edge.target)) || edge.source == edge.target)
-        continue;
-      for (const Node node : {edge.source, edge.target})
-        words[node / 64] |= std::uint64_t{1} << node % 64;
+      const std::uint64_t links = edge.source != edge.target ? 1 : 0;
+      words[edge.source >> 6] |= links << (edge.source & 63);
+      words[edge.target >> 6] |= links << (edge.target & 63);
     }
   });
+  std::vector<std::uint64_t>& all = marks.front();
+  for (const auto& own : marks) std::ranges::transform(all, own, all.begin(), std::bit_or());
   std::vector<bool> linked(nodes);
-  for (Node node = 0; node < nodes; ++node) linked[node] = is_marked(node);
+  for (Node node = 0; node < nodes; ++node) linked[node] = (all[node >> 6] >> (node & 63) & 1) != 0;
   return linked;
 }
 

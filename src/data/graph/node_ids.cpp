@@ -245,12 +245,44 @@ void NodeIds::add_edges(const IdPairs<Id>& ids, std::uint8_t target_side, Edge* 
       for (Index i = 0; i < count; ++i) *ends[i] = number(sought[i]);
     }
   };
-  parallel_blocks(ids.count, 1 << 11, [&](Index begin, Index end) {
-    std::fill(edges + begin, edges + end, Edge{no_node, no_node});
-    fill(begin, end, [&](const Sought& id) { return find(id); });
+  // Most files have only small integers. Their cache misses overlap with reading the later ones.
+  const auto place_in_array = [&](Id id, std::uint8_t side) {
+    const Bucket wanted = Sought(id, side).bucket;
+    if (!is_in_array(wanted) || wanted.key > std::numeric_limits<Node>::max()) return no_node;
+    __builtin_prefetch(&by_integer_[side][wanted.key]);
+    return static_cast<Node>(wanted.key);
+  };
+  const auto find_in_array = [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      edges[i] = {place_in_array(ids.sources[i * ids.stride], 0),
+                  place_in_array(ids.targets[i * ids.stride], target_side)};
+    }
+    const Node* const sources = by_integer_[0].data();
+    const Node* const targets = by_integer_[target_side].data();
+    for (Edge& edge : View<Edge>{edges + begin, end - begin}) {
+      if (edge.source != no_node) edge.source = sources[edge.source];
+      if (edge.target != no_node) edge.target = targets[edge.target];
+    }
+  };
+  constexpr Index block = 1 << 11;
+  std::vector<char> is_complete(divide_up(ids.count, block));
+  parallel_blocks(ids.count, block, [&](Index begin, Index end) {
+    if (in_array_[0] + in_array_[1] > full_buckets_) {
+      find_in_array(begin, end);
+    } else {
+      std::fill(edges + begin, edges + end, Edge{no_node, no_node});
+    }
+    const auto lacks_node = [](Edge edge) { return (edge.source | edge.target) < 0; };
+    const auto is_done = [&] { return std::count_if(edges + begin, edges + end, lacks_node) == 0; };
+    if (full_buckets_ > 0 && !is_done())
+      fill(begin, end, [&](const Sought& id) { return find(id); });
+    is_complete[begin / block] = is_done();
   });
   // New ids are numbered in the order of their appearance.
-  fill(0, ids.count, [&](const Sought& id) { return add(id); });
+  for (Index begin = 0; begin < ids.count; begin += block) {
+    if (is_complete[begin / block] == 0)
+      fill(begin, std::min(ids.count, begin + block), [&](const Sought& id) { return add(id); });
+  }
 }
 
 template void NodeIds::add_edges(const IdPairs<std::string_view>&, std::uint8_t, Edge*);

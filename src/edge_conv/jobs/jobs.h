@@ -9,6 +9,7 @@
 namespace edgestep {
 
 struct PredictedArrays;
+struct StoredModel;
 
 /// `resumed` is the record of the run that this one goes on with, if there is one.
 Result train_network(const Context& context, const Settings& given,
@@ -26,8 +27,8 @@ Result predict_graphs(const Context& context, const std::filesystem::path& model
 Result write_neighbours(const Context& context, NetworkConfig settings,
                         const std::filesystem::path& output, const Options& options);
 
-/// Predicts with the bytes of a model's file, and keeps the predictions in memory.
-PredictedArrays predict_arrays(const Context& context, std::string_view model,
+/// Predicts with a model that has been read, and keeps the predictions in memory.
+PredictedArrays predict_arrays(const Context& context, const StoredModel& model,
                                const std::filesystem::path& input, bool embeds_graphs,
                                const Options& options);
 

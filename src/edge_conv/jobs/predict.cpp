@@ -203,15 +203,14 @@ Result predict_graphs(const Context& context, const fs::path& model,
   return apply_model(context, read_model(model), inputs, {output, write}, wanted, options);
 }
 
-PredictedArrays predict_arrays(const Context& context, std::string_view model,
+PredictedArrays predict_arrays(const Context& context, const StoredModel& model,
                                const fs::path& input, bool embeds_graphs, const Options& options) {
   PredictedArrays arrays;
   const auto write = [&](const StoredGraphs& set, const Targets& targets,
                          const Destination::Filler& fill) {
     fill(*PredictionsFile::in_memory(arrays, set, targets));
   };
-  apply_model(context, parse_model(model), {input}, {{}, write}, {.graphs = embeds_graphs},
-              options);
+  apply_model(context, model, {input}, {{}, write}, {.graphs = embeds_graphs}, options);
   return arrays;
 }
 

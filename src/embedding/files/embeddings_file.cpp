@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/heartbeat.h"
+#include "base/large_vectors.h"
 #include "base/text.h"
 #include "data/edges/graph_output.h"
 #include "edgestep/error.h"
@@ -130,6 +131,9 @@ void write_embeddings(const std::filesystem::path& file, const NamedGraph& named
 
 std::string image_of(const StoredEmbeddings& stored) {
   std::string image;
+  const Embeddings& embeddings = stored.embeddings;
+  image.reserve(view_of(embeddings.values).bytes() + view_of(embeddings.factors).bytes() +
+                2 * (view_of(stored.named.graph.edges).bytes() + stored.named.ids.bytes()));
   // HDF5 would mistake two images that have one name for one file.
   write_all(
       {fmt::format("<image {}>", fmt::ptr(&image)), embeddings_format, embeddings_version, &image},
@@ -189,11 +193,19 @@ void EmbeddingsReader::read_rows(NodeTable table, RowRange rows, float* values) 
 
 void EmbeddingsReader::read_tables(Embeddings& embeddings, bool with_factors) const {
   const Index nodes = outline_.named.graph.nodes;
-  embeddings.values.resize(nodes * embeddings.dimension);
-  read_rows(NodeTable::embeddings, {0, nodes}, embeddings.values.data());
-  if (!factors_ || !with_factors) return;
-  embeddings.factors.resize(nodes * embeddings.rank);
-  read_rows(NodeTable::factors, {0, nodes}, embeddings.factors.data());
+  const auto read = [&](NodeTable table, Index columns, std::vector<float>& values) {
+    // Room that is never filled takes no memory, and it spares `extend` a copy.
+    values.reserve((nodes + nodes / 8) * columns);
+    // A block is checked while it is in the cache.
+    const Index block = divide_up(Index{1} << 20, columns);
+    for (Index first = 0; first < nodes; first += block) {
+      const Index count = std::min(block, nodes - first);
+      resize_in_parallel(values, (first + count) * columns);
+      read_rows(table, {first, count}, &values[first * columns]);
+    }
+  };
+  read(NodeTable::embeddings, embeddings.dimension, embeddings.values);
+  if (factors_ && with_factors) read(NodeTable::factors, embeddings.rank, embeddings.factors);
 }
 
 StoredEmbeddings EmbeddingsReader::read_nodes(bool indexed) const {

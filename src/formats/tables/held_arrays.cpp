@@ -1,5 +1,7 @@
 #include "formats/tables/held_arrays.h"
 
+#include <numeric>
+
 #include "edgestep/error.h"
 #include "formats/tables/table_arrays.h"
 
@@ -20,12 +22,11 @@ class BorrowedArray final : public BlockedArray {
 
   void read_into(Index first, Index count, Numbers values, int axis) const override {
     if (holds_text()) fail("expected numbers, but found text");
-    visit_bytes(first, count, axis,
-                [&](std::string_view bytes, Index done) { format_.decode(bytes, values + done); });
+    decode(first, count, axis, values);
     for_each_null(first, count, axis, [&](Index value, Index) { (values + value).set_null(); });
   }
 
-  bool holds_text() const override { return !held_.format; }
+  bool holds_text() const override { return !held_.format || !held_.texts.empty(); }
   bool holds_times() const override { return held_.holds_times; }
   Index float_bytes() const override {
     return holds_text() || format_.is_integer() ? 0 : format_.bytes;
@@ -40,12 +41,21 @@ class BorrowedArray final : public BlockedArray {
  private:
   std::string describe_row(Index row) const override { return fmt::format("row {}", row); }
 
+  void decode(Index first, Index count, int axis, Numbers values) const {
+    visit_bytes(first, count, axis,
+                [&](std::string_view bytes, Index done) { format_.decode(bytes, values + done); });
+  }
+
   std::vector<std::string> spell(Index first, Index count, int axis, Nulls nulls) const override {
     if (float_bytes() > 0) return spell_floats(first, count, axis);
     std::vector<std::string> texts;
     if (holds_text()) {
-      for (Index row = first; row < first + count; ++row)
-        check_text(texts.emplace_back(held_.texts[row]), row);
+      std::vector<Index> places(count);
+      std::iota(places.begin(), places.end(), first);
+      if (held_.format) decode(first, count, 0, places.data());
+      texts.resize(count);
+      for (Index i = 0; i < count; ++i) texts[i] = held_.texts.at(places[i]);
+      for (Index i = 0; i < count; ++i) check_text(texts[i], first + i);
     } else {
       visit_bytes(first, count, axis, [&](std::string_view bytes, Index) {
         std::ranges::move(format_.spell(bytes), std::back_inserter(texts));

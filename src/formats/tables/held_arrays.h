@@ -11,9 +11,10 @@ namespace edgestep {
 struct HeldArray {
   std::string name;
   std::vector<Index> shape;
-  std::optional<NumberFormat> format;  ///< empty for text
+  std::optional<NumberFormat> format;  ///< empty if there are only texts
   /// The caller's numbers in row-major order, each part with whole rows.
   std::vector<std::string_view> parts;
+  /// A text for each row or, if there are numbers too, the texts that those index.
   std::vector<std::string> texts;
   /// Each graph's first row, and a closing entry, if the array is ragged.
   std::vector<Index> pieces;

@@ -110,7 +110,8 @@ TEST_F(LossOperationsTest, PairGradientsAreTheSumsOverThePairs) {
   }
 }
 
-// Only the right table's last rows exist, and its start is where it would be if all did.
+// Only the right table's last rows exist, and its start is where it would be if all did. The
+// source has four pairs, because CUDA would read row 0 to fill up a batch of them.
 TEST_F(LossOperationsTest, RowsBeyondFourBillionValuesAreFound) {
   constexpr Index width = 64;
   constexpr Node first = 100'000'000;
@@ -122,18 +123,18 @@ TEST_F(LossOperationsTest, RowsBeyondFourBillionValuesAreFound) {
       upload<float>({1})};
   const View<float> weights = shifted(upload<float>({1, 1}), first);
   const Pairs pairs{{first + 1, 1},
-                    upload<Index>({0, 1}),
-                    upload<Node>({first + 1}),
-                    upload<Node>({first}, 1),
-                    upload<Node>({first + 1}, 1),
+                    upload<Index>({0, 2}),
+                    upload<Node>({first + 1, first + 1}),
+                    upload<Node>({first, first}, 1),
+                    upload<Node>({first + 1, first + 1}, 2),
                     weights,
                     weights};
   // The scratch memory for so many targets is reserved, and hardly touched.
   const Matrix<float> gradient = upload(std::vector<float>(width), width);
   device().source_gradients(pairs, tables, gradient, upload<double>({0, 0}),
                             scratch(device().pair_gradients_scratch_bytes(pairs.counts(tables))));
-  // Both scores are 0, so the positive pair's row counts −1/2 and the negative's 1/2.
-  EXPECT_TRUE(close(fetch(gradient), std::vector<double>(width, (5 - 3) / 2.0)));
+  // All the scores are 0, so a positive pair's row counts −1/2 and a negative's 1/2.
+  EXPECT_TRUE(close(fetch(gradient), std::vector<double>(width, 5 - 3)));
 }
 
 TEST_F(LossOperationsTest, TileLossHandlesSaturatedScoresAndManyHops) {

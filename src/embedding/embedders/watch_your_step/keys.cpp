@@ -50,11 +50,12 @@ void add_loss(Schema& schema, Objective& objective, WatchYourStepKeys& keys) {
 
 void add_training(Schema& schema, WatchYourStepKeys& keys) {
   schema.add("train.epochs", keys.epochs, or_auto(integer(0)),
-             "The number of epochs: 100, or 25 for row_rms, or 6 to 50 for recommendations on a "
-             "bipartite graph. Each takes every node as a source once.");
+             "The number of epochs: 100, or 25 for row_rms. Recommendations take 6 to 50 on a "
+             "bipartite graph, and 12 on any other of 250,000 nodes or more. Each takes every node "
+             "as a source once.");
   schema.add("train.slices", keys.slices, or_auto(integer(1)),
              "Steps per epoch, each on its share of the sources: 2, or at least 4 for row_rms, or "
-             "up to 10 for recommendations on a bipartite graph. "
+             "about 10 for recommendations on a large graph. "
              "More need less memory.");
   schema.add("train.walks", keys.walks, or_auto(positive(1e6)),
              "Walks per epoch from a source of average weight, in the sampled method: 2, or more "

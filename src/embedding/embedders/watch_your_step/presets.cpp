@@ -129,6 +129,9 @@ void WatchYourStepEmbedder::fill_defaults(EmbeddingConfig& config, const GraphSu
         .slices = std::min<Index>(10, 100 / epochs_by_size(graph)),
         .learning_rate = 0.1,
         .weight_decay = 1.5}},
+      // A small graph of one side would lose a point of recall by so few epochs.
+      {blends && balanced && graph.nodes >= large_graph,
+       {.epochs = 12, .slices = std::max<Index>(10, lean_slices)}},
       {blends, {.walks = walks_by_density(config, graph), .negatives = 24}},
       {!blends, {.walks = 2, .negatives = 12}},
       {true,
@@ -164,7 +167,8 @@ void WatchYourStepEmbedder::fill_defaults(EmbeddingConfig& config, const GraphSu
   // At the full rate, the noise of the samples would move vectors that have no reason to move.
   if (graph.changed_edges && !asked.learning_rate) {
     // Vectors that had few epochs would also go on learning from the old edges.
-    const bool had_few_epochs = blends && config.data.bipartite && epochs_by_size(graph) < 50;
+    const bool had_few_epochs =
+        blends && (config.data.bipartite ? epochs_by_size(graph) < 50 : graph.nodes >= large_graph);
     const double share = std::min(1.0, (had_few_epochs ? 0.05 : 0.1) + 2 * *graph.changed_edges);
     keys_.learning_rate = two_digits(share * keys_.learning_rate.value());
     explanation_ +=

@@ -1,5 +1,7 @@
 #include "data/edges/edge_fields.h"
 
+#include <tbb/task_group.h>
+
 #include <algorithm>
 #include <array>
 #include <exception>
@@ -178,16 +180,25 @@ Index visit_edges(const std::vector<EdgeField>& fields, const EdgeSink& sink) {
                                   field.array->shape_text()));
   }
   Rounds rounds(fields);
-  std::vector<FieldBlock> blocks(rounds.most_blocks(), FieldBlock(fields, sink.weighted));
-  for (std::vector<RowRange> round = rounds.next(); !round.empty(); round = rounds.next()) {
+  // One round is read while the sink takes the round before, which it partly does on one thread.
+  std::vector<FieldBlock> coming(rounds.most_blocks(), FieldBlock(fields, sink.weighted));
+  std::vector<FieldBlock> ready = coming;
+  Index ready_count = 0;
+  do {
+    const std::vector<RowRange> round = rounds.next();
     const Index count = std::ssize(round);
-    heartbeat(round.back().first + round.back().count, edges);
-    for (Index i = 0; i < count; ++i) blocks[i].move_to(round[i]);
-    parallel_workers(count * FieldBlock::tasks, [&](Index /*worker*/, Index task) {
-      blocks[task / FieldBlock::tasks].read(task % FieldBlock::tasks);
-    });
-    for (Index i = 0; i < count; ++i) blocks[i].give_to(sink);
-  }
+    if (count > 0) heartbeat(round.back().first + round.back().count, edges);
+    tbb::task_group reading;
+    for (Index i = 0; i < count; ++i) {
+      coming[i].move_to(round[i]);
+      for (Index task = 0; task < FieldBlock::tasks; ++task)
+        reading.run([&block = coming[i], task] { block.read(task); });
+    }
+    for (Index i = 0; i < ready_count; ++i) ready[i].give_to(sink);
+    reading.wait();
+    ready.swap(coming);
+    ready_count = count;
+  } while (ready_count > 0);
   std::set<const Array*> arrays;
   Index bytes = 0;
   for (const EdgeField& field : fields)

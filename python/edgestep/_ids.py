@@ -19,10 +19,14 @@ def as_number(text: str) -> int | str:
     return number if str(number) == text else text
 
 
+def _is_missing(node: Any) -> bool:
+    return node is None or is_instance(node, "pandas.api.typing", "NAType") or bool(node != node)
+
+
 def by_id(nodes: Iterable[Any]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for node in nodes:
-        if node is None or is_instance(node, "pandas.api.typing", "NAType") or node != node:
+        if not isinstance(node, str) and _is_missing(node):
             raise InputError("an id is missing (None or NaN); drop that row, or fill it in")
         if found.setdefault(str(node), node) != node:
             raise InputError(

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "base/large_vectors.h"
 #include "base/view.h"
 #include "data/graph/graph.h"
 
@@ -37,8 +40,19 @@ struct Embeddings {
   bool has_attributes = false;  ///< whether attributes have placed the nodes that have no edges
   /// It is null without attributes, and if only parts of a file were read.
   std::shared_ptr<const AttributeMap> attribute_map;
-  /// Takes the place of `values` if FitControl::may_leave_rows has left them on the device.
+  /// Takes the place of `values` while they are still on the device.
   RowDownload download;
+
+  /// Brings any rows that are still on the device into `values`. All the ranks call this, and only
+  /// the root gets the rows.
+  void fetch(Index nodes) {
+    if (!download) return;
+    std::exchange(download, nullptr)([&](Matrix<const float> rows) {
+      values.reserve(nodes * dimension);
+      resize_in_parallel(values, std::ssize(values) + rows.size());
+      std::copy_n(rows.data, rows.size(), values.end() - rows.size());
+    });
+  }
 
   Matrix<const float> matrix() const {
     return as_matrix(view_of(values), std::ssize(values) / dimension, dimension);

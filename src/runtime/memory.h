@@ -17,6 +17,8 @@ class Memory {
   virtual Index available_bytes() = 0;
   virtual std::byte* allocate(Index bytes) = 0;
   virtual void release(std::byte* data) noexcept = 0;
+  /// The least allocation that gets huge pages, or 0 if its size does not matter.
+  virtual Index huge_page_bytes() const { return 0; }
   /// Says that the start of an allocation will not be read again, so the host may take it back.
   virtual void discard(View<std::byte> /*start*/) {}
 

@@ -5,6 +5,31 @@
 #include <algorithm>
 
 namespace edgestep {
+namespace {
+
+std::shared_ptr<std::byte> allocate_shared(Memory& memory, Index bytes) {
+  return {memory.allocate(bytes), [&memory](std::byte* data) { memory.release(data); }};
+}
+
+/// Gives one block to the buffers that are too small for a huge page each, if together they fill
+/// one. A network reads their rows out of order, and would otherwise keep missing the TLB.
+void allocate_side_by_side(Memory& memory, std::vector<std::shared_ptr<Allocation>> allocations) {
+  const Index page = memory.huge_page_bytes();
+  std::erase_if(allocations, [&](const auto& allocation) {
+    return allocation->bytes < page / 16 || allocation->bytes >= page;
+  });
+  Index total = 0;
+  for (const auto& allocation : allocations)
+    total += round_up(allocation->bytes, Scratch::alignment);
+  if (allocations.empty() || total < page) return;
+  const std::shared_ptr<std::byte> block = allocate_shared(memory, total);
+  for (std::byte* next = block.get(); const auto& allocation : allocations) {
+    allocation->data = {block, next};
+    next += round_up(allocation->bytes, Scratch::alignment);
+  }
+}
+
+}  // namespace
 
 std::shared_ptr<Allocation> MemoryPlan::add(std::string label, Index bytes) {
   return allocations_.emplace_back(
@@ -36,10 +61,10 @@ std::vector<std::pair<std::string, Index>> MemoryPlan::bytes_by_purpose() const 
 
 void MemoryPlan::allocate(Memory& memory) {
   malloc_trim(0);  // What reading the data has freed would otherwise count towards the peak.
+  allocate_side_by_side(memory, allocations_);
   for (const auto& allocation : allocations_) {
-    if (allocation->bytes == 0) continue;
-    allocation->data = {memory.allocate(allocation->bytes),
-                        [&memory](std::byte* data) { memory.release(data); }};
+    if (allocation->bytes > 0 && !allocation->data)
+      allocation->data = allocate_shared(memory, allocation->bytes);
   }
   *this = {};
 }

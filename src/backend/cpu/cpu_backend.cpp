@@ -55,6 +55,8 @@ Index CpuBackend::thread_bytes() const {
 
 Index CpuBackend::available_bytes() { return usable_memory_bytes(); }
 
+Index CpuBackend::huge_page_bytes() const { return huge_page; }
+
 std::byte* CpuBackend::allocate(Index bytes) {
   // Gathers from a large table miss the TLB on nearly every row unless its pages are huge.
   const Index alignment = bytes >= huge_page ? huge_page : Scratch::alignment;

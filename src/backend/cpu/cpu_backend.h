@@ -23,6 +23,7 @@ class CpuBackend : public Backend {
   Index available_bytes() override;
   std::byte* allocate(Index bytes) override;
   void release(std::byte* data) noexcept override;
+  Index huge_page_bytes() const override;
   void discard(View<std::byte> start) override;
 
 #include "ops/overrides.inc"

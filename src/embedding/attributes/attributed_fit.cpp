@@ -100,6 +100,7 @@ class AttributedFit final : public Fit {
     if (!control.start.values.empty())
       control.start.values.resize(listed.graph().nodes * dimension());
     Embeddings embeddings = inner_->run(backend, listed.graph(), std::move(control));
+    embeddings.fetch(listed.graph().nodes);
     if (!context.ranks().is_root()) {
       embeddings.values.resize(graph.nodes * dimension());
       return embeddings;

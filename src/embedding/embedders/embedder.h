@@ -42,8 +42,6 @@ struct FitControl {
   std::function<void(const std::string&)> note = [](const std::string&) {};
   Archive* resume = nullptr;  ///< the state to go on from
   Embeddings start;           ///< a warm start, unless it is empty
-  /// Whether the result is only to be written, so that it may have a `download` and no values.
-  bool may_leave_rows = false;
 };
 
 /// An embedder's work on one graph, with all that the graph decides.
@@ -59,6 +57,7 @@ class Fit {
   virtual MemoryPlan plan(Backend& backend, const Graph& graph) const = 0;
   /// Says which keys to set, so that the fit needs less memory and passes the test.
   virtual std::optional<std::string> find_remedy(Index nodes, const Test& fits) const = 0;
+  /// The result may leave its rows on the device, for the caller to fetch() or to write from there.
   virtual Embeddings run(Backend& backend, const Graph& graph, FitControl control) const = 0;
 };
 

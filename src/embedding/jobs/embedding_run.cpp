@@ -241,12 +241,8 @@ Embeddings EmbeddingRun::fit(Index phase) {
     progress.update(epoch);
     if (checkpoints_ != nullptr) checkpoints_->show([&] { return record_so_far(phase); });
   };
-  if (phase + 1 == std::ssize(phases_)) {
-    control.note = [&](const std::string& text) { context_.note("{}", text); };
-    // Only the root saves, but all ranks have to download.
-    control.may_leave_rows =
-        save_only_writes_ && !uses_embeddings() && context_.ranks().size() == 1;
-  }
+  const bool is_last = phase + 1 == std::ssize(phases_);
+  if (is_last) control.note = [&](const std::string& text) { context_.note("{}", text); };
   if (earlier_) {
     const Activity activity(context_, "preparing the training", stop_check());
     control.start = earlier_->start_for(current.graph, config_.seed);
@@ -257,6 +253,9 @@ Embeddings EmbeddingRun::fit(Index phase) {
   progress.resume(report_.history);
 
   Embeddings embeddings = current.fit->run(backend(), current.graph, std::move(control));
+  // Rows that are only to be written go straight to the file, unless other ranks have to send them.
+  if (!is_last || !save_only_writes_ || uses_embeddings() || context_.ranks().size() > 1)
+    embeddings.fetch(current.graph.nodes);
   if (earlier_) {
     const Activity activity(context_, "aligning with the earlier embeddings", stop_check());
     earlier_->align(embeddings);

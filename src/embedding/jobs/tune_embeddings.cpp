@@ -50,8 +50,9 @@ double run_trial(const Context& context, Backend& backend, const Judge& judge,
   const std::unique_ptr<Fit> fit = prepare_fit(config, graph, attributes, epochs);
   require_memory(plan_embeddings(backend, graph, config, *fit), config.run, backend,
                  "take the larger settings out of tune.space");
-  return judge.score(backend, graph,
-                     fit->run(backend, graph, {context, [&] { context.stop_if_asked(); }}));
+  Embeddings embeddings = fit->run(backend, graph, {context, [&] { context.stop_if_asked(); }});
+  embeddings.fetch(graph.nodes);
+  return judge.score(backend, graph, std::move(embeddings));
 }
 
 void check_embedding_tuning(const Context& context, const TuningConfig& tuning,

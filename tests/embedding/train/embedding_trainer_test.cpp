@@ -22,7 +22,9 @@ EmbeddingTraining small_training(Method method, Index epochs) {
 Embeddings fit(
     const Graph& graph, const EmbeddingTraining& settings,
     const EpochObserver& observe = [](const Epoch&) {}) {
-  return EmbeddingTrainer(device(), graph, settings).run(observe);
+  Embeddings embeddings = EmbeddingTrainer(device(), graph, settings).run(observe);
+  embeddings.fetch(graph.nodes);
+  return embeddings;
 }
 
 TEST(EmbeddingTrainerTest, EveryMethodAndOptimiserLowersTheLoss) {

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <utility>
 
-#include "base/large_vectors.h"
 #include "base/stopwatch.h"
 #include "run/training/diverged.h"
 
@@ -122,7 +121,7 @@ void EmbeddingTrainer::transfer(Archive& archive) {
 }
 
 Embeddings EmbeddingTrainer::run(const EpochObserver& observe, const Interruptions& interruptions,
-                                 Embeddings start, bool may_leave_rows) {
+                                 Embeddings start) {
   plan_.allocate(backend_);
   // PercentDelta moves a value in proportion to its size, so it must start well away from zero.
   const bool relative = settings_.optimiser == OptimiserKind::percent_delta;
@@ -154,13 +153,6 @@ Embeddings EmbeddingTrainer::run(const EpochObserver& observe, const Interruptio
   state_.reset();
   Embeddings embeddings = take_embeddings(backend_, parameters);
   embeddings.download = refusing_divergence(std::move(embeddings.download), settings_.epochs);
-  if (may_leave_rows) return embeddings;
-  std::vector<float>& values = embeddings.values;
-  values.reserve(backend_.ranks().is_root() ? graph_.nodes * embeddings.dimension : 0);
-  std::exchange(embeddings.download, nullptr)([&](Matrix<const float> rows) {
-    resize_in_parallel(values, std::ssize(values) + rows.size());
-    std::copy_n(rows.data, rows.size(), values.end() - rows.size());
-  });
   return embeddings;
 }
 

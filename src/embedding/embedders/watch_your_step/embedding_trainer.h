@@ -33,10 +33,11 @@ class EmbeddingTrainer {
   EmbeddingTrainer(Backend& backend, const Graph& graph, const EmbeddingTraining& settings);
   ~EmbeddingTrainer();
 
-  /// Throws Error if the loss or the embeddings stop being finite. `start`, unless it is empty,
-  /// replaces the start of the settings. `may_leave_rows` is as in FitControl.
+  /// Throws Error if the loss stops being finite, as does the download for the embeddings. `start`,
+  /// unless it is empty, replaces the start of the settings. The rows of the result are still on
+  /// the device.
   Embeddings run(const EpochObserver& observe, const Interruptions& interruptions = {},
-                 Embeddings start = {}, bool may_leave_rows = false);
+                 Embeddings start = {});
   /// Call from a pause.
   void transfer(Archive& archive);
 

@@ -63,8 +63,7 @@ class WatchYourStepFit final : public Fit {
     const Interruptions interruptions{control.resume,
                                       [&](Pause pause) { control.pause(pause, transfer); },
                                       [&] { preparing.reset(); }};
-    Embeddings embeddings = trainer.run(control.observe, interruptions, std::move(control.start),
-                                        control.may_leave_rows);
+    Embeddings embeddings = trainer.run(control.observe, interruptions, std::move(control.start));
     embeddings.attention.resize(hops_);  // Hops that were left out weigh nothing.
     return embeddings;
   }

@@ -31,6 +31,12 @@ void read_folder(const fs::path& group, GroupLimits& limits) {
   }
 }
 
+/// Each job asks, and a question from Python may take less time than reading those files.
+const GroupLimits& own_limits() {
+  static const GroupLimits limits = read_group_limits();
+  return limits;
+}
+
 }  // namespace
 
 GroupLimits read_group_limits(const fs::path& root) {
@@ -50,13 +56,12 @@ GroupLimits read_group_limits(const fs::path& root) {
 int cores_by_affinity() { return tbb::info::default_concurrency(); }
 
 int usable_cores() {
-  // Each job asks, and a question from Python may take less time than reading those files.
-  static const double quota = read_group_limits().cores.value_or(INFINITY);
+  const double quota = own_limits().cores.value_or(INFINITY);
   return static_cast<int>(std::min<double>(std::ceil(quota), cores_by_affinity()));
 }
 
 Index usable_memory_bytes() {
-  return std::min(read_group_limits().memory_bytes.value_or(INT64_MAX),
+  return std::min(own_limits().memory_bytes.value_or(INT64_MAX),
                   sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
 }
 

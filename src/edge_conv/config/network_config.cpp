@@ -350,7 +350,7 @@ NetworkConfig adapt_model_settings(NetworkConfig model, const std::vector<Value>
   NetworkConfig config{.model = model.model};
   Schema schema = predict_schema(config);
   const Value stored = mapping_schema(model).write();
-  schema.read(parse_yaml(to_yaml(stored), "the model's settings"), assignments);
+  schema.read(as_parsed(stored, "the model's settings"), assignments);
   check_order_of_columns(schema, stored);
   if (config.data.truth_level != model.data.truth_level)
     schema.reject("data.per_node", "cannot differ from what the model was trained for");

@@ -113,6 +113,12 @@ void emit(YAML::Emitter& out, const Value& value) {
   }
 }
 
+void place(Value& value, const std::string& origin, const std::filesystem::path& base) {
+  value.origin = origin;
+  value.base = base;
+  for (Value& item : value.items) place(item, origin, base);
+}
+
 const Value* find_among(const std::vector<Value>& items, std::string_view name) {
   for (auto item = items.rbegin(); item != items.rend(); ++item) {
     if (item->key == name) return &*item;
@@ -149,6 +155,11 @@ Value load_yaml(const std::filesystem::path& file) {
 
 Value parse_yaml(const std::string& text, const std::string& source) {
   return Converter(source, false, std::filesystem::current_path()).parse(text);
+}
+
+Value as_parsed(Value value, const std::string& source) {
+  place(value, source, std::filesystem::current_path());
+  return value;
 }
 
 Value parse_assignment(const std::string& assignment) {

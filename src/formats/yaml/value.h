@@ -29,6 +29,9 @@ Value load_yaml(const std::filesystem::path& file);
 /// `source` starts the messages, and relative paths start from the working folder.
 Value parse_yaml(const std::string& text, const std::string& source);
 
+/// What parsing the value's YAML would give.
+Value as_parsed(Value value, const std::string& source);
+
 /// The value of "KEY=VALUE", with its key.
 Value parse_assignment(const std::string& assignment);
 

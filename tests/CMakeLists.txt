@@ -49,6 +49,10 @@ add_executable(serve_graphs deployment/serve_graphs.cpp)
 target_link_libraries(serve_graphs PRIVATE edgestep::edgestep edgestep_warnings nlohmann_json::nlohmann_json)
 target_compile_options(serve_graphs PRIVATE -O0)
 
+# tools/benchmarks/calls.py builds this.
+add_executable(time_calls EXCLUDE_FROM_ALL ../tools/benchmarks/time_calls.cpp)
+target_link_libraries(time_calls PRIVATE edgestep::edgestep edgestep_warnings)
+
 add_library(idle_device MODULE idle/idle_module.cpp)
 target_link_libraries(idle_device PRIVATE edgestep_headers edgestep_warnings)
 add_dependencies(host_tests idle_device)

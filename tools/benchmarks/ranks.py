@@ -13,12 +13,13 @@ ROUNDS = 7
 
 def compare(program: Path, title: str, config: Path) -> None:
     def train(device: str, threads: int = 1) -> tuple[float, float]:
-        """The seconds of the epochs, and the MiB in collectives."""
+        """The median seconds of an epoch, since the first also pays for fresh memory, and the
+        MiB in collectives."""
         output = config.parent / "run"
         options = settings(run__device=device, run__threads=threads, run__output=output)
         measure(program, "train", config, "--overwrite", *options)
         metrics = json.loads((config.parent / "run/metrics.json").read_text())
-        seconds = sum(epoch["seconds"] for epoch in metrics["history"])
+        seconds = median(epoch["seconds"] for epoch in metrics["history"])
         return seconds, metrics["time"].get("collective_bytes", 0) / 2**20
 
     def tables(device: str) -> str:
@@ -49,14 +50,14 @@ def main() -> None:
         )
 
         print_header(
-            *("Model", "One thread, s", "Two ranks", "Two threads", "Collectives, MiB"),
+            *("Model", "An epoch on one thread, s", "Two ranks", "Two threads", "Collectives, MiB"),
             *("Tables of one", "Tables of each of two"),
         )
         compare(program, "EdgeConv, 3 epochs of 90 events", detector)
         compare(program, "Watch Your Step, 6 epochs of 200,000 nodes", embed)
-        lean = "epochs: 12, optimiser: row_rms, walks: 2, negatives: 12"
+        lean = "epochs: 8, optimiser: row_rms, walks: 2, negatives: 12"
         embed.write_text(embed.read_text().replace("epochs: 6", lean))
-        compare(program, "12 epochs of them, with a large graph's settings", embed)
+        compare(program, "8 epochs of them, with a large graph's settings", embed)
 
 
 if __name__ == "__main__":

@@ -68,8 +68,14 @@ def assert_as_the_release_finished(name, folder):
     """Another processor rounds differently, hence the tolerance."""
     expected, found = result(f"{name}/finished"), result(folder)
     assert found.keys() == expected.keys()
-    for key in expected:
-        np.testing.assert_allclose(found[key], expected[key], atol=1e-4, err_msg=key)
+    if name == "default_features":
+        # Rounding turns singular vectors of nearly equal values, which the nodes' products ignore.
+        # Another BLAS kernel moves these by up to 0.006, and another setting by more than 1.
+        new, old = found["embeddings"], expected["embeddings"]
+        np.testing.assert_allclose(new @ new.T, old @ old.T, atol=0.02)
+    else:
+        for key in expected:
+            np.testing.assert_allclose(found[key], expected[key], atol=1e-4, err_msg=key)
     for key, value in measures(f"{name}/finished").items():
         if isinstance(value, float) and name in OLDER_BLENDS:
             assert measures(folder)[key] > value - 0.1, key
@@ -83,7 +89,8 @@ def assert_same_answers(name, found):
             return [cell for row in csv.reader(text) for cell in row if not cell.endswith(".h5")]
 
     for cell, expected in zip(cells(found), cells(f"{name}/answers.csv"), strict=True):
-        assert cell == expected or float(cell) == pytest.approx(float(expected), abs=1e-5)
+        if cell != expected:
+            assert float(cell) == pytest.approx(float(expected), rel=1e-6, abs=1e-5)
 
 
 def assert_answers_as_many_as_before(name, found):

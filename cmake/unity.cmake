@@ -1,6 +1,5 @@
 # Most of the time that a source takes to compile goes into its headers, so sources are compiled
-# together, in units. Two sources of one unit cannot give one name to private things. The lint
-# turns this off, and so checks that every source also compiles alone.
+# together, in units. Two sources of one unit cannot give one name to private things.
 option(EDGESTEP_UNITY "Compile the sources in a few large units" ON)
 
 # edgestep_unit(TARGET NAME FILES pattern... [OPTIONS flag...] [HIGHWAY])

@@ -7,8 +7,8 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -17,15 +17,33 @@ CLANG_FLAGS = (
     "-Wno-unknown-warning-option",
     # Highway would otherwise include each vectorised file once for every instruction set.
     "-DHWY_COMPILE_ONLY_STATIC",
+    # The deep mode spends most of its time inside the standard library.
+    *("-Xclang", "-analyzer-config", "-Xclang", "mode=shallow"),
 )
-LEAST_SHARING = 12  # So many sources repay precompiling a header.
+LEAST_JOINED = 6  # Fewer sources are read one by one, which shows that each compiles alone.
 
 
-def host_commands() -> dict[Path, dict[str, str]]:
-    """One command for each source. clang-tidy reads .cu files as the emulator compiles them."""
-    subprocess.run(["cmake", "--preset", "lint"], cwd=ROOT, stdout=subprocess.DEVNULL, check=True)
-    entries = json.loads((ROOT / "build/lint/compile_commands.json").read_text())
-    return {Path(entry["file"]): entry for entry in entries if "nvcc " not in entry["command"]}
+@dataclass
+class Unit:
+    """Sources that the build compiles together, or one that it compiles alone."""
+
+    sources: list[Path]
+    flags: list[str]
+
+
+def host_units() -> list[Unit]:
+    """clang-tidy reads .cu files as the emulator compiles them."""
+    subprocess.run(["cmake", "--preset", "dev"], cwd=ROOT, stdout=subprocess.DEVNULL, check=True)
+    entries = json.loads((ROOT / "build/dev/compile_commands.json").read_text())
+    units = {}
+    for entry in entries:
+        if "nvcc " in entry["command"]:
+            continue
+        file = Path(entry["file"])
+        names = re.findall(r'^#include "(/.*)"', file.read_text(), re.MULTILINE)
+        flags = shlex.split(entry["command"].partition(" -o ")[0])[1:]
+        units[file] = Unit([Path(name) for name in names] or [file], flags)
+    return list(units.values())
 
 
 def headers_of(source: Path) -> set[Path]:
@@ -57,63 +75,45 @@ def sources_for(named: list[Path], built: list[Path]) -> list[Path]:
     return sources
 
 
-def libraries_of(source: Path) -> set[str]:
-    """The headers of other libraries, but for Highway's, which depend on the source's macros."""
-    text = "".join(file.read_text() for file in (source, *headers_of(source)))
-    return set(re.findall(r"^#include <((?!hwy/|edgestep/).*)>", text, re.MULTILINE))
-
-
-def share_libraries(entries: list[dict[str, str]], folder: Path) -> None:
-    """Precompiles the headers that many sources with the same flags include, and adds them to those
-    sources' commands. Parsing the libraries is otherwise most of the lint's time."""
-    groups = defaultdict(list)
-    for entry in entries:
-        if entry["file"].endswith(".cpp"):
-            groups[entry["command"].partition(" -o ")[0]].append(entry)
-    for number, (command, group) in enumerate(groups.items()):
-        uses = Counter(name for entry in group for name in libraries_of(Path(entry["file"])))
-        shared = sorted(name for name in uses if uses[name] >= max(LEAST_SHARING, len(group) / 10))
-        if not shared:
-            continue
-        header = folder / f"{number}.h"
-        header.write_text("".join(f"#include <{name}>\n" for name in shared))
-        flags = [*shlex.split(command)[1:], *CLANG_FLAGS, "-fpch-instantiate-templates"]
-        subprocess.run(
-            ["clang++-22", *flags, "-x", "c++-header", header, "-o", f"{header}.pch"], check=True
-        )
-        for entry in group:
-            entry["command"] += f" -include-pch {header}.pch"
-
-
-def is_tidy(source: Path, database: str) -> bool:
-    command = [
-        # Older releases walk all the system headers, which takes several times as long.
-        "clang-tidy-22",
-        "--quiet",
-        f"-p={database}",
-        *(f"--extra-arg={flag}" for flag in CLANG_FLAGS),
-        # The deep mode spends most of its time inside the standard library.
-        *(
-            f"--extra-arg={flag}"
-            for flag in ("-Xclang", "-analyzer-config", "-Xclang", "mode=shallow")
-        ),
-        str(source),
-    ]
+def tidy(source: Path, flags: list[str], *options: str) -> str:
+    """The complaints."""
+    # Older releases walk all the system headers, which takes several times as long.
+    command = ["clang-tidy-22", "--quiet", *options, str(source), "--", *flags, *CLANG_FLAGS]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        print(result.stdout or result.stderr, flush=True)
-    return result.returncode == 0
+    return "" if result.returncode == 0 else result.stdout or result.stderr or f"{source} failed"
+
+
+def tidy_joined(unit: Unit) -> str:
+    """Reading the libraries' headers is most of the work, so the sources are read as one text. It
+    takes the first one's place, since some checks look only at the main file."""
+    with tempfile.TemporaryDirectory() as folder:
+        joined, overlay = Path(folder, "joined"), Path(folder, "overlay.json")
+        joined.write_text("".join(source.read_text() for source in unit.sources))
+        file = {"type": "file", "name": str(unit.sources[0]), "external-contents": str(joined)}
+        overlay.write_text(json.dumps({"version": 0, "use-external-names": False, "roots": [file]}))
+        return tidy(unit.sources[0], unit.flags, f"--vfsoverlay={overlay}")
 
 
 def main() -> int:
-    commands = host_commands()
-    sources = sources_for([Path(name).resolve() for name in sys.argv[1:]], list(commands))
-    with tempfile.TemporaryDirectory() as database:
-        share_libraries([commands[source] for source in sources], Path(database))
-        Path(database, "compile_commands.json").write_text(json.dumps(list(commands.values())))
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            verdicts = list(pool.map(lambda source: is_tidy(source, database), sources))
-    return 0 if all(verdicts) else 1
+    units = host_units()
+    built = [source for unit in units for source in unit.sources]
+    wanted = sources_for([Path(name).resolve() for name in sys.argv[1:]], built)
+    for unit in units:
+        unit.sources = [source for source in unit.sources if source in wanted]
+    large = [unit for unit in units if len(unit.sources) >= LEAST_JOINED]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        verdicts = zip(large, pool.map(tidy_joined, large), strict=True)
+        clean = [unit for unit, complaints in verdicts if not complaints]
+        # The complaints of a joined text would have the wrong files and lines.
+        runs = [
+            pool.submit(tidy, source, unit.flags)
+            for unit in units
+            if unit not in clean
+            for source in unit.sources
+        ]
+    complaints = "".join(run.result() for run in runs)
+    print(complaints, end="")
+    return 1 if complaints else 0
 
 
 if __name__ == "__main__":

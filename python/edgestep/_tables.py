@@ -35,11 +35,15 @@ def as_lists(rows: Ragged, name: str = "") -> Any:
     return values.reshape(len(lengths), lengths[0], *values.shape[1:])
 
 
+def _as_block(cell: Any) -> NDArray[Any]:
+    """Arrow gives a list of lists as an array of arrays."""
+    block = np.asarray(cell)
+    return np.stack(cell) if len(block) and _holds_lists(block) else block
+
+
 def _join_cells(cells: NDArray[Any], name: str) -> Any:
     try:
-        pieces = [
-            np.stack(cell) if len(cell) and np.ndim(cell[0]) else np.asarray(cell) for cell in cells
-        ]
+        pieces = [_as_block(cell) for cell in cells]
     except (TypeError, ValueError):
         return Unreadable("its cells are not all lists of numbers, or tables of them")
     if name == "edge_index" and all(len(piece) in (0, 2) for piece in pieces):

@@ -70,7 +70,7 @@ def assert_as_the_release_finished(name, folder):
     assert found.keys() == expected.keys()
     if name == "default_features":
         # Rounding turns singular vectors of nearly equal values, which the nodes' products ignore.
-        # Another BLAS kernel moves these by up to 0.006, and another setting by more than 1.
+        # AVX2 moves these by 0.006, in the release too. Another setting moves them by over 1.
         new, old = found["embeddings"], expected["embeddings"]
         np.testing.assert_allclose(new @ new.T, old @ old.T, atol=0.02)
     else:

@@ -223,7 +223,7 @@ def library(bench: Bench) -> Iterator[Call]:
 
     yield Call("`load`", partial(edgestep.load, file), "h5py", graph.load)
     model = edgestep.load(file)
-    assert isinstance(model, edgestep.WatchYourStep)
+    assert isinstance(model, edgestep.Embeddings)
     for name in ("similar", "recommend"):
         ask = getattr(model, name)
         yield Call(f"`{name}` of one node", partial(ask, "n7"), PRODUCT, partial(best, table, 1))

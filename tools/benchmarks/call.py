@@ -1,14 +1,14 @@
 """What calls.py times, and where."""
 
-import os
 import subprocess
-import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from measure import write_synced
+
 THREADS = 2
+WRITE = "A synced write of the result"
 
 
 @dataclass
@@ -37,6 +37,9 @@ class Bench:
         words = [str(word) for word in (self.program, *arguments)]
         return lambda: self._run(words)
 
+    def writes(self, output: str, *arguments: object) -> Callable[[], object]:
+        return self.command(*arguments, "-o", output, "--overwrite")
+
     def cpp(self, *arguments: object) -> Callable[[], Seconds]:
         words = [str(word) for word in (self.program.parent / "tests/time_calls", *arguments)]
         return lambda: Seconds(float(self._run(words)))
@@ -47,12 +50,7 @@ class Bench:
         def write() -> Seconds:
             path = self.folder / name
             data = b"".join(map(Path.read_bytes, path.iterdir() if path.is_dir() else [path]))
-            start = time.perf_counter()
-            with tempfile.TemporaryFile(dir=self.folder) as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-                return Seconds(time.perf_counter() - start)
+            return Seconds(write_synced(self.folder / "bare", memoryview(data)))
 
         return write
 

@@ -17,12 +17,11 @@ import networkx
 import numpy as np
 import polars as pl
 import scipy.sparse
-from call import Bench, Call
+from call import WRITE, Bench, Call
 from scipy.spatial import KDTree
 from sklearn.utils.extmath import randomized_svd
 
 ASKED = 1000  # The nodes of a query about many.
-WRITE = "A synced write of the result"
 SVD = "polars, and scikit-learn's SVD"
 PRODUCT = "NumPy's product"
 LOAD = "h5py, and NumPy's product"
@@ -103,19 +102,18 @@ def walker(graph: Graph) -> Callable[[], np.ndarray]:
 def commands(bench: Bench) -> Iterator[Call]:
     graph, folder = Graph(bench), bench.folder
 
-    def writes(output: str, *arguments: object) -> Callable[[], object]:
-        return bench.command(*arguments, "-o", output, "--overwrite")
-
     yield Call("`--version`", bench.command("--version"))
     yield Call("`doctor`", bench.command("doctor"))
-    generate = writes("made.txt", "generate", "communities", f"--nodes={graph.nodes}")
+    generate = bench.writes("made.txt", "generate", "communities", f"--nodes={graph.nodes}")
     yield Call("`generate communities`", generate, WRITE, bench.rewrite("made.txt"))
     yield Call("`inspect`", bench.command("inspect", "frame.tsv"), "polars and SciPy", graph.matrix)
     for purpose in ("links", "recommendations", "features"):
-        embed = writes(f"{purpose}.h5", "embed", "frame.tsv", f"--set=model.purpose={purpose}")
+        embed = bench.writes(
+            f"{purpose}.h5", "embed", "frame.tsv", f"--set=model.purpose={purpose}"
+        )
         yield Call(f"`embed` for {purpose}", embed, SVD, graph.factorise, folder / f"{purpose}.h5")
     features = ("embed", "frame.tsv", "--set=model.purpose=features")
-    attributed = writes("attributed.h5", *features, "--set=data.attributes=nodes.csv")
+    attributed = bench.writes("attributed.h5", *features, "--set=data.attributes=nodes.csv")
     yield Call("`embed` with attributes", attributed, SVD, graph.factorise)
     (folder / "graph.yaml").write_text(
         "data: {edges: frame.tsv}\nmodel: {kind: watch_your_step}\ntrain: {epochs: 4}\n"
@@ -132,7 +130,7 @@ def commands(bench: Bench) -> Iterator[Call]:
     yield Call("`similar` of one node", bench.command("similar", "links.h5", "n7"), LOAD, ask(1))
     many = bench.command("similar", "links.h5", *graph.asked)
     yield Call("`similar` of 1,000", many, LOAD, ask(ASKED))
-    every = writes("similar.csv", "similar", "features.h5", "--all", "--search=auto")
+    every = bench.writes("similar.csv", "similar", "features.h5", "--all", "--search=auto")
     yield Call(
         "`similar --all --search auto`",
         every,
@@ -150,10 +148,10 @@ def commands(bench: Bench) -> Iterator[Call]:
     sources = graph.newcomers["source"].n_unique()
     yield Call("`recommend --history --explain`", bench.command(*history), LOAD, ask(sources))
     pairs = partial(pl.read_csv, folder / "pairs.tsv", separator="\t")
-    scores = writes("scores.csv", "score", "links.h5", "pairs.tsv")
+    scores = bench.writes("scores.csv", "score", "links.h5", "pairs.tsv")
     yield Call("`score`", scores, "h5py, polars and NumPy", lambda: score(*graph.load(), pairs()))
     for purpose in ("links", "recommendations", "features"):
-        extend = writes("grown.h5", "extend", f"{purpose}.h5", "newcomers.tsv")
+        extend = bench.writes("grown.h5", "extend", f"{purpose}.h5", "newcomers.tsv")
         yield Call(f"`extend` for {purpose}", extend, WRITE, bench.rewrite("grown.h5"))
 
     def frame() -> pl.DataFrame:
@@ -169,13 +167,13 @@ def commands(bench: Bench) -> Iterator[Call]:
         "npy": ("h5py and NumPy", lambda: np.save(folder / "peer.npy", graph.load()[1])),
     }
     for kind, beside in exports.items():
-        export = writes(f"out.{kind}", "export", "links.h5", f"--format={kind}")
+        export = bench.writes(f"out.{kind}", "export", "links.h5", f"--format={kind}")
         yield Call(f"`export` as {kind}", export, *beside)
 
     walk, shape = walker(graph), ("walk", "frame.tsv", "--walks=2", "--length=40")
-    yield Call("`walk` to HDF5", writes("walks.h5", *shape), "polars and CSRGraph", walk)
+    yield Call("`walk` to HDF5", bench.writes("walks.h5", *shape), "polars and CSRGraph", walk)
     yield Call(
-        *("`walk` to text", writes("walks.txt", *shape), "polars and CSRGraph"),
+        *("`walk` to text", bench.writes("walks.txt", *shape), "polars and CSRGraph"),
         lambda: pl.DataFrame(walk()).write_csv(folder / "peer.txt"),
     )
     np.save(folder / "points.npy", graph.points)

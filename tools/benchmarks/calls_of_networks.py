@@ -14,10 +14,9 @@ import h5py
 import numpy as np
 import onnxruntime
 import polars as pl
-from call import THREADS, Bench, Call
+from call import THREADS, WRITE, Bench, Call
 from scipy.spatial import KDTree
 
-WRITE = "A synced write of the result"
 RUNTIME = "ONNX Runtime"
 FORWARD = "ONNX Runtime's forward pass alone"
 CONFIG = """
@@ -76,10 +75,7 @@ def network_commands(bench: Bench) -> Iterator[Call]:
     clouds, exported = prepare(bench)
     forward = runner(exported, clouds.each)
 
-    def writes(output: str, *arguments: object) -> Callable[[], object]:
-        return bench.command(*arguments, "-o", output, "--overwrite")
-
-    generate = writes("made.h5", "generate", "events", f"--events={len(clouds.each) // 10}")
+    generate = bench.writes("made.h5", "generate", "events", f"--events={len(clouds.each) // 10}")
     yield Call("`generate events`", generate, WRITE, bench.rewrite("made.h5"))
     yield Call("`inspect`", bench.command("inspect", "clouds.h5"), "h5py", clouds.read)
     train = ("clouds.yaml", "--overwrite", "--set=run.output=again")
@@ -92,14 +88,14 @@ def network_commands(bench: Bench) -> Iterator[Call]:
     )
     predict = ("predict", "network/model.h5", "clouds.h5")
     for kind in ("h5", "csv", "parquet"):
-        yield Call(f"`predict` to .{kind}", writes(f"out.{kind}", *predict), RUNTIME, forward)
-    embeddings = writes("nodes.h5", *predict, "--node-embeddings")
+        yield Call(f"`predict` to .{kind}", bench.writes(f"out.{kind}", *predict), RUNTIME, forward)
+    embeddings = bench.writes("nodes.h5", *predict, "--node-embeddings")
     yield Call("`predict --node-embeddings`", embeddings, RUNTIME, forward)
     for kind in ("onnx", "safetensors"):
-        export = writes(f"out.{kind}", "export", "network/model.h5", f"--format={kind}")
+        export = bench.writes(f"out.{kind}", "export", "network/model.h5", f"--format={kind}")
         yield Call(f"`export` as {kind}", export, WRITE, bench.rewrite(f"out.{kind}"))
     yield Call(
-        *("`knn`", writes("knn.h5", "knn", "clouds.yaml"), "SciPy's `KDTree`"),
+        *("`knn`", bench.writes("knn.h5", "knn", "clouds.yaml"), "SciPy's `KDTree`"),
         lambda: [KDTree(cloud[:, :3]).query(cloud[:, :3], 13) for cloud in clouds.each],
     )
 

@@ -90,6 +90,17 @@ def cpu_seconds(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
+def write_synced(file: Path, data: memoryview) -> float:
+    """The seconds of a bare write to a new file."""
+    file.unlink(missing_ok=True)
+    start = time.perf_counter()
+    with file.open("wb") as opened:
+        opened.write(data)
+        opened.flush()
+        os.fsync(opened.fileno())
+    return time.perf_counter() - start
+
+
 def settings(**keys: object) -> list[str]:
     """settings(run__threads=1) is --set run.threads=1."""
     return [f"--set={key.replace('__', '.')}={value}" for key, value in keys.items()]

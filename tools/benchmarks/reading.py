@@ -22,6 +22,7 @@ from measure import (
     run_parts,
     settings,
     spread,
+    write_synced,
 )
 
 THREADS = 2
@@ -53,17 +54,6 @@ def read_as_peers(file: Path, nodes: int) -> scipy.sparse.csr_array:
         ends = ends.cast(pl.Categorical).to_physical()
     weights = edges["weight"].to_numpy() if "weight" in edges else np.ones(len(edges), np.float32)
     return scipy.sparse.csr_array((weights, ends.to_numpy().reshape(2, -1)), shape=(nodes, nodes))
-
-
-def write_synced(file: Path, data: np.ndarray) -> float:
-    """The seconds of a bare write to a new file."""
-    file.unlink(missing_ok=True)
-    start = time.perf_counter()
-    with file.open("wb") as opened:
-        opened.write(data.data)
-        opened.flush()
-        os.fsync(opened.fileno())
-    return time.perf_counter() - start
 
 
 def run(program: Program, *arguments: str | Path, **keys: object) -> Measurement:
@@ -130,7 +120,7 @@ def embedding(program: Program, arguments: Namespace) -> None:
         output.unlink(missing_ok=True)
         ours.append(run(program, "embed", edges, "-o", output, run__device="cuda"))
         reads.append(seconds(partial(read_as_peers, edges, arguments.nodes)))
-        writes.append(write_synced(folder / "table", table))
+        writes.append(write_synced(folder / "table", table.data))
 
     print_header(
         *("`embed` on the idle device, s", "CPU s", "Peak MiB", "polars and SciPy, s"),
@@ -160,7 +150,7 @@ def writing(program: Program, arguments: Namespace) -> None:
         for _ in range(arguments.rounds):
             ours.append(command())
             data = np.fromfile(folder / name, np.uint8)
-            bare.append(write_synced(folder / name, data))
+            bare.append(write_synced(folder / name, data.data))
             for output in folder.glob(f"{Path(name).stem}.*"):
                 output.unlink()
         print_row(f"`{name}`", f"{data.size / 2**20:,.0f}", *figures(ours), spread(bare))

@@ -38,7 +38,8 @@ def as_lists(rows: Ragged, name: str = "") -> Any:
 def _as_block(cell: Any) -> NDArray[Any]:
     """Arrow gives a list of lists as an array of arrays."""
     block = np.asarray(cell)
-    return np.stack(cell) if len(block) and _holds_lists(block) else block
+    is_nested = len(block) > 0 and block.dtype == object and np.ndim(block[0]) > 0
+    return np.stack(cell) if is_nested else block
 
 
 def _join_cells(cells: NDArray[Any], name: str) -> Any:
